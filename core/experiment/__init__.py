@@ -1,0 +1,1 @@
+"""Settings (TOML) and missions (Malmo XML), combined into one validated Experiment."""

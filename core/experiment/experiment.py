@@ -1,0 +1,67 @@
+"""One validated experiment: its settings, its mission, and the fight they add up to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from core.errors import InputError
+from core.experiment.fight import Fight, resolve_fight
+from core.experiment.mission import Mission
+from core.experiment.overrides import apply_overrides
+from core.experiment.settings import Settings
+
+
+@dataclass(frozen=True)
+class UserClass:
+    """A class in a user's file. Only the user names one: never a run, policy or TOML file."""
+
+    path: Path
+    name: str
+    source: bytes = field(repr=False)  # read once, so that a study can send it to other machines
+
+    @classmethod
+    def named(cls, reference: str) -> "UserClass":
+        """From `FILE.py:Class`."""
+        file, _, name = reference.rpartition(":")
+        if not file.endswith(".py") or not name.isidentifier():
+            raise InputError(f"'{reference}' is not of the form FILE.py:Class.")
+        path = Path(file).expanduser().absolute()
+        try:
+            return cls(path, name, path.read_bytes())
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+    def __str__(self) -> str:
+        return f"{self.path.name}:{self.name}"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    settings: Settings
+    mission: Mission
+    user_agent: UserClass | None = None
+    user_task: UserClass | None = None
+    fight: Fight = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fight", resolve_fight(self.mission, self.settings))
+
+    @property
+    def agent_name(self) -> str:
+        return str(self.user_agent or self.settings.agent)
+
+    def with_settings(self, overrides: Mapping[str, Any]) -> "Experiment":
+        """A copy with changes such as `{"mobs.count": 10}`."""
+        return replace(self, settings=apply_overrides(self.settings, overrides))
+
+    def with_agent(self, agent: str) -> "Experiment":
+        """A copy played by a built-in agent, or by `FILE.py:Class`."""
+        if ".py" in agent:
+            return replace(self, user_agent=UserClass.named(agent))
+        return replace(self.with_settings({"agent": agent}), user_agent=None)
+
+    def with_task(self, task: str) -> "Experiment":
+        """A copy with the features and rewards of `FILE.py:Class`."""
+        return replace(self, user_task=UserClass.named(task))

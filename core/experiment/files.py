@@ -1,0 +1,79 @@
+"""Experiments on disk: a preset's name, a TOML file or a Malmo mission XML file."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+import missions
+from core.errors import InputError
+from core.experiment.experiment import Experiment
+from core.experiment.mission import Mission, read_mission
+from core.experiment.overrides import apply_overrides, flatten
+from core.experiment.settings import Settings
+
+PRESETS = ("boss-duel", "one-zombie", "horde")
+PRESET_FOLDER = Path(missions.__file__).parent
+LARGEST_TOML = 64 * 1024  # bytes
+LARGEST_MISSION = 4 * 1024 * 1024
+
+
+def load_experiment(source: str | Path, overrides: Mapping[str, Any] | None = None) -> Experiment:
+    """Load `source`. `overrides`, such as `{"mobs.count": 10}`, win over what its files say."""
+    path = PRESET_FOLDER / f"{source}.toml" if source in PRESETS else Path(source).expanduser()
+    if path.suffix.lower() == ".xml":
+        settings, mission = Settings(), load_mission(path)
+    elif path.suffix.lower() == ".toml":
+        settings, mission = _load_toml(path)
+    else:
+        raise InputError(
+            f"'{source}' is not an experiment. Name a preset ({', '.join(PRESETS)}), "
+            "a .toml file or a Malmo .xml mission."
+        )
+    return Experiment(path.stem, apply_overrides(settings, overrides or {}), mission)
+
+
+def experiment_toml(settings: Settings, mission_file: str) -> str:
+    """A TOML file that gives these settings, whatever the defaults may become."""
+    return tomli_w.dumps({"mission": mission_file, **settings.model_dump(exclude_none=True)})
+
+
+def _read(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    if len(data) > limit:
+        raise InputError(f"{path} is larger than the limit of {limit // 1024:,} KiB.")
+    return data
+
+
+def load_mission(path: Path) -> Mission:
+    return read_mission(_read(path, LARGEST_MISSION), str(path))
+
+
+def _load_toml(path: Path) -> tuple[Settings, Mission]:
+    try:
+        document = tomllib.loads(_read(path, LARGEST_TOML).decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+
+    preset, mission_file = document.pop("preset", None), document.pop("mission", None)
+    if preset is not None and preset not in PRESETS:
+        raise InputError(f"{path}: preset must be one of {', '.join(PRESETS)}, not {preset!r}.")
+    settings, mission = (
+        _load_toml(PRESET_FOLDER / f"{preset}.toml") if preset else (Settings(), None)
+    )
+    if mission_file is not None:
+        mission = load_mission(path.parent / str(mission_file))
+    if mission is None:
+        raise InputError(f'{path} needs mission = "FILE.xml" or preset = "NAME" at its top.')
+    try:
+        return apply_overrides(settings, flatten(document)), mission
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None

@@ -1,0 +1,72 @@
+"""Settings by dotted key, as in `--set mobs.count=10`, with errors that name the cure."""
+
+import difflib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+
+from core.errors import InputError
+from core.experiment.settings import Section, Settings
+
+UNSET = "none"
+
+
+def _fields() -> Iterator[tuple[str, FieldInfo]]:
+    for name, info in Settings.model_fields.items():
+        if isinstance(info.default, Section):
+            for key, inner in type(info.default).model_fields.items():
+                yield f"{name}.{key}", inner
+        else:
+            yield name, info
+
+
+FIELDS = dict(_fields())
+
+
+def flatten(sections: Mapping[str, Any]) -> dict[str, Any]:
+    """`{"mobs": {"count": 3}}` as `{"mobs.count": 3}`."""
+    flat: dict[str, Any] = {}
+    for name, value in sections.items():
+        if isinstance(value, dict):
+            flat |= {f"{name}.{key}": inner for key, inner in value.items()}
+        else:
+            flat[name] = value
+    return flat
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
+    """`["mobs.count=3"]` as `{"mobs.count": "3"}`."""
+    parsed = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"'{assignment}' has no value. Write KEY=VALUE, as in mobs.count=10.")
+        parsed[key.strip()] = value.strip().strip("\"'")
+    return parsed
+
+
+def apply_overrides(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
+    sections = settings.model_dump()
+    for key, value in overrides.items():
+        if key not in FIELDS:
+            raise InputError(_unknown_key(key))
+        if isinstance(value, bool) and FIELDS[key].annotation is not bool:
+            raise InputError(f"{key} cannot be {str(value).lower()}: it is not a switch.")
+        section, _, name = key.rpartition(".")
+        (sections[section] if section else sections)[name] = None if value == UNSET else value
+    try:
+        return Settings.model_validate(sections)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"][:2]))
+        wanted = first["msg"].replace("Input", "It", 1)
+        raise InputError(f"{key} cannot be {first['input']!r:.60}. {wanted}.") from None
+
+
+def _unknown_key(key: str) -> str:
+    same_name = [known for known in FIELDS if known.endswith("." + key.rpartition(".")[2])]
+    close = same_name or difflib.get_close_matches(key, FIELDS, n=2)
+    cure = f"Did you mean {' or '.join(close)}?" if close else "The `settings` command lists them."
+    return f"There is no setting '{key:.60}'. {cure}"

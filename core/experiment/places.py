@@ -1,0 +1,34 @@
+"""Places in Minecraft's coordinates: yaw 0 faces +z, and yaw 90 faces -x."""
+
+from typing import NamedTuple
+
+
+class Pose(NamedTuple):
+    x: float
+    z: float
+    yaw: float = 0.0
+
+
+class Bounds(NamedTuple):
+    """The inner faces of an arena's walls. Blocks -2 to 3 give -2 and 4."""
+
+    min_x: int
+    min_z: int
+    max_x: int
+    max_z: int
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.max_x - self.min_x, self.max_z - self.min_z
+
+    @property
+    def centre(self) -> Pose:
+        return Pose((self.min_x + self.max_x) / 2, (self.min_z + self.max_z) / 2)
+
+    def holds(self, pose: Pose) -> bool:
+        return self.min_x <= pose.x <= self.max_x and self.min_z <= pose.z <= self.max_z
+
+
+class Spawn(NamedTuple):
+    kind: str  # as Malmo names it: "Zombie"
+    pose: Pose

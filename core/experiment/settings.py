@@ -1,0 +1,166 @@
+"""Every setting, with its type, limits and help. The form and the manual are made from these."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from core import rules
+
+AgentName = Literal["q-learning", "sarsa", "dqn", "random", "scripted"]
+TaskName = Literal["one-zombie", "boss-duel", "horde"]
+WeaponName = Literal[
+    "fist", "wooden_sword", "golden_sword", "stone_sword", "iron_sword", "diamond_sword"
+]
+ArmourName = Literal["bare", "leather", "golden", "chainmail", "iron", "diamond"]
+
+MOST_MOBS = 200
+LONGEST_DELAY = 15  # ticks, spread included
+
+
+def setting(default: Any, description: str, **limits: Any) -> Any:
+    return Field(default, description=description, **limits)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class ArenaSettings(Section):
+    """Where the fight happens. What is left unset comes from the mission."""
+
+    width: int | None = setting(None, "Blocks along x; draws a plain room", ge=3, le=256)
+    depth: int | None = setting(None, "Blocks along z; draws a plain room", ge=3, le=256)
+    time_limit: float | None = setting(None, "Game seconds an episode may last", ge=0.1, le=5000)
+    difficulty: Literal["easy", "normal", "hard"] = setting("normal", "Scales the mobs' damage")
+    random_start: bool = setting(False, "Start everyone at a random place and yaw")
+    start_distance: float = setting(5.0, "Least blocks from player to a random mob", ge=0, le=100)
+
+
+class PlayerSettings(Section):
+    """The player's gear. What is left unset comes from the mission."""
+
+    weapon: WeaponName | None = setting(None, "What the player holds")
+    sharpness: int = setting(0, "Level L adds (L + 1) / 2 damage", ge=0, le=32767)
+    armour: ArmourName | None = setting(None, "A full set of this material")
+    regeneration: bool = setting(True, "Natural regeneration, as in a new world")
+
+
+class MobSettings(Section):
+    """The opponents. What is left unset comes from the mission."""
+
+    count: int | None = setting(None, "Zombies, in place of the mission's mobs", ge=1, le=MOST_MOBS)
+    health: float = setting(rules.ZOMBIE_HEALTH, "Health points", ge=1, le=1e6)
+    damage: float = setting(rules.ZOMBIE_DAMAGE, "Health points a hit, on Normal", ge=0, le=2048)
+    speed: float = setting(rules.ZOMBIE_SPEED, "Minecraft's speed attribute", ge=0, le=1)
+    armour: float = setting(rules.ZOMBIE_ARMOUR, "Armour points", ge=0, le=30)
+    knockback_resistance: float = setting(0.0, "Chance to ignore knock-back", ge=0, le=1)
+
+
+class DelaySettings(Section):
+    """How the simulator imitates Malmo's lateness and noise."""
+
+    commands: int = setting(2, "Ticks from an observation to its answer's effect", ge=1, le=10)
+    spread: int = setting(0, "Training varies the delay by up to this many ticks", ge=0, le=5)
+    turn_noise: float = setting(rules.TURN_NOISE, "Relative noise of a tick's turn", ge=0, le=0.4)
+    noise_spread: float = setting(0.0, "Training varies the noise by up to this share", ge=0, le=1)
+
+
+class TaskSettings(Section):
+    """What the agent sees and may do."""
+
+    name: TaskName = setting("horde", "The features and actions")
+    decision_ticks: int = setting(2, "Ticks between decisions", ge=1, le=100)
+
+
+class RewardSettings(Section):
+    """The terms that add up to a step's reward."""
+
+    tick: float = setting(0.0, "For each tick")
+    idle: float = setting(0.0, "For a step in which nobody is hurt")
+    damage_dealt: float = setting(0.05, "For each health point a mob loses")
+    damage_taken: float = setting(-0.3, "For each health point the player loses")
+    kill: float = setting(0.3, "For each mob killed")
+    win: float = setting(0.0, "For killing the last mob")
+    death: float = setting(-1.0, "For dying")
+
+
+REWARD_TERMS = (*RewardSettings.model_fields, "custom")
+
+
+class LearnerSettings(Section):
+    """What every learner has. An agent of your own gets these."""
+
+    gamma: float = setting(0.95, "Discount per decision", ge=0, le=1)
+    learning_rate: float = setting(0.1, "Step size at the start", gt=0, le=1)
+    learning_rate_halving: int = setting(0, "Decisions an arena until it is halved; 0: never", ge=0)
+    epsilon_start: float = setting(1.0, "Share of random actions at the start", ge=0, le=1)
+    epsilon_end: float = setting(0.05, "Share of random actions in the end", ge=0, le=1)
+    epsilon_decisions: int = setting(2000, "Decisions an arena from start to end epsilon", ge=1)
+
+
+class QLearningSettings(LearnerSettings):
+    """Tabular Q-learning."""
+
+    initial_value: float = setting(0.0, "What every cell of the table starts at")
+    replays: int = setting(0, "Stored steps learned again per new step", ge=0, le=1000)
+    memory: int = setting(50_000, "Steps stored for that", ge=1, le=10_000_000)
+
+
+class SarsaSettings(LearnerSettings):
+    """Linear n-step Sarsa."""
+
+    steps: int = setting(8, "The n of n-step returns", ge=1, le=200)
+
+
+class DqnSettings(LearnerSettings):
+    """Double DQN with n-step returns."""
+
+    steps: int = setting(4, "The n of n-step returns", ge=1, le=200)
+    width: int = setting(64, "Units in each of the two hidden layers", ge=4, le=1024)
+    batch: int = setting(128, "Steps in one update", ge=1, le=8192)
+    decisions_per_update: int = setting(64, "Decisions between updates", ge=1)
+    memory: int = setting(100_000, "Steps in the replay memory", ge=100, le=5_000_000)
+    warm_up: int = setting(5_000, "Steps stored before the first update", ge=1)
+    target_updates: int = setting(100, "Updates between copies to the target network", ge=1)
+    averaging: float = setting(0.002, "How fast the policy follows the network", gt=0, le=1)
+    reward_scale: float = setting(1.0, "Rewards are learned in this unit", gt=0)
+
+
+class TrainingSettings(Section):
+    """How long to train, and how to pick the best policy."""
+
+    seed: int = setting(0, "One seed for world, learner and evaluation", ge=0, lt=2**63)
+    arenas: int = setting(64, "Fights the simulator runs side by side", ge=1, le=4096)
+    decisions: int = setting(4_000_000, "The budget", ge=1, lt=2**62)
+    episodes: int | None = setting(None, "A budget in episodes instead", ge=1, lt=2**62)
+    seconds: float | None = setting(None, "A budget in seconds instead", gt=0)
+    evaluate_every: int = setting(4000, "Decisions an arena between evaluations; 0: none", ge=0)
+    evaluation_episodes: int = setting(200, "Episodes in each of those", ge=1, le=100_000)
+    checkpoint_seconds: float = setting(10.0, "Seconds between checkpoints", gt=0)
+    replay_megabytes: float = setting(50.0, "Disk space for replays; 0: record none", ge=0)
+
+
+class MinecraftSettings(Section):
+    """The link to the real game."""
+
+    ms_per_tick: int | None = setting(None, "Under 50 overclocks the game", ge=1, le=1000)
+    transport: Literal["tcp", "malmo"] = setting("tcp", "Our own client, or the malmo package")
+    start_timeout: float = setting(120.0, "Seconds a mission may take to load", gt=0)
+    silence_timeout: float = setting(10.0, "Seconds of silence that end an episode", gt=0)
+    patience: float = setting(90.0, "Seconds a command waits for a game that has gone", gt=0)
+
+
+class Settings(Section):
+    agent: AgentName = setting("dqn", "Who fights")
+    arena: ArenaSettings = ArenaSettings()
+    player: PlayerSettings = PlayerSettings()
+    mobs: MobSettings = MobSettings()
+    delay: DelaySettings = DelaySettings()
+    task: TaskSettings = TaskSettings()
+    rewards: RewardSettings = RewardSettings()
+    q_learning: QLearningSettings = QLearningSettings()
+    sarsa: SarsaSettings = SarsaSettings()
+    dqn: DqnSettings = DqnSettings()
+    custom: LearnerSettings = LearnerSettings()
+    training: TrainingSettings = TrainingSettings()
+    minecraft: MinecraftSettings = MinecraftSettings()

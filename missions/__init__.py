@@ -1,0 +1,1 @@
+"""The presets: NAME.toml beside its NAME.xml."""
