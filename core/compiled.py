@@ -1,0 +1,61 @@
+"""Compiles kernels with numba, releasing the GIL, and caches them for the next start."""
+
+import hashlib
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels take a record, such as a Body, or any that extends it, and numba compiles each apart.
+warnings.filterwarnings("ignore", "(?s).*considered a subtype of Record")
+
+_CONSTANTS = ("rules.py", "settings.py")
+
+
+def _cache_folder() -> Path:
+    """A folder named after every source that can end up in a kernel.
+
+    numba notices a change only in a kernel's own file, and would run stale code after a change
+    to a function, record or rule that the kernel imports.
+    """
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        source = path.read_bytes()
+        if b"core.compiled" in source or b"core.records" in source or path.name in _CONSTANTS:
+            digest.update(source)
+    return user_cache_path("zombie-arena", appauthor=False) / "kernels" / digest.hexdigest()[:16]
+
+
+_CACHE_FOLDER = str(_cache_folder())
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    config: Any = numba.config
+    # numba reads the folder when it wraps a function. Other libraries' kernels keep their own.
+    usual_folder, config.CACHE_DIR = config.CACHE_DIR, _CACHE_FOLDER
+    try:
+        jit: Any = numba.njit
+        wrap = jit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        return cast("Function", wrap(function))
+    finally:
+        config.CACHE_DIR = usual_folder
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that allocates nothing, and so needs no reference counting."""
+    return _compile(function, _nrt=False)
+
+
+def inner_kernel(function: Function) -> Function:
+    """Compile a function for inlining into kernels. Python cannot call it."""
+    return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+
+
+def array_kernel(function: Function) -> Function:
+    """Compile a function that calls BLAS or wants its loops vectorised."""
+    return _compile(function, fastmath=True)

@@ -1,0 +1,1 @@
+"""Where fights happen: the simulator and Minecraft, behind one contract."""

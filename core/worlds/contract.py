@@ -1,0 +1,81 @@
+"""What every world offers: N arenas, seen as Malmo sees them and told what Malmo can be told.
+
+Coordinates are Minecraft's, except that y is the height above the floor.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple, Protocol
+
+from core.records import Indices, Record, Table, grid, table
+
+
+class Status(IntEnum):
+    FIGHTING = 0
+    WIN = 1
+    DEATH = 2
+    TIMEOUT = 3
+    FAULT = 4  # the link lost the episode; nothing else in its last Snapshot can be trusted
+
+
+class View(Record):
+    x: float
+    y: float
+    z: float
+    yaw: float  # degrees, not kept within any range
+    health: float
+
+
+class PlayerView(View):
+    tick: int  # game ticks since the episode began; in Minecraft it may skip
+    status: int
+    # Totals since the episode began, whatever has healed since.
+    damage_taken: float
+    damage_dealt: float
+    kills: int
+
+
+class MobView(View):
+    present: bool  # alive, or a corpse that still blocks the aim
+
+
+class Snapshots(NamedTuple):
+    """The newest Snapshot of each arena. A mob keeps its column for a whole episode."""
+
+    players: Table[PlayerView]
+    mobs: Table[Table[MobView]]
+
+    @classmethod
+    def blank(cls, arenas: int, mobs: int) -> "Snapshots":
+        return cls(table(PlayerView, arenas), grid(MobView, arenas, mobs))
+
+
+class Controls(Record):
+    move: float  # -1 to 1; positive is forward
+    strafe: float  # -1 to 1; positive is right
+    turn: float  # -1 to 1, of 180 degrees/s; positive is right
+    yaw: float  # where to face, if `set_yaw`
+    set_yaw: bool
+    attack: bool  # one click
+
+
+class World(Protocol):
+    snapshots: Snapshots  # changes only inside `begin` and `step`
+    controls: Table[Controls]
+
+    def available(self, arenas: Indices) -> Indices:
+        """Those of the idle `arenas` that could begin an episode now."""
+
+    def begin(self, arenas: Indices, seeds: Indices) -> None:
+        """Start an episode in each idle arena. A later `step` brings its tick 0, or a fault."""
+
+    def step(self) -> Indices:
+        """Wait briefly for the next tick, and return the arenas that have a new Snapshot.
+
+        An arena is idle again once it has been returned with a status other than FIGHTING.
+        """
+
+    def send(self, arenas: Indices) -> None:
+        """Answer these arenas' newest Snapshots with their `controls`."""
+
+    def close(self) -> None:
+        """End every episode and release everything."""
