@@ -1,0 +1,103 @@
+"""Double DQN with n-step returns, a replay memory and a target network.
+
+The policy that is evaluated and saved is a slow average of the network's weights, which plays
+far more steadily than the network of any one moment.
+"""
+
+import numpy as np
+
+from core.agents import network
+from core.agents.agent import Agent, Steps
+from core.agents.n_step import NStep, Returns, copy_row
+from core.agents.network import Shape, adam, forward, huber_gradient
+from core.compiled import array_kernel
+from core.errors import InputError
+from core.experiment.settings import DqnSettings
+from core.records import Arrays, Floats, Indices
+from core.tasks import Task
+
+
+@array_kernel
+def _gather(features: Floats, rows: Indices) -> Floats:
+    batch = np.empty((len(rows), features.shape[1]), np.float32)
+    for row in range(len(rows)):
+        copy_row(features[rows[row]], batch[row])
+    return batch
+
+
+@array_kernel
+def td_gradient(
+    online: Floats, target: Floats, shape: Shape, memory: Returns, rows: Indices
+) -> Floats:
+    """The online network picks the next action, and the target network values it."""
+    next_features = _gather(memory.next_features, rows)
+    choices = forward(online, shape, next_features)[2]
+    next_values = forward(target, shape, next_features)[2]
+    actions, targets = np.empty(len(rows), np.int64), np.empty(len(rows), np.float32)
+    for row, stored in enumerate(rows):
+        best = 0
+        for action in range(shape.outputs):
+            best = action if choices[row, action] > choices[row, best] else best
+        actions[row] = memory.actions[stored]
+        targets[row] = memory.rewards[stored] + memory.discounts[stored] * next_values[row, best]
+    return huber_gradient(online, shape, _gather(memory.features, rows), actions, targets)
+
+
+class Dqn(Agent):
+    settings: DqnSettings
+    policy_arrays = ("weights",)
+    extra_state = ("online", "target", "moments", "n_step", "memory", "stored", "owed", "updates")
+
+    def __init__(self, task: Task, settings: DqnSettings, rng: np.random.Generator) -> None:
+        super().__init__(task, settings, rng)
+        arenas, features = task.experiment.settings.training.arenas, len(task.feature_names)
+        self.shape = Shape(features, settings.width, len(task.actions))
+        self.online = network.initial_weights(self.shape, rng)
+        self.target, self.weights = self.online.copy(), self.online.copy()
+        self.moments = np.zeros((2, len(self.online)), np.float32)
+        self.n_step = NStep(arenas, features, settings.steps, settings.gamma)
+        self.memory = Returns.blank(settings.memory, features)
+        self.stored = 0
+        self.owed = 0  # decisions that no update has yet been made for
+        self.updates = 0
+
+    def values(self, features: Floats) -> Floats:
+        values = forward(self.online, self.shape, features * self.task.scale)[2]
+        values *= self.settings.reward_scale
+        return values
+
+    def learn(self, steps: Steps, learning_rate: float) -> None:
+        settings = self.settings
+        scaled = steps._replace(
+            features=steps.features * self.task.scale,
+            next_features=steps.next_features * self.task.scale,
+            rewards=steps.rewards / settings.reward_scale,
+        )
+        self.stored = self.n_step.join(scaled, self.memory, self.stored)
+        if self.stored >= settings.warm_up:
+            due, self.owed = divmod(self.owed + len(steps.arenas), settings.decisions_per_update)
+            for _ in range(due):
+                self._update(learning_rate)
+
+    def _update(self, learning_rate: float) -> None:
+        settings = self.settings
+        rows = self.rng.integers(min(self.stored, settings.memory), size=settings.batch)
+        gradient = td_gradient(self.online, self.target, self.shape, self.memory, rows)
+        self.updates += 1
+        adam(self.online, gradient, self.moments, self.updates, learning_rate)
+        # Early on the average must be short, or it would stay close to the untrained network.
+        self.weights += max(settings.averaging, 10 / (10 + self.updates)) * (
+            self.online - self.weights
+        )
+        if self.updates % settings.target_updates == 0:
+            self.target[:] = self.online
+
+    def forget(self, arenas: Indices) -> None:
+        self.n_step.forget(arenas)
+
+    def adopt(self, policy: Arrays) -> None:
+        try:
+            super().adopt(policy)
+        except InputError as error:
+            raise InputError(f"{error} Set dqn.width to what it was trained with.") from None
+        self.online[:] = self.target[:] = self.weights

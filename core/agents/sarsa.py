@@ -1,0 +1,89 @@
+"""Linear n-step Sarsa, with scikit-learn's SGDRegressor as the Q-function."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from core.agents.agent import Agent, Steps
+from core.agents.n_step import NStep, Returns
+from core.errors import RunError
+from core.experiment.settings import SarsaSettings
+from core.records import Array, Floats, Indices
+from core.tasks import Task
+
+
+class Sarsa(Agent):
+    settings: SarsaSettings
+    policy_arrays = ("weights", "intercept")
+    extra_state = ("n_step",)
+
+    def __init__(self, task: Task, settings: SarsaSettings, rng: np.random.Generator) -> None:
+        super().__init__(task, settings, rng)
+        arenas, features = task.experiment.settings.training.arenas, len(task.feature_names)
+        slots = task.linear_features(np.zeros((1, features), np.float32)).shape[1]
+        self.weights = np.zeros((len(task.actions), slots))
+        self.intercept = np.zeros(1)
+        self.n_step = NStep(arenas, features, settings.steps, settings.gamma)
+        self._returns = Returns.blank(arenas * settings.steps, features)
+        self._last_update: tuple[int, float, float, float, float, float] | None = None
+
+    @cached_property
+    def _regressor(self) -> Any:
+        # Importing scikit-learn takes a second, and playing a policy does not need it.
+        from sklearn.linear_model import SGDRegressor
+
+        # Without shuffling, the generator is never drawn from to any effect.
+        unused = np.random.RandomState(0)
+        return SGDRegressor(
+            penalty=None, learning_rate="constant", shuffle=False, random_state=unused
+        )
+
+    def values(self, features: Floats) -> Array:
+        values: Array = self.task.linear_features(features) @ self.weights.T + self.intercept
+        return values
+
+    def learn(self, steps: Steps, learning_rate: float) -> None:
+        count = self.n_step.join(steps, self._returns, 0)
+        if count == 0:
+            return
+        done = Returns(*(column[:count] for column in self._returns))
+        rows = np.arange(count)
+        next_values = self.values(done.next_features)[rows, done.next_actions]
+        targets = done.rewards + done.discounts * next_values
+
+        # Each action has its own slots, which are zero unless it was taken.
+        inputs = np.zeros((count, *self.weights.shape))
+        inputs[rows, done.actions] = self.task.linear_features(done.features)
+        value = float(np.vdot(inputs[0], self.weights) + self.intercept[0])
+        first = (done.rewards[0], done.discounts[0], next_values[0])
+        self._last_update = (int(done.actions[0]), *first, value, learning_rate)
+        self._fit(inputs.reshape(count, -1), targets, learning_rate)
+
+    def _fit(self, inputs: Array, targets: Array, learning_rate: float) -> None:
+        from sklearn import config_context
+
+        regressor = self._regressor
+        regressor.eta0 = learning_rate
+        regressor.coef_, regressor.intercept_ = self.weights.ravel(), self.intercept
+        try:
+            with config_context(assume_finite=True, skip_parameter_validation=True):
+                regressor.partial_fit(inputs, targets)
+        except ValueError as error:
+            raise RunError("Sarsa diverged. Lower sarsa.learning_rate.") from error
+        self.weights[...] = regressor.coef_.reshape(self.weights.shape)
+        self.intercept[...] = regressor.intercept_
+
+    def forget(self, arenas: Indices) -> None:
+        self.n_step.forget(arenas)
+
+    def explain_last_update(self) -> str:
+        if self._last_update is None:
+            return ""
+        action, rewards, discount, next_value, value, alpha = self._last_update
+        target = rewards + discount * next_value
+        return (
+            f"G = Σ γⁱ r + γⁿ Q′ = {rewards:.2f} + {discount:.3g} × {next_value:.2f} = {target:.2f}\n"
+            f"w({self.task.actions[action].name}) ← w + α (G − Q) x "
+            f"= w + {alpha:.3g} × ({target:.2f} − {value:.2f}) x"
+        )

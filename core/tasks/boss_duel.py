@@ -1,0 +1,63 @@
+"""Always facing the boss, choose where to step."""
+
+import math
+
+import numpy as np
+
+from core.compiled import kernel
+from core.records import Floats, Indices
+from core.tasks.scene import Scene
+from core.tasks.task import Action, Axis, Task
+from core.worlds.geometry import bearing, nearest_living, squared_distance
+
+FORWARD, BACK, LEFT, RIGHT = range(4)
+RETREAT_WITHIN, ADVANCE_BEYOND = 2.6, 4.0  # blocks
+
+
+@kernel
+def _measure(scene: Scene, arenas: Indices, features: Floats) -> None:
+    for row, arena in enumerate(arenas):
+        player, mobs = scene.now.players[arena], scene.now.mobs[arena]
+        nearest = nearest_living(player, mobs)
+        ticks = max(1, player.tick - scene.before.players[arena].tick)
+        moved = math.sqrt(squared_distance(mobs[nearest], scene.before.mobs[arena][nearest]))
+        features[row, 0] = math.sqrt(squared_distance(player, mobs[nearest]))
+        features[row, 1] = abs(bearing(mobs[nearest], player))
+        features[row, 2] = moved / ticks
+
+
+class BossDuel(Task):
+    actions = (
+        Action("forward", move=1),
+        Action("back", move=-1),
+        Action("left", strafe=-1),
+        Action("right", strafe=1),
+    )
+    feature_sizes = {"distance": 5.0, "boss_angle": 90.0, "boss_speed": 0.1}
+    axes = (
+        Axis(
+            "distance",
+            "Distance (blocks)",
+            (3, 6, 9, 12, 15),
+            ("< 3", "3–6", "6–9", "9–12", "12–15", "> 15"),
+        ),
+        Axis("boss_angle", "Facing", (30,), ("facing", "turned away")),
+        Axis("boss_speed", "Speed", (0.03,), ("still", "moving")),
+    )
+    faces_mob = True
+
+    def features(self, scene: Scene, arenas: Indices) -> Floats:
+        features = np.empty((len(arenas), 3), np.float32)
+        _measure(scene, arenas, features)
+        return features
+
+    def linear_features(self, features: Floats) -> Floats:
+        """One slot a state: no straight line through distance says "close, but not too close"."""
+        return np.eye(math.prod(self.table_shape), dtype=np.float32)[self.states(features)]
+
+    def script(self, features: Floats) -> Indices:
+        """Circle the boss between its reach and ours."""
+        distance = self.column(features, "distance")
+        return np.select(
+            [distance < RETREAT_WITHIN, distance > ADVANCE_BEYOND], [BACK, FORWARD], LEFT
+        )

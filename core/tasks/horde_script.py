@@ -1,0 +1,64 @@
+"""A hand-coded fighter for hordes. It sees the same features as the learners."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from core import rules
+from core.records import Array, Floats, Indices
+from core.tasks.horde_features import DIRECTIONS, NAMES, NEAR_RANGE
+
+_ANGLES = np.arange(len(DIRECTIONS)) * 2 * np.pi / len(DIRECTIONS)
+_WAYS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)  # (ahead, right)
+
+
+class Tactics(NamedTuple):
+    """Weights found by a cross-entropy search for wins against 10 and 20 zombies."""
+
+    charged_distance: float = 2.8  # blocks to keep from the nearest zombie
+    uncharged_distance: float = 3.4
+    spacing: float = 1.0
+    near_crowd: float = 1.0
+    far_crowd: float = 0.5
+    wall: float = 2.0
+    wall_sharpness: float = 3.0
+    momentum: float = 0.3
+    circling: float = 0.3
+    rest: float = 0.2
+    turn_lead: float = 1.0  # decisions of turning still on their way to the game
+    drift_lead: float = 1.0  # the same for the sidestep, which swings the bearing
+    aim_tolerance: float = 0.5  # in decisions of turning
+
+
+def retreat_and_strike(features: Floats, actions: Array, tactics: Tactics = Tactics()) -> Indices:
+    """Face the nearest zombie, keep it at sword's length, and step away from crowds and walls."""
+
+    def read(first: str, count: int = 1) -> Floats:
+        return features[:, NAMES.index(first) : NAMES.index(first) + count]
+
+    distance = NEAR_RANGE * (1 - read("zombie1_nearness") / 2)
+    toward = read("zombie1_ahead", 2)
+    wanted = np.where(read("charge") > 0.7, tactics.charged_distance, tactics.uncharged_distance)
+    danger = (
+        tactics.near_crowd * read("near_crowd_ahead", len(_WAYS))
+        + tactics.far_crowd * read("far_crowd_ahead", len(_WAYS))
+        + tactics.wall * read("wall_ahead", len(_WAYS)) ** tactics.wall_sharpness
+    )
+    pull = (
+        tactics.spacing * np.minimum(distance - wanted, 2.0) * toward
+        + tactics.momentum * read("speed_ahead", 2)
+        + tactics.circling * toward[:, ::-1] * (-1, 1)
+    )
+    appeal = pull @ _WAYS.T - danger + danger.mean(axis=1, keepdims=True)
+    step = np.round(_WAYS[appeal.argmax(axis=1)]) * (
+        appeal.max(axis=1, keepdims=True) > tactics.rest
+    )
+
+    error = np.degrees(np.arctan2(toward[:, 1:], toward[:, :1])) / (2 * rules.TURN_DEGREES_PER_TICK)
+    error -= tactics.turn_lead * read("turn")
+    error -= tactics.drift_lead * read("speed_right") / np.maximum(distance, 1.0)
+    turn = np.sign(error) * (np.abs(error) > tactics.aim_tolerance)
+
+    controls = np.hstack([step, turn])
+    nearest: Indices = np.abs(controls[:, None] - actions).sum(axis=2).argmin(axis=1)
+    return nearest

@@ -1,0 +1,32 @@
+"""All that a task may know: the newest Snapshots, those of the last decision, and its own acts."""
+
+from typing import NamedTuple
+
+from core.records import Record, Table, table
+from core.worlds.contract import Snapshots
+
+NO_ACTION = -1
+LONG_AGO = -1000  # ticks
+
+
+class Stance(Record):
+    """What the agent of one arena has been doing."""
+
+    active: bool  # an episode is under way
+    action: int  # NO_ACTION until the first decision
+    previous_action: int
+    swung_at: int  # the tick of the Snapshot that the last swing answered
+
+
+class Scene(NamedTuple):
+    now: Snapshots
+    before: Snapshots  # at the last decision; the same as `now` at the first
+    stances: Table[Stance]
+
+    @classmethod
+    def around(cls, now: Snapshots) -> "Scene":
+        """A scene in which nothing has happened yet."""
+        stances = table(Stance, len(now.players))
+        stances["action"] = stances["previous_action"] = NO_ACTION
+        stances["swung_at"] = LONG_AGO
+        return cls(now, Snapshots(now.players.copy(), now.mobs.copy()), stances)

@@ -1,0 +1,52 @@
+"""Loads a class from a user's file, and points at the line when that code fails."""
+
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from types import ModuleType
+from typing import TypeVar
+
+from core.errors import InputError, RunError, ZombieArenaError
+from core.experiment.experiment import UserClass
+
+Base = TypeVar("Base")
+
+
+@cache
+def _run_file(user_class: UserClass) -> ModuleType:
+    module = ModuleType(f"user_code_{user_class.path.stem}")
+    module.__file__ = str(user_class.path)
+    sys.modules[module.__name__] = module  # dataclasses look their module up
+    with blaming(user_class, failure=InputError):
+        exec(compile(user_class.source, user_class.path, "exec"), vars(module))
+    return module
+
+
+def load_class(user_class: UserClass, base: type[Base]) -> type[Base]:
+    found = getattr(_run_file(user_class), user_class.name, None)
+    if not (isinstance(found, type) and issubclass(found, base)):
+        raise InputError(
+            f"{user_class.path} has no class {user_class.name} that extends {base.__name__}."
+        )
+    return found
+
+
+@contextmanager
+def blaming(
+    *suspects: UserClass | None, failure: type[ZombieArenaError] = RunError
+) -> Iterator[None]:
+    """Turn an exception that passed through these files into a message with file and line."""
+    try:
+        yield
+    except Exception as error:
+        files = {str(suspect.path) for suspect in suspects if suspect}
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [(frame.filename, frame.lineno) for frame in frames if frame.filename in files]
+        if isinstance(error, SyntaxError) and error.filename in files:
+            places.append((error.filename, error.lineno))
+        if not places:
+            raise
+        file, line = places[-1]
+        raise failure(f"{file}, line {line}: {type(error).__name__}: {error}") from error
