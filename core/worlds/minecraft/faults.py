@@ -1,0 +1,19 @@
+"""The ways in which a game lets us down."""
+
+
+class Fault(Exception):
+    """Costs at most the episode in progress. The link tries again."""
+
+
+class Busy(Fault):
+    """The game is still starting, cleaning up, or playing another mission."""
+
+
+class Unreachable(Fault):
+    """Nothing answers at the game's address."""
+
+
+class WrongVersion(Fault):
+    def __init__(self, version: str) -> None:
+        super().__init__(f"the game runs Malmo {version}")
+        self.version = version

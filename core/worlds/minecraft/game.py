@@ -1,0 +1,202 @@
+"""One Minecraft: plays a mission an episode, and finds its way back after any fault."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from core import rules
+from core.errors import RunError
+from core.experiment.experiment import Experiment
+from core.experiment.places import Pose, Spawn
+from core.worlds.contract import Controls, Snapshots, Status
+from core.worlds.minecraft import protocol
+from core.worlds.minecraft.address import Address
+from core.worlds.minecraft.commands import Keyboard, SetUp
+from core.worlds.minecraft.faults import Busy, Fault
+from core.worlds.minecraft.mission_xml import MissionXml
+from core.worlds.minecraft.native import NativeTransport
+from core.worlds.minecraft.observation import Observation
+from core.worlds.minecraft.protocol import Ended
+from core.worlds.minecraft.referee import Referee
+from core.worlds.minecraft.staging import Staging
+from core.worlds.minecraft.tcp import TcpTransport, probe
+from core.worlds.minecraft.transport import Transport
+from core.worlds.starts import StartPlan
+
+RETRY_SECONDS = (0.01, 1.0)  # the first pause, which doubles up to the second
+QUIT_SECONDS = 2.0
+TICKS_TO_MEASURE = 20
+
+
+@dataclass
+class GameStatus:
+    address: Address
+    doing: str = "connecting"
+    problem: str = ""  # the last fault, until a fight is under way again
+    version: str = ""  # empty until the game has answered
+    nominal_rate: float = rules.TICKS_PER_SECOND
+    tick_rate: float | None = None  # achieved, a second
+    delay: int | None = None  # measured, in ticks
+
+
+class _MissionOver(Fault):
+    def __init__(self, ended: Ended) -> None:
+        super().__init__(f"the mission ended early ({ended.status} {ended.reason:.200})")
+        self.ended = ended
+
+
+class Game:
+    """`run` is its whole life. It calls `publish` with each new Snapshot, or None at a fault."""
+
+    def __init__(
+        self, address: Address, experiment: Experiment, publish: Callable[[Snapshots | None], None]
+    ) -> None:
+        self._experiment, self._publish = experiment, publish
+        self._limits = experiment.settings.minecraft
+        self._mission, self._set_up = MissionXml(experiment), SetUp(experiment)
+        self._plan = StartPlan.of(experiment.fight, experiment.settings.arena.start_distance)
+        native = self._limits.transport == "malmo"
+        self._transport: Transport = NativeTransport(address) if native else TcpTransport(address)
+        self._seeds: asyncio.Queue[int] = asyncio.Queue()
+        self._referee: Referee | None = None
+        self._keyboard = Keyboard()
+        self._running = False  # a mission has begun and is not known to have ended
+        self.status = GameStatus(address, nominal_rate=1000 / self._mission.ms_per_tick)
+        self.available = False
+
+    def begin(self, seed: int) -> None:
+        self.available = False
+        self._seeds.put_nowait(seed)
+
+    def answer(self, controls: Controls) -> None:
+        if self._referee and self._referee.player.status == Status.FIGHTING:
+            self._transport.send(self._keyboard.commands(controls))
+            if controls.attack:
+                self._referee.note_swing()
+
+    async def run(self) -> None:
+        await self._find_game()
+        while True:
+            self.available, self.status.doing = True, "ready"
+            seed = await self._seeds.get()
+            try:
+                await self._play(seed)
+            except Fault as fault:
+                self.status.problem = str(fault)
+                self._publish(None)
+            finally:
+                self._referee = None
+                await self._leave()
+            if self.status.problem:
+                await self._find_game()
+
+    async def _find_game(self) -> None:
+        pause, longest = RETRY_SECONDS
+        while True:
+            await asyncio.sleep(pause)
+            try:
+                self.status.version = await probe(self.status.address)
+                return
+            except Fault as fault:
+                self.status.doing, self.status.problem = "away", str(fault)
+            pause = min(2 * pause, longest)
+
+    async def _play(self, seed: int) -> None:
+        start, *poses = (Pose(*pose) for pose in self._plan.draw(seed).tolist())
+        mobs = list(map(Spawn, self._experiment.fight.mobs, poses))
+        await self._start(self._mission.starting_at(start, self._set_up.pitch))
+
+        self.status.doing, name = "setting up", self._mission.player_name
+        staging = Staging(self._set_up, name, self._transport.send, self._look)
+        first, mob_ids = await staging.stage(start, mobs)
+        self.status.doing, self.status.problem, self.status.delay = "fighting", "", staging.delay
+        self._keyboard = Keyboard()
+        self._referee = Referee(self._experiment, name, mob_ids, self._set_up.scale)
+        await self._fight(self._referee, first)
+
+    async def _start(self, mission: str) -> None:
+        self.status.doing = "starting"
+        pause, longest = RETRY_SECONDS
+        async with _within(self._limits.start_timeout, "the mission did not start"):
+            while True:
+                try:
+                    await self._transport.start(mission)
+                    break
+                except Busy:
+                    self.status.doing = "busy"
+                    await self._transport.release()
+                    await asyncio.sleep(pause)
+                    pause = min(2 * pause, longest)
+            # Never offered again once accepted: the game would queue it twice.
+            self.status.doing = "loading"
+            ended = await self._began()
+        if ended and ended.status == protocol.BAD_MISSION:
+            raise RunError(f"Minecraft cannot run this mission: {ended.reason:.400}")
+        if ended:
+            raise _MissionOver(ended)
+        self._running = True
+
+    async def _began(self) -> Ended | None:
+        """The game is silent while it makes a world, so only its port shows that it is alive."""
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._limits.silence_timeout):
+                    return await self._transport.began()
+            await probe(self.status.address)
+
+    async def _fight(self, referee: Referee, first: Observation) -> None:
+        began = time.perf_counter()
+        observations: list[Observation | None] = [first]
+        while True:
+            # Every observation counts toward the score, but only the newest is answered.
+            newer = False
+            for observation in observations:
+                if referee.player.status == Status.FIGHTING:
+                    newer |= referee.observe(observation)
+            if newer:
+                self._publish(referee.snapshot)
+            if referee.player.tick >= TICKS_TO_MEASURE:
+                self.status.tick_rate = referee.player.tick / (time.perf_counter() - began)
+            if referee.player.status != Status.FIGHTING:
+                return
+            try:
+                observations = await self._look()
+            except _MissionOver as over:
+                if over.ended.status != protocol.PLAYER_DIED:
+                    raise
+                referee.note_death()
+                self._publish(referee.snapshot)
+                return
+
+    async def _look(self) -> list[Observation | None]:
+        async with _within(self._limits.silence_timeout, "the game fell silent"):
+            frames = await self._transport.receive()
+        if isinstance(frames, Ended):
+            self._running = False
+            raise _MissionOver(frames)
+        return [Observation.read(frame) for frame in frames]
+
+    async def _leave(self) -> None:
+        """Ask the game to end the mission. If it does not, hanging up ends it."""
+        self.status.doing = "ending"
+        try:
+            if self._running:
+                self._transport.send(["quit"])
+                with suppress(Fault):
+                    async with _within(min(QUIT_SECONDS, self._limits.silence_timeout), "no end"):
+                        while not isinstance(await self._transport.receive(), Ended):
+                            pass
+        finally:
+            self._running = False
+            await self._transport.release()
+
+
+@asynccontextmanager
+async def _within(seconds: float, otherwise: str) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        raise Fault(f"{otherwise} ({seconds:g} s)") from None

@@ -1,0 +1,124 @@
+"""The mission that is sent to the game: the user's own, with what the link needs added."""
+
+from lxml import etree
+
+from core.experiment.experiment import Experiment
+from core.experiment.mission import document as xml
+from core.experiment.mission.document import Element
+from core.experiment.places import Bounds, Pose
+
+ENTITIES_KEY = "zombie_arena"
+OPEN_FIELD_RANGE = 80  # blocks; the server tells a client of no mob farther away
+SET_UP_MS = 60_000  # added to the mission's time limits, as the link times the fight itself
+TURN_DEGREES_PER_SECOND = 180
+ROOM_HEIGHT = 4
+CONTINUOUS_VERBS = ("move", "strafe", "turn", "attack")
+
+
+def _add(parent: Element, name: str, **attributes: object) -> Element:
+    values = {key: str(value) for key, value in attributes.items()}
+    return etree.SubElement(parent, f"{{{xml.NAMESPACE}}}{name}", values)
+
+
+def _ensure(parent: Element, name: str) -> Element:
+    found = xml.find(parent, name)
+    return _add(parent, name) if found is None else found
+
+
+def _remove(parent: Element, path: str) -> None:
+    for element in xml.find_all(parent, path):
+        next(element.iterancestors()).remove(element)
+
+
+def _in_default_namespace(element: Element, parent: Element | None = None) -> Element:
+    """A copy without prefixes, at which the mod hangs up, or schema hints and padding."""
+    attributes = {key: value for key, value in element.items() if not key.startswith("{")}
+    if parent is None:
+        copy = etree.Element(element.tag, attributes, {None: xml.NAMESPACE})
+    else:
+        copy = etree.SubElement(parent, element.tag, attributes)
+    copy.text = " ".join((element.text or "").split()) or None
+    for child in element:
+        _in_default_namespace(child, copy)
+    return copy
+
+
+class MissionXml:
+    def __init__(self, experiment: Experiment) -> None:
+        self._fight = experiment.fight
+        self._root = _in_default_namespace(xml.parse(experiment.mission.xml.encode()))
+        self._agent = xml.require(self._root, "AgentSection")
+        self.player_name = xml.text_of(self._agent, "Name")
+        self.ms_per_tick = (
+            experiment.settings.minecraft.ms_per_tick or experiment.mission.ms_per_tick
+        )
+
+        settings = _ensure(self._root, "ModSettings")
+        self._root.insert(1, settings)
+        _ensure(settings, "MsPerTick").text = str(self.ms_per_tick)
+        self._prepare_world(xml.require(self._root, "ServerSection/ServerHandlers"))
+        self._prepare_handlers(_ensure(self._agent, "AgentHandlers"))
+        # Gear is handed out by command, but only an Inventory makes the mod clear the old.
+        _ensure(_ensure(self._agent, "AgentStart"), "Inventory")
+
+    def starting_at(self, pose: Pose, pitch: float) -> str:
+        """The mission on one line."""
+        placement = _ensure(xml.require(self._agent, "AgentStart"), "Placement")
+        place = {
+            "x": pose.x,
+            "y": self._fight.floor_y,
+            "z": pose.z,
+            "yaw": pose.yaw % 360,
+            "pitch": pitch,
+        }
+        placement.attrib.update({name: f"{value:.3f}" for name, value in place.items()})
+        return etree.tostring(self._root, encoding="unicode")
+
+    def _prepare_world(self, handlers: Element) -> None:
+        # Mobs are summoned once the player is ready, as drawn ones would have wandered off.
+        _remove(handlers, "DrawingDecorator/DrawEntity")
+        for decorator in list(handlers):
+            replaced = self._fight.plain_room and xml.name_of(decorator).endswith("Decorator")
+            if replaced or (xml.name_of(decorator) == "DrawingDecorator" and len(decorator) == 0):
+                handlers.remove(decorator)
+        if self._fight.plain_room:
+            _remove(self._root, "ServerSection/ServerInitialConditions/AllowSpawning")
+            handlers.insert(1, self._room(handlers, self._fight.walls))
+
+        _remove(self._agent, "AgentHandlers/AgentQuitFromTimeUp")
+        _remove(handlers, "ServerQuitFromTimeUp")
+        _add(handlers, "ServerQuitFromTimeUp", timeLimitMs=self._fight.time_limit_ms + SET_UP_MS)
+        _ensure(handlers, "ServerQuitWhenAnyAgentFinishes")
+
+    def _room(self, handlers: Element, room: Bounds) -> Element:
+        drawing, floor = _add(handlers, "DrawingDecorator"), int(self._fight.floor_y)
+        for block, wall in (("sea_lantern", 1), ("air", 0)):
+            low = {"x1": room.min_x - wall, "y1": floor - wall, "z1": room.min_z - wall}
+            high = {"x2": room.max_x, "y2": floor + ROOM_HEIGHT, "z2": room.max_z}
+            _add(
+                drawing,
+                "DrawCuboid",
+                **low,
+                **{k: v - 1 + wall for k, v in high.items()},
+                type=block,
+            )
+        return drawing
+
+    def _prepare_handlers(self, handlers: Element) -> None:
+        _ensure(handlers, "ObservationFromFullStats")
+        entities = _ensure(handlers, "ObservationFromNearbyEntities")
+        for other in entities:  # Malmo mislabels the lists if their frequencies differ
+            other.attrib.pop("update_frequency", "")
+        reach = max(self._fight.arena.size) + 2 if self._fight.arena else OPEN_FIELD_RANGE
+        _add(entities, "Range", name=ENTITIES_KEY, xrange=reach, yrange=8, zrange=reach)
+
+        for name in ("ContinuousMovement", "AbsoluteMovement", "Chat", "MissionQuit"):
+            _remove(_ensure(handlers, f"{name}Commands"), "ModifierList")
+        movement = xml.require(handlers, "ContinuousMovementCommands")
+        movement.set("turnSpeedDegs", str(TURN_DEGREES_PER_SECOND))
+        # The first handler that knows a verb takes it, and the discrete attack only hits blocks.
+        for discrete in xml.find_all(handlers, ".//DiscreteMovementCommands"):
+            _remove(discrete, "ModifierList")
+            denied = _add(discrete, "ModifierList", type="deny-list")
+            for verb in CONTINUOUS_VERBS:
+                _add(denied, "command").text = verb

@@ -1,0 +1,53 @@
+"""One of Malmo's observations. Any key may be missing, so what is absent stays None."""
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+
+from core.experiment.creatures import HOSTILE
+from core.worlds.minecraft.mission_xml import ENTITIES_KEY
+
+
+class Entity(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    name: str = ""
+    id: str = ""
+    x: float
+    y: float
+    z: float
+    yaw: float = 0.0
+    life: float | None = None  # drops and orbs have none; a corpse has 0
+
+
+class Observation(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    # The server's view, a tick or two old.
+    total_time: int | None = Field(None, alias="TotalTime", ge=0, lt=2**53)
+    name: str | None = Field(None, alias="Name")
+    life: float | None = Field(None, alias="Life")
+    damage_taken: int | None = Field(None, alias="DamageTaken")  # tenths, since the world was made
+    x: float | None = Field(None, alias="XPos")
+    y: float | None = Field(None, alias="YPos")
+    z: float | None = Field(None, alias="ZPos")
+    yaw: float | None = Field(None, alias="Yaw")
+    # The client's view. Recordings of other programs mostly use the second name.
+    entities: list[Entity] | None = Field(
+        None, validation_alias=AliasChoices(ENTITIES_KEY, "entities")
+    )
+
+    @classmethod
+    def read(cls, frame: bytes | str) -> "Observation | None":
+        """None if the frame is malformed."""
+        try:
+            return cls.model_validate_json(frame)
+        except ValidationError:
+            return None
+
+    def player(self, name: str) -> Entity | None:
+        """The player's own entry, which is the freshest pose."""
+        own = (entity for entity in self.entities or () if entity.name in (name, self.name))
+        return next((entity for entity in own if entity.life is not None), None)
+
+    def hostiles(self) -> list[Entity]:
+        """Those that are alive."""
+        return [entity for entity in self.entities or () if entity.name in HOSTILE and entity.life]

@@ -1,0 +1,122 @@
+"""Running games as a World, an arena each. Their sockets are served while `step` waits."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+
+from core.errors import InputError, RunError
+from core.experiment.experiment import Experiment
+from core.experiment.fight import NO_OPPONENT
+from core.records import Indices, table
+from core.worlds.contract import Controls, Snapshots, Status
+from core.worlds.minecraft.address import Address
+from core.worlds.minecraft.game import Game, GameStatus
+
+STEP_SECONDS = 0.005  # the longest that `step` waits
+FIRST_CONTACT_SECONDS = 4.0  # the patience for games that have never answered
+MOST_FAULTS_IN_A_ROW = 30  # for each game
+
+
+class Minecraft:
+    """While `gives_up`, `step` raises once the games stay away or no episode can be finished."""
+
+    def __init__(self, experiment: Experiment, addresses: Sequence[Address]) -> None:
+        _require_playable(experiment, addresses)
+        self.snapshots = Snapshots.blank(len(addresses), len(experiment.fight.mobs))
+        self.controls = table(Controls, len(addresses))
+        self.on_fault: Callable[[Address, str], None] = lambda address, cause: None
+        self._patience = experiment.settings.minecraft.patience
+        self.gives_up = True
+        self._faults_in_a_row = 0
+        self._games = [
+            Game(address, experiment, partial(self._take, arena))
+            for arena, address in enumerate(addresses)
+        ]
+        self._fresh: dict[int, Snapshots | None] = {}
+        self._news = asyncio.Event()
+        self._last_played = time.perf_counter()
+        self._loop = asyncio.new_event_loop()
+        self._tasks = [self._loop.create_task(game.run()) for game in self._games]
+
+    @property
+    def statuses(self) -> list[GameStatus]:
+        return [game.status for game in self._games]
+
+    def available(self, arenas: Indices) -> Indices:
+        return np.array([arena for arena in arenas if self._games[arena].available], np.int64)
+
+    def begin(self, arenas: Indices, seeds: Indices) -> None:
+        for arena, seed in zip(arenas, seeds, strict=True):
+            self._games[arena].begin(int(seed))
+
+    def step(self) -> Indices:
+        self._loop.run_until_complete(self._wait_for_news())
+        for task in self._tasks:
+            if task.done():
+                task.result()
+        fresh, self._fresh = self._fresh, {}
+        for arena, snapshot in fresh.items():
+            if snapshot:
+                self.snapshots.players[arena] = snapshot.players[0]
+                self.snapshots.mobs[arena] = snapshot.mobs[0]
+                self._faults_in_a_row *= snapshot.players[0].status == Status.FIGHTING
+            else:
+                self._faults_in_a_row += 1
+                status = self._games[arena].status
+                self.snapshots.players[arena].status = Status.FAULT
+                self.on_fault(status.address, status.problem)
+        self._check_patience(any(fresh.values()))
+        return np.array(sorted(fresh), np.int64)
+
+    def send(self, arenas: Indices) -> None:
+        for arena in arenas:
+            self._games[arena].answer(self.controls[arena])
+
+    def close(self) -> None:
+        if not self._loop.is_closed():
+            for task in self._tasks:
+                task.cancel()
+            self._loop.run_until_complete(asyncio.gather(*self._tasks, return_exceptions=True))
+            self._loop.run_until_complete(asyncio.sleep(0))  # lets the sockets close
+            self._loop.close()
+
+    def _take(self, arena: int, snapshot: Snapshots | None) -> None:
+        self._fresh[arena] = snapshot
+        self._news.set()
+
+    async def _wait_for_news(self) -> None:
+        if not self._fresh:
+            self._news.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(STEP_SECONDS):
+                    await self._news.wait()
+
+    def _check_patience(self, played: bool) -> None:
+        statuses, now = self.statuses, time.perf_counter()
+        # A game that is making a world, or waiting for us, is not away.
+        if played or any(s.doing in ("loading", "ready") and not s.problem for s in statuses):
+            self._last_played = now
+        if not self.gives_up:
+            return
+        known = any(status.version for status in statuses)
+        patience = self._patience if known else min(self._patience, FIRST_CONTACT_SECONDS)
+        hopeless = self._faults_in_a_row > MOST_FAULTS_IN_A_ROW * len(statuses)
+        if hopeless and any(s.problem for s in statuses) or now - self._last_played > patience:
+            causes = "; ".join(f"{s.address}: {s.problem or s.doing}" for s in statuses)
+            raise RunError(
+                f"Minecraft {'stopped playing' if known else 'does not answer'} at {causes}. "
+                "Start Malmo there (launchClient -port N), or find out more with `doctor`."
+            )
+
+
+def _require_playable(experiment: Experiment, addresses: Sequence[Address]) -> None:
+    if experiment.mission.agents > 1:
+        raise InputError(f"The mission has {experiment.mission.agents} agents; only one can play.")
+    if not experiment.fight.mobs:
+        raise InputError(f"The mission cannot be played. {NO_OPPONENT}")
+    if len(set(addresses)) < len(addresses):
+        raise InputError("A game can play only one arena. Give each address once.")

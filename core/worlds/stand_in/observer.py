@@ -1,0 +1,80 @@
+"""What the mod reports of a tick. The server's statistics come a tick after the client's view."""
+
+from typing import Any
+
+from core.worlds.stand_in.level import Level
+from core.worlds.stand_in.rulebook import Rulebook
+
+PLAYER_ID = "00000000-0000-3000-8000-000000000001"
+
+
+class Observer:
+    def __init__(self, level: Level, rulebook: Rulebook) -> None:
+        self._level, self._rulebook = level, rulebook
+        self._last_stats: dict[str, Any] = {}
+
+    def observe(self) -> dict[str, Any]:
+        player, entities = self._level.player, self._entities()
+        observation = self._last_stats | {
+            reach.name: [
+                entity
+                for entity in entities
+                if abs(entity["x"] - player.x) < reach.x and abs(entity["z"] - player.z) < reach.z
+            ]
+            for reach in self._rulebook.ranges
+        }
+        if self._rulebook.reports_stats:
+            self._last_stats = self._stats()
+        return observation
+
+    def _stats(self) -> dict[str, Any]:
+        player, totals = self._level.player, self._level.statistics()
+        return {
+            "MobsKilled": totals.kills,
+            "DamageTaken": round(10 * totals.damage_taken),
+            "DamageDealt": round(10 * totals.damage_dealt),
+            "Life": player.health,
+            "Food": int(player.food),
+            "IsAlive": True,  # in the game too, until the mission ends
+            "Name": self._rulebook.player_name,
+            "XPos": player.x,
+            "YPos": player.y + self._level.floor_y,
+            "ZPos": player.z,
+            "Pitch": self._level.pitch,
+            "Yaw": player.yaw % 360,
+            "TotalTime": totals.ticks,
+        }
+
+    def _entities(self) -> list[dict[str, Any]]:
+        level, player = self._level, self._level.player
+        rows: list[tuple[str, str, float, float, float, float, float | None]] = [
+            (
+                PLAYER_ID,
+                self._rulebook.player_name,
+                player.x,
+                player.y,
+                player.z,
+                player.yaw,
+                player.health,
+            )
+        ]
+        for key, thing in level.things.items():
+            if (mob := level.view_of(thing)) is not None:
+                rows.append((key, thing.name, mob.x, mob.y, mob.z, mob.yaw, mob.health))
+            else:
+                rows.append(
+                    (key, thing.name, thing.pose.x, 0, thing.pose.z, thing.pose.yaw, thing.life)
+                )
+        return [
+            {
+                "yaw": yaw,
+                "x": x,
+                "y": y + level.floor_y,
+                "z": z,
+                "pitch": 0.0,
+                "id": key,
+                "name": name,
+            }
+            | ({"quantity": 1} if life is None else {"life": life})
+            for key, name, x, y, z, yaw, life in rows
+        ]
