@@ -1,0 +1,1 @@
+"""The episode loop, and the training, evaluation and studies built on it."""

@@ -1,0 +1,137 @@
+"""Chooses the episodes to keep as replays: first, latest, best, worst, and a spread of the rest.
+
+In the simulator, recording is only noting the decisions. An episode depends on its seed and its
+actions alone, so the few that are kept are played again to be filmed.
+"""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from core.compiled import kernel
+from core.records import Floats, Indices, Table, dtype_of, table
+from core.runs.episodes import Episodes
+from core.runs.film import ACTION, TICK, Film
+from core.runs.record import Replay
+from core.saving import Stateful
+from core.tasks import Scene, Task
+from core.tasks.reflex import Reflex, react
+from core.training.loop import Loop
+from core.worlds.contract import Controls, MobView, PlayerView, Snapshots, Status
+from core.worlds.simulator.state import State
+from core.worlds.simulator.tick import tick_each
+from core.worlds.simulator.world import Simulator
+
+MOST_IN_SPREAD = 40
+FILE_OVERHEAD = 4096  # bytes
+_FAULT = Status.FAULT.value
+
+
+@kernel
+def _film(
+    reflex: Reflex,
+    scene: Scene,
+    controls: Table[Controls],
+    state: State,
+    arenas: Indices,
+    actions: Indices,
+    frames: Snapshots,
+    answers: Table[Controls],
+) -> None:
+    for frame, action in enumerate(actions):
+        if scene.now.players[0].status == Status.FIGHTING:
+            scene.stances[0].action = action
+            react(reflex, scene, controls, 0)
+        frames.players[frame], answers[frame] = scene.now.players[0], controls[0]
+        for index in range(len(scene.now.mobs[0])):
+            frames.mobs[frame][index] = scene.now.mobs[0][index]
+        tick_each(state, scene.now, controls, arenas)
+
+
+def film_again(task: Task, seed: int, episode: int, trace: Floats) -> Film:
+    """Replay a training episode in the simulator."""
+    experiment, arenas = task.experiment, np.zeros(1, np.int64)
+    world = Simulator(experiment.fight, experiment.settings, 1, varied=True)
+    world.begin(arenas, np.array([seed + episode]))
+    ticks = trace[:, TICK].astype(np.int64)
+    actions = np.repeat(trace[:, ACTION].astype(np.int64), np.diff(ticks, append=ticks[-1] + 1))
+    frames = Snapshots.blank(len(actions), len(experiment.fight.mobs))
+    answers = table(Controls, len(actions))
+    _film(
+        task.reflex,
+        Scene.around(world.snapshots),
+        world.controls,
+        world.state,
+        arenas,
+        actions,
+        frames,
+        answers,
+    )
+    return Film(episode, experiment.agent_name, *frames, answers, trace)
+
+
+class ReplayKeeper(Stateful):
+    saved = ("stride", "first", "latest", "best", "worst", "best_score", "worst_score")
+
+    def __init__(self, loop: Loop) -> None:
+        experiment = loop.task.experiment
+        self._loop = loop
+        self._budget = experiment.settings.training.replay_megabytes * 1e6
+        mob_bytes = len(experiment.fight.mobs) * dtype_of(MobView).itemsize
+        self._frame_bytes = dtype_of(PlayerView).itemsize + dtype_of(Controls).itemsize + mob_bytes
+        self.kept: dict[int, Replay] = {}
+        self.untraced = 0  # episodes up to this number began before the run was resumed
+        self.stride = 1
+        self.first = self.latest = self.best = self.worst = 0
+        self.best_score, self.worst_score = -math.inf, math.inf
+
+    def offer(self, arenas: Indices, finished: Episodes) -> None:
+        rows, longest = finished.rows, self._loop.traces.shape[1]
+        facts = zip(
+            *(rows[name].tolist() for name in ("episode", "score", "steps", "outcome")), strict=True
+        )
+        candidates = {}
+        for row, (episode, score, steps, outcome) in enumerate(facts):
+            if episode <= self.untraced or steps >= longest or outcome == _FAULT:
+                continue
+            candidates[episode] = row
+            self.first, self.latest = min(self.first or episode, episode), max(self.latest, episode)
+            if score > self.best_score:
+                self.best, self.best_score = episode, score
+            if score < self.worst_score:
+                self.worst, self.worst_score = episode, score
+        special = (self.first, self.latest, self.best, self.worst)
+        new = {
+            episode: self._replay(int(arenas[row]), episode)
+            for episode, row in candidates.items()
+            if episode in special or episode % self.stride == 0
+        }
+        if new:
+            self.kept = self._within_budget(self.kept | new)
+
+    def _replay(self, arena: int, episode: int) -> Replay:
+        loop = self._loop
+        trace = loop.trace(arena)
+        size = FILE_OVERHEAD + trace.nbytes + (int(trace[-1, TICK]) + 1) * self._frame_bytes
+        if loop.fights.state:
+            return Replay(partial(film_again, loop.task, loop.seed, episode, trace), size)
+        return Replay(
+            partial(loop.reels[arena].film, episode, loop.task.experiment.agent_name, trace), size
+        )
+
+    def _within_budget(self, replays: dict[int, Replay]) -> dict[int, Replay]:
+        special = [self.latest, self.best, self.worst, self.first]  # the last goes first
+        while True:
+            kept = {
+                n: replay for n, replay in replays.items() if n % self.stride == 0 or n in special
+            }
+            if (
+                len(kept) <= MOST_IN_SPREAD + 4
+                and sum([r.size for r in kept.values()]) <= self._budget
+            ):
+                return kept
+            if any(episode % self.stride == 0 for episode in kept):
+                self.stride *= 2
+            else:
+                special.pop()
