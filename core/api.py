@@ -38,7 +38,7 @@ def train(
     `should_stop` is asked after every step, and may also show progress.
     """
     games = [Address.parse(game) for game in minecraft]
-    with blaming(experiment.user_agent, experiment.user_task):
+    with blaming(*experiment.user_code):
         with closing(
             Trainer(experiment, RunFolder(Path(out)), games, start_from, resume)
         ) as trainer:
@@ -59,7 +59,7 @@ def evaluate(
     Without a `policy`, the experiment's agent plays as it is made.
     """
     games = [Address.parse(game) for game in minecraft]
-    with blaming(experiment.user_agent, experiment.user_task):
+    with blaming(*experiment.user_code):
         agent = policy.agent_for(experiment) if policy else make_agent(make_task(experiment))
         with closing(Minecraft(experiment, games)) if games else nullcontext() as world:
             evaluation = Evaluation(agent, episodes, Stream.HELD_OUT, world)

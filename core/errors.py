@@ -1,5 +1,9 @@
 """The errors that reach users as a message, with no traceback."""
 
+import errno
+import traceback
+from pathlib import Path
+
 
 class ZombieArenaError(Exception):
     """Its message names the cause and, where there is one, the cure."""
@@ -11,3 +15,18 @@ class InputError(ZombieArenaError):
 
 class RunError(ZombieArenaError):
     """Something failed while running. Commands exit with status 1."""
+
+
+def describe(error: BaseException) -> str:
+    """Any failure, in a sentence or two for the user."""
+    if isinstance(error, ZombieArenaError):
+        return str(error)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Free some space, then resume; the last checkpoint is whole."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Use fewer arenas or mobs, or a smaller dqn.memory."
+    place = traceback.extract_tb(error.__traceback__)[-1:]
+    where = "".join(f" in {Path(frame.filename).name}, line {frame.lineno}" for frame in place)
+    return f"Unexpected {type(error).__name__}{where}: {error}"

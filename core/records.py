@@ -5,7 +5,6 @@ read by row (`mobs[3].x`) or by column (`mobs["x"]`), and saved like any other a
 """
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any, Protocol, Self, TypeVar, cast, get_type_hints, overload
 
 import numpy as np
@@ -21,6 +20,13 @@ Row_co = TypeVar("Row_co", covariant=True)
 
 class Record:
     """Base of the classes that declare a row's fields."""
+
+    def __init_subclass__(cls) -> None:
+        fields = np.dtype(list(get_type_hints(cls).items()), align=True)
+        _DTYPES[cls] = np.dtype((np.record, fields))
+
+
+_DTYPES: dict[type[Record], np.dtype[Any]] = {}
 
 
 class Table(Protocol[Row_co]):
@@ -42,10 +48,8 @@ class Table(Protocol[Row_co]):
 Row = TypeVar("Row", bound=Record)
 
 
-@cache
 def dtype_of(record: type[Record]) -> np.dtype[Any]:
-    fields = np.dtype(list(get_type_hints(record).items()), align=True)
-    return np.dtype((np.record, fields))
+    return _DTYPES[record]
 
 
 def table(record: type[Row], rows: int) -> Table[Row]:

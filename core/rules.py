@@ -118,6 +118,11 @@ ARMOUR_POINTS = {  # by piece; the sums are sourced, gold and the split are reca
 DIAMOND_TOUGHNESS = 2.0  # sourced: per piece
 
 
+def walking_step(speed: float) -> float:
+    """Blocks a tick that a mob with this speed attribute settles at (measured)."""
+    return INPUT_DAMPING * speed**2 / (1 - GROUND_FRICTION)
+
+
 def sharpness_damage(level: int) -> float:
     return SHARPNESS_DAMAGE * (level + 1) if level else 0.0
 

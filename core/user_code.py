@@ -34,14 +34,12 @@ def load_class(user_class: UserClass, base: type[Base]) -> type[Base]:
 
 
 @contextmanager
-def blaming(
-    *suspects: UserClass | None, failure: type[ZombieArenaError] = RunError
-) -> Iterator[None]:
+def blaming(*suspects: UserClass, failure: type[ZombieArenaError] = RunError) -> Iterator[None]:
     """Turn an exception that passed through these files into a message with file and line."""
     try:
         yield
     except Exception as error:
-        files = {str(suspect.path) for suspect in suspects if suspect}
+        files = {str(suspect.path) for suspect in suspects}
         frames = traceback.extract_tb(error.__traceback__)
         places = [(frame.filename, frame.lineno) for frame in frames if frame.filename in files]
         if isinstance(error, SyntaxError) and error.filename in files:

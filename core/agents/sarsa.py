@@ -47,7 +47,7 @@ class Sarsa(Agent):
         count = self.n_step.join(steps, self._returns, 0)
         if count == 0:
             return
-        done = Returns(*(column[:count] for column in self._returns))
+        done = Returns._make([column[:count] for column in self._returns])
         rows = np.arange(count)
         next_values = self.values(done.next_features)[rows, done.next_actions]
         targets = done.rewards + done.discounts * next_values
@@ -83,7 +83,8 @@ class Sarsa(Agent):
         action, rewards, discount, next_value, value, alpha = self._last_update
         target = rewards + discount * next_value
         return (
-            f"G = Σ γⁱ r + γⁿ Q′ = {rewards:.2f} + {discount:.3g} × {next_value:.2f} = {target:.2f}\n"
+            f"G = Σ γⁱ r + γⁿ Q′ = "
+            f"{rewards:.2f} + {discount:.3g} × {next_value:.2f} = {target:.2f}\n"
             f"w({self.task.actions[action].name}) ← w + α (G − Q) x "
             f"= w + {alpha:.3g} × ({target:.2f} − {value:.2f}) x"
         )

@@ -52,6 +52,10 @@ class Experiment:
     def agent_name(self) -> str:
         return str(self.user_agent or self.settings.agent)
 
+    @property
+    def user_code(self) -> list[UserClass]:
+        return [code for code in (self.user_agent, self.user_task) if code]
+
     def with_settings(self, overrides: Mapping[str, Any]) -> "Experiment":
         """A copy with changes such as `{"mobs.count": 10}`."""
         return replace(self, settings=apply_overrides(self.settings, overrides))

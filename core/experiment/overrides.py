@@ -36,6 +36,11 @@ def flatten(sections: Mapping[str, Any]) -> dict[str, Any]:
     return flat
 
 
+def as_text(value: Any) -> str:
+    """A value as --set takes it."""
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
 def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
     """`["mobs.count=3"]` as `{"mobs.count": "3"}`."""
     parsed = {}

@@ -60,9 +60,9 @@ class DelaySettings(Section):
     """How the simulator imitates Malmo's lateness and noise."""
 
     commands: int = setting(2, "Ticks from an observation to its answer's effect", ge=1, le=10)
-    spread: int = setting(0, "Training varies the delay by up to this many ticks", ge=0, le=5)
+    spread: int = setting(1, "Training varies the delay by up to this many ticks", ge=0, le=5)
     turn_noise: float = setting(rules.TURN_NOISE, "Relative noise of a tick's turn", ge=0, le=0.4)
-    noise_spread: float = setting(0.0, "Training varies the noise by up to this share", ge=0, le=1)
+    noise_spread: float = setting(0.5, "Training varies the noise by up to this share", ge=0, le=1)
 
 
 class TaskSettings(Section):
@@ -87,35 +87,49 @@ class RewardSettings(Section):
 REWARD_TERMS = (*RewardSettings.model_fields, "custom")
 
 
+def _discount(default: float) -> Any:
+    return setting(default, "Discount per decision", ge=0, le=1)
+
+
+def _step_size(default: float) -> Any:
+    return setting(default, "Step size at the start", gt=0, le=1)
+
+
+def _halving(default: int) -> Any:
+    return setting(default, "Decisions an arena until it is halved; 0: never", ge=0)
+
+
 class LearnerSettings(Section):
     """What every learner has. An agent of your own gets these."""
 
-    gamma: float = setting(0.95, "Discount per decision", ge=0, le=1)
-    learning_rate: float = setting(0.1, "Step size at the start", gt=0, le=1)
-    learning_rate_halving: int = setting(0, "Decisions an arena until it is halved; 0: never", ge=0)
+    gamma: float = _discount(0.97)
+    learning_rate: float = _step_size(0.03)
+    learning_rate_halving: int = _halving(0)
     epsilon_start: float = setting(1.0, "Share of random actions at the start", ge=0, le=1)
-    epsilon_end: float = setting(0.05, "Share of random actions in the end", ge=0, le=1)
-    epsilon_decisions: int = setting(2000, "Decisions an arena from start to end epsilon", ge=1)
+    epsilon_end: float = setting(0.02, "Share of random actions in the end", ge=0, le=1)
+    epsilon_decisions: int = setting(1000, "Decisions an arena from start to end epsilon", ge=1)
 
 
 class QLearningSettings(LearnerSettings):
     """Tabular Q-learning."""
 
     initial_value: float = setting(0.0, "What every cell of the table starts at")
-    replays: int = setting(0, "Stored steps learned again per new step", ge=0, le=1000)
-    memory: int = setting(50_000, "Steps stored for that", ge=1, le=10_000_000)
 
 
 class SarsaSettings(LearnerSettings):
     """Linear n-step Sarsa."""
 
+    learning_rate: float = _step_size(0.001)
     steps: int = setting(8, "The n of n-step returns", ge=1, le=200)
 
 
 class DqnSettings(LearnerSettings):
     """Double DQN with n-step returns."""
 
-    steps: int = setting(4, "The n of n-step returns", ge=1, le=200)
+    gamma: float = _discount(0.985)
+    learning_rate: float = _step_size(0.001)
+    learning_rate_halving: int = _halving(60_000)
+    steps: int = setting(6, "The n of n-step returns", ge=1, le=200)
     width: int = setting(64, "Units in each of the two hidden layers", ge=4, le=1024)
     batch: int = setting(128, "Steps in one update", ge=1, le=8192)
     decisions_per_update: int = setting(64, "Decisions between updates", ge=1)

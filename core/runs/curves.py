@@ -76,7 +76,7 @@ class Curves(NamedTuple):
 
     @property
     def episodes(self) -> int:
-        return (self.table.shape[1] - 1) * self.stride
+        return int(self.table.shape[1] - 1) * self.stride
 
     def extent(self, axis: XAxis) -> float:
         return float(self.table[list(XAxis).index(axis), -1])
@@ -89,6 +89,10 @@ class Curves(NamedTuple):
             if axis is XAxis.EPISODES
             else float(self.table[list(XAxis).index(axis), column])
         )
+
+    def episode_at(self, position: float, axis: XAxis) -> int:
+        column = int(np.searchsorted(self.table[list(XAxis).index(axis), :-1], position))
+        return max(1, round(position) if axis is XAxis.EPISODES else int(self.table[0, column]))
 
     def sample(
         self, metric: str, axis: XAxis, points: int, span: tuple[float, float] = (0, np.inf)
@@ -122,7 +126,8 @@ class Curves(NamedTuple):
 
         count, wins = gained(_COUNT), gained(_TOTALS + _INDEX["wins"]) / 100
         counted = {"time_to_kill": wins, "time_survived": count - wins}.get(metric, count)
-        return gained(_TOTALS + _INDEX[metric]) / np.where(counted > 0.5, counted, np.nan)
+        means: Array = gained(_TOTALS + _INDEX[metric]) / np.where(counted > 0.5, counted, np.nan)
+        return means
 
 
 def _round_window(episodes: float) -> int:

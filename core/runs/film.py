@@ -34,6 +34,9 @@ class Film(NamedTuple):
         later = np.searchsorted(self.trace[:, TICK], self.players[frame].tick, "right")
         return max(0, int(later) - 1)
 
+    def decision_frames(self) -> Array:
+        return np.searchsorted(self.players["tick"], self.trace[:, TICK])
+
     def rewards(self) -> Floats:
         return self.trace[:, REWARDS:VALUES]
 

@@ -1,8 +1,9 @@
 """A run's folder: where each file lies, and reading them."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -11,19 +12,21 @@ from platformdirs import user_data_path
 from pydantic import ValidationError
 
 from core.errors import InputError
-from core.experiment.experiment import Experiment
+from core.experiment.experiment import Experiment, UserClass
 from core.experiment.files import experiment_toml, load_mission
 from core.experiment.overrides import apply_overrides, flatten
 from core.experiment.settings import Settings
 from core.runs.manifest import Manifest
 from core.runs.storage import PARTIAL_SUFFIX, make_folder, require_known_format, write_text
 
+DATA_VARIABLE = "ZOMBIE_ARENA_DATA"
 LOCK = ".lock"
 
 
 def data_folder() -> Path:
     """Where the window keeps its runs, studies and experiments."""
-    return user_data_path("zombie-arena", appauthor=False)
+    chosen = os.environ.get(DATA_VARIABLE)
+    return Path(chosen).absolute() if chosen else user_data_path("zombie-arena", appauthor=False)
 
 
 def unused_path(parent: Path, label: str) -> Path:
@@ -59,10 +62,15 @@ def is_unused(path: Path) -> bool:
     return all(file.name == LOCK or file.suffix == PARTIAL_SUFFIX for file in path.iterdir())
 
 
+def save_experiment(experiment: Experiment, path: Path, mission_name: str | None = None) -> None:
+    """As a TOML file that any command can load, with its mission beside it."""
+    mission_name = mission_name or f"{path.stem}.mission.xml"
+    write_text(path.with_name(mission_name), experiment.mission.xml)
+    write_text(path, experiment_toml(experiment.settings, mission_name))
+
+
 def write_experiment(folder: Path, experiment: Experiment) -> None:
-    """As `experiment.toml` and `mission.xml`, which any command can load."""
-    write_text(folder / "mission.xml", experiment.mission.xml)
-    write_text(folder / "experiment.toml", experiment_toml(experiment.settings, "mission.xml"))
+    save_experiment(experiment, folder / "experiment.toml", "mission.xml")
 
 
 @dataclass(frozen=True)
@@ -132,16 +140,16 @@ class RunFolder:
     def write_manifest(self, manifest: Manifest) -> None:
         write_text(self.manifest_file, manifest.model_dump_json(indent=2) + "\n")
 
-    def experiment(self, named: Experiment | None = None) -> Experiment:
-        """The run's experiment. Its own code comes only from one that the user has `named`."""
-        manifest = self.manifest()
-        settings = apply_overrides(Settings(), flatten(manifest.settings))
-        stored = Experiment(manifest.experiment, settings, load_mission(self.path / "mission.xml"))
-        if named and named.user_agent and named.agent_name == manifest.agent:
-            stored = replace(stored, user_agent=named.user_agent)
-        if named and named.user_task and str(named.user_task) == manifest.user_task:
-            stored = replace(stored, user_task=named.user_task)
-        return stored
+    def experiment(self, trusted: Sequence[UserClass] = ()) -> Experiment:
+        """The run's experiment. If it needs a user's code, that comes only from `trusted`."""
+        manifest, code = self.manifest(), {str(each): each for each in trusted}
+        return Experiment(
+            manifest.experiment,
+            apply_overrides(Settings(), flatten(manifest.settings)),
+            load_mission(self.path / "mission.xml"),
+            code.get(manifest.agent),
+            code.get(manifest.user_task or ""),
+        )
 
     def claim(self, existing: bool) -> BaseFileLock:
         """Take the folder for writing. Only with `existing` may it hold a run already."""

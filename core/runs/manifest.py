@@ -35,6 +35,11 @@ class Change(Totals):
     key: str
     value: float | None
 
+    @property
+    def label(self) -> str:
+        symbol = {"epsilon": "ε", "learning_rate": "α"}.get(self.key, self.key)
+        return f"{symbol} on schedule" if self.value is None else f"{symbol} = {self.value:g}"
+
 
 class Manifest(BaseModel):
     format: int = FORMAT

@@ -13,6 +13,7 @@ from core.errors import InputError
 from core.experiment.experiment import Experiment
 from core.experiment.overrides import flatten
 from core.records import Arrays
+from core.runs.folder import RunFolder
 from core.runs.storage import read_arrays, write_arrays
 from core.tasks import Task, make_task
 
@@ -64,7 +65,9 @@ class Policy:
         return cls(about, agent.policy())
 
     @classmethod
-    def load(cls, path: Path) -> "Policy":
+    def load(cls, path: Path | str) -> "Policy":
+        """From a policy's file, or from a run's folder."""
+        path = RunFolder(Path(path)).policy if Path(path).is_dir() else Path(path)
         about, arrays = read_arrays(path, "policy", LARGEST_POLICY)
         if not all(
             array.dtype.kind in "biuf" and np.isfinite(array).all() for array in arrays.values()

@@ -1,14 +1,13 @@
 """All that there is to show of a run, whether it is training now or was read from its folder."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import polars as pl
 
-from core.errors import InputError
-from core.experiment.experiment import Experiment
+from core.experiment.experiment import Experiment, UserClass
 from core.runs.curves import METRICS, Curves
 from core.runs.episodes import read_csv
 from core.runs.film import Film
@@ -43,14 +42,14 @@ class RunRecord:
     def read(
         cls,
         folder: RunFolder,
-        named: Experiment | None = None,
+        trusted: Sequence[UserClass] = (),
         episodes: pl.DataFrame | None = None,
     ) -> "RunRecord":
         """Give `episodes` if they have been read already."""
         return cls(
             folder,
             folder.manifest(),
-            folder.experiment(named),
+            folder.experiment(trusted),
             Curves.of(read_csv(folder.episodes) if episodes is None else episodes),
             read_csv(folder.baselines),
             read_csv(folder.evaluations, EVALUATION_COLUMNS),
@@ -59,17 +58,17 @@ class RunRecord:
             stored_replays(folder),
         )
 
-    def require_code(self) -> None:
-        """Refuse if the run was made with a user's code that has not been named again."""
-        manifest, experiment = self.manifest, self.experiment
-        missing = [f"--agent {manifest.agent}"] * (manifest.agent != experiment.agent_name)
-        missing += [f"--task {manifest.user_task}"] * bool(
-            manifest.user_task and not experiment.user_task
-        )
-        if missing:
-            raise InputError(
-                f"This run needs its own code. If you trust it, add {' '.join(missing)}."
-            )
+    def missing_code(self) -> str:
+        """The options that would name again the user's code that this run was made with."""
+        return missing_code(self.manifest, self.experiment)
+
+
+def missing_code(manifest: Manifest, experiment: Experiment) -> str:
+    options = [f"--agent {manifest.agent}"] * (manifest.agent != experiment.agent_name)
+    options += [f"--task {manifest.user_task}"] * bool(
+        manifest.user_task and not experiment.user_task
+    )
+    return " ".join(options)
 
 
 def stored_replays(folder: RunFolder) -> dict[int, Replay]:

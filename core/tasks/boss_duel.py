@@ -1,6 +1,7 @@
 """Always facing the boss, choose where to step."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class BossDuel(Task):
         Action("left", strafe=-1),
         Action("right", strafe=1),
     )
-    feature_sizes = {"distance": 5.0, "boss_angle": 90.0, "boss_speed": 0.1}
+    feature_sizes: ClassVar = {"distance": 5.0, "boss_angle": 90.0, "boss_speed": 0.1}
     axes = (
         Axis(
             "distance",

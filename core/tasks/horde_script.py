@@ -15,22 +15,25 @@ _WAYS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)  # (ahead, right)
 class Tactics(NamedTuple):
     """Weights found by a cross-entropy search for wins against 10 and 20 zombies."""
 
-    charged_distance: float = 2.8  # blocks to keep from the nearest zombie
-    uncharged_distance: float = 3.4
-    spacing: float = 1.0
-    near_crowd: float = 1.0
-    far_crowd: float = 0.5
-    wall: float = 2.0
-    wall_sharpness: float = 3.0
-    momentum: float = 0.3
-    circling: float = 0.3
-    rest: float = 0.2
-    turn_lead: float = 1.0  # decisions of turning still on their way to the game
-    drift_lead: float = 1.0  # the same for the sidestep, which swings the bearing
-    aim_tolerance: float = 0.5  # in decisions of turning
+    charged_distance: float = 2.74  # blocks to keep from the nearest zombie
+    uncharged_distance: float = 2.87
+    spacing: float = 0.71
+    near_crowd: float = 1.44
+    far_crowd: float = 0.3
+    wall: float = 1.58
+    wall_sharpness: float = 2.86
+    momentum: float = 0.64
+    circling: float = 0.03
+    rest: float = 0.3
+    turn_lead: float = 0.04  # decisions of turning still on their way to the game
+    drift_lead: float = 1.79  # the same for the sidestep, which swings the bearing
+    aim_tolerance: float = 0.68  # in decisions of turning
 
 
-def retreat_and_strike(features: Floats, actions: Array, tactics: Tactics = Tactics()) -> Indices:
+TACTICS = Tactics()
+
+
+def retreat_and_strike(features: Floats, actions: Array, tactics: Tactics = TACTICS) -> Indices:
     """Face the nearest zombie, keep it at sword's length, and step away from crowds and walls."""
 
     def read(first: str, count: int = 1) -> Floats:

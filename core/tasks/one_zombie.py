@@ -1,6 +1,7 @@
 """Stand still and turn toward the nearest zombie."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def _measure(scene: Scene, arenas: Indices, features: Floats) -> None:
 
 class OneZombie(Task):
     actions = (Action("turn right", turn=1), Action("turn left", turn=-1), Action("stop turning"))
-    feature_sizes = {"distance": 20.0, "angle": 180.0}
+    feature_sizes: ClassVar = {"distance": 20.0, "angle": 180.0}
     axes = (
         Axis("distance", "Distance (blocks)", (2, 3.5, 6), ("< 2", "2–3.5", "3.5–6", "> 6")),
         Axis(

@@ -1,7 +1,7 @@
 """The contract of a task. Subclass one of the three to bring your own features and rewards."""
 
 import math
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,13 @@ class Action(NamedTuple):
     move: float = 0.0
     strafe: float = 0.0
     turn: float = 0.0
+
+    @property
+    def symbol(self) -> str:
+        """An arrow for the step, as the player faces, and one for the turn."""
+        step = ("↙↓↘", "←·→", "↖↑↗")[int(np.sign(self.move)) + 1][int(np.sign(self.strafe)) + 1]
+        turn = ("↺", "", "↻")[int(np.sign(self.turn)) + 1]
+        return turn if turn and step == "·" else step + turn
 
 
 class Axis(NamedTuple):
@@ -41,7 +48,7 @@ def _add_axis(features: Floats, column: int, edges: Floats, states: Indices) -> 
 class Task:
     actions: tuple[Action, ...]
     # Each feature's name, in order, and its usual size, by which learners may divide it.
-    feature_sizes: dict[str, float]
+    feature_sizes: ClassVar[dict[str, float]]
     axes: tuple[Axis, ...] = ()  # of the Q-table, if the task is small enough to have one
     faces_mob = False
 
@@ -50,7 +57,7 @@ class Task:
         settings = experiment.settings
         self.name = str(experiment.user_task or settings.task.name)
         self.feature_names = tuple(self.feature_sizes)
-        self.scale = 1 / np.array(list(self.feature_sizes.values()), np.float32)
+        self.scale: Array = 1 / np.array(list(self.feature_sizes.values()), np.float32)
         self.table_shape = tuple(len(axis.labels) for axis in self.axes)
         self.reflex = Reflex(
             np.array([action[1:] for action in self.actions], np.float64),

@@ -32,7 +32,7 @@ def survey(terrain: Terrain, start: Point) -> Survey:
     while y > 1 and blocks[x, y - 1, z] == Block.AIR:
         y -= 1
 
-    free = ~_blocks_the_way(blocks[:, y : y + 2]).any(axis=1)
+    free = ~(_blocks_the_way(blocks[:, y]) | _blocks_the_way(blocks[:, y + 1]))
     reached = _flood(free, x, z)
     if reached is None:
         arena, reached, inside = None, free, np.ones_like(free)
@@ -46,14 +46,12 @@ def survey(terrain: Terrain, start: Point) -> Survey:
         flaws += _wall_flaws(blocks[:, y], blocks[:, y + 1], reached)
 
     if obstacles := int((inside & ~reached).sum()):
-        flaws.append(
-            f"Obstacles block {obstacles:,} cells of the floor"
-            + (f", leaving {int(reached.sum()):,} free." if arena else ".")
-        )
+        leaving = f", leaving {int(reached.sum()):,} free" if arena else ""
+        flaws.append(f"Obstacles block {obstacles:,} cells of the floor{leaving}.")
     flaws += _floor_flaws(blocks[:, y - 1][reached], blocks[:, y][reached])
     if _blocks_the_way(blocks[:, y + 2][reached]).any():
         flaws.append(f"The ceiling is less than {HEADROOM} blocks high in places.")
-    roofed = (blocks[:, y + 2 :] == Block.SOLID).any(axis=1)
+    roofed = (blocks[:, y + 2 :] == Block.SOLID.value).any(axis=1)
     has_spawners = bool((blocks == Block.SPAWNER.value).any())
     return Survey(arena, y, not roofed[reached].all(), has_spawners, flaws)
 

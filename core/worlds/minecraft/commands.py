@@ -87,7 +87,8 @@ class SetUp:
     def summon(self, mobs: list[Spawn]) -> list[str]:
         """With data given, the game adds no babies or gear at random."""
         commands = [
-            f"chat /summon {command_name(kind)} {pose.x:.3f} {self._fight.floor_y:.3f} {pose.z:.3f} "
+            f"chat /summon {command_name(kind)} "
+            f"{pose.x:.3f} {self._fight.floor_y:.3f} {pose.z:.3f} "
             f"{{Rotation:[{pose.yaw:.1f}f,0f],PersistenceRequired:1}}"
             for kind, pose in [*mobs, *self._fight.bystanders]
         ]

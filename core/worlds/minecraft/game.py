@@ -40,6 +40,15 @@ class GameStatus:
     tick_rate: float | None = None  # achieved, a second
     delay: int | None = None  # measured, in ticks
 
+    def __str__(self) -> str:
+        if self.problem:
+            return f"{self.address}: {self.problem}; trying again"
+        text = f"{self.address}: {self.doing}"
+        if self.tick_rate:
+            text += f", {self.tick_rate:.0f} of {self.nominal_rate:.0f} ticks/s"
+            text += f", delay {self.delay} ticks"
+        return text
+
 
 class _MissionOver(Fault):
     def __init__(self, ended: Ended) -> None:

@@ -15,7 +15,7 @@ ROOM_HEIGHT = 4
 CONTINUOUS_VERBS = ("move", "strafe", "turn", "attack")
 
 
-def _add(parent: Element, name: str, **attributes: object) -> Element:
+def _add(parent: Element, name: str, /, **attributes: object) -> Element:
     values = {key: str(value) for key, value in attributes.items()}
     return etree.SubElement(parent, f"{{{xml.NAMESPACE}}}{name}", values)
 

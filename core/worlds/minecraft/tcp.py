@@ -2,7 +2,6 @@
 
 import asyncio
 import ipaddress
-import os
 import uuid
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -22,9 +21,8 @@ async def _connect(address: tuple[str, int]) -> tuple[asyncio.StreamReader, asyn
         async with asyncio.timeout(CONNECT_SECONDS):
             return await asyncio.open_connection(*address)
     except OSError as error:
-        cause = (
-            os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror or "no answer"
-        )
+        refused = isinstance(error, ConnectionRefusedError)
+        cause = "nothing listens there" if refused else error.strerror or "no answer"
         raise Unreachable(f"cannot connect ({cause.lower()})") from None
 
 

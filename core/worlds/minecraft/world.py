@@ -38,7 +38,7 @@ class Minecraft:
         ]
         self._fresh: dict[int, Snapshots | None] = {}
         self._news = asyncio.Event()
-        self._last_played = time.perf_counter()
+        self._waited = 0.0  # seconds in `step` since a game last played
         self._loop = asyncio.new_event_loop()
         self._tasks = [self._loop.create_task(game.run()) for game in self._games]
 
@@ -54,7 +54,9 @@ class Minecraft:
             self._games[arena].begin(int(seed))
 
     def step(self) -> Indices:
+        began = time.perf_counter()
         self._loop.run_until_complete(self._wait_for_news())
+        self._waited += time.perf_counter() - began
         for task in self._tasks:
             if task.done():
                 task.result()
@@ -96,16 +98,16 @@ class Minecraft:
                     await self._news.wait()
 
     def _check_patience(self, played: bool) -> None:
-        statuses, now = self.statuses, time.perf_counter()
+        statuses = self.statuses
         # A game that is making a world, or waiting for us, is not away.
         if played or any(s.doing in ("loading", "ready") and not s.problem for s in statuses):
-            self._last_played = now
+            self._waited = 0.0
         if not self.gives_up:
             return
         known = any(status.version for status in statuses)
         patience = self._patience if known else min(self._patience, FIRST_CONTACT_SECONDS)
         hopeless = self._faults_in_a_row > MOST_FAULTS_IN_A_ROW * len(statuses)
-        if hopeless and any(s.problem for s in statuses) or now - self._last_played > patience:
+        if (hopeless and any(s.problem for s in statuses)) or self._waited > patience:
             causes = "; ".join(f"{s.address}: {s.problem or s.doing}" for s in statuses)
             raise RunError(
                 f"Minecraft {'stopped playing' if known else 'does not answer'} at {causes}. "

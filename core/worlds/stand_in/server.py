@@ -80,7 +80,10 @@ class StandIn:
         if text.startswith("MALMO_REQUEST_CLIENT"):
             expected = f"MALMO_REQUEST_CLIENT:{self._version}:"
             if not text.startswith(expected):
-                return f"MALMOERRORVERSIONMISMATCH in reservation string (Got {text}, expected {expected})"
+                return (
+                    "MALMOERRORVERSIONMISMATCH in reservation string "
+                    f"(Got {text}, expected {expected})"
+                )
             if self._busy or reserved:
                 return "MALMOBUSY"
             milliseconds, _, self._reserved_for = text.removeprefix(expected).partition(":")

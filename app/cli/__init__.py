@@ -1,0 +1,55 @@
+"""The command line. Each command imports what it needs when it runs, so that --help is quick."""
+
+import sys
+from collections.abc import Callable
+
+import typer
+
+from app.cli import (
+    check,
+    doctor,
+    evaluate,
+    export,
+    fidelity,
+    settings,
+    stand_in,
+    study,
+    train,
+    window,
+)
+from core.errors import InputError, describe
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "window": window.window,
+    "train": train.train,
+    "evaluate": evaluate.evaluate,
+    "check": check.check,
+    "settings": settings.settings,
+    "export": export.export,
+    "study": study.study,
+    "stand-in": stand_in.stand_in,
+    "fidelity": fidelity.fidelity,
+    "doctor": doctor.doctor,
+}
+
+cli = typer.Typer(
+    help="Train agents to fight in Minecraft, and watch them learn. "
+    "With no command, it opens the window.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _name, _command in COMMANDS.items():
+    cli.command(_name)(_command)
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
+        arguments.insert(0, "window")
+    try:
+        cli(arguments)
+    except Exception as error:
+        print(f"Error: {describe(error)}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

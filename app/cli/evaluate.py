@@ -1,0 +1,133 @@
+"""The command that measures policies on unseen episodes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from app.cli import options, output
+from core.errors import InputError, ZombieArenaError
+
+if TYPE_CHECKING:
+    from core.experiment.experiment import Experiment
+
+_HEADERS = (
+    "Policy",
+    "Episodes",
+    "Wins",
+    "95% interval",
+    "Return",
+    "Ticks",
+    "Kills",
+    "Dealt",
+    "Taken",
+)
+_MEANS = ("mean_return", "mean_ticks", "mean_kills", "mean_damage_dealt", "mean_damage_taken")
+
+
+def evaluate(
+    source: options.Source,
+    more: Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="More policies.")] = None,
+    policies: Annotated[
+        list[Path] | None,
+        Option("--policy", metavar="FILE", help="A policy file or a run's folder."),
+    ] = None,
+    agent: options.AgentName = None,
+    task: options.TaskName = None,
+    episodes: Annotated[
+        int, Option(min=1, max=10_000_000, metavar="N", help="For each policy.")
+    ] = 1000,
+    out: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Write the table there too.")
+    ] = None,
+    simulator: options.UseSimulator = False,
+    games: options.Games = None,
+    seed: options.Seed = None,
+    assignments: options.Assignments = None,
+    json: options.Json = False,
+) -> None:
+    """Play policies, or a baseline agent, greedily on unseen episodes."""
+    experiment = options.load(source, options.overrides_from(assignments, seed=seed), agent, task)
+    games = options.one_world(simulator, games)
+    files = [*(policies or ()), *(more or ())]
+    if not files and agent not in ("random", "scripted") and not experiment.user_agent:
+        raise InputError(
+            "Name what to evaluate: --policy FILE, --agent random or --agent scripted."
+        )
+    from core.runs.storage import make_folder
+
+    if out:
+        make_folder(out.parent)
+    rows = []
+    for file in files or [None]:
+        row: dict[str, Any] = {"policy": str(file or experiment.agent_name)}
+        try:
+            row |= _play(experiment, file, episodes, games)
+        except ZombieArenaError as error:
+            if len(files) <= 1:
+                raise
+            row["error"] = str(error)
+        rows.append(row)
+        if json:
+            output.print_json(row)
+    if not json:
+        _print(rows)
+    if out:
+        _write_csv(rows, out)
+    if all("error" in row for row in rows):
+        raise Exit(2)
+
+
+def _play(
+    experiment: "Experiment", file: Path | None, episodes: int, games: list[str]
+) -> dict[str, Any]:
+    from core import api
+
+    policy = api.Policy.load(file) if file else None
+    with output.progress_bar() as bar:
+        row = bar.add_task(str(file or experiment.agent_name), total=episodes)
+        results = api.evaluate(
+            experiment, policy, episodes, games, lambda done: bar.update(row, completed=done)
+        )
+    return api.summarise(results) | {
+        "differences": policy.differences(experiment) if policy else []
+    }
+
+
+def _print(rows: list[dict[str, Any]]) -> None:
+    def cells(row: dict[str, Any]) -> list[str]:
+        if "error" in row:
+            return [row["policy"], "failed"]
+        low, high = row["win_rate_interval"]
+        wins = [f"{row['win_rate']:.1%}", f"{low:.1%} to {high:.1%}"]
+        return [
+            row["policy"],
+            f"{row['episodes']:,}",
+            *wins,
+            *(f"{row[mean]:,.2f}" for mean in _MEANS),
+        ]
+
+    output.print_table(map(cells, rows), _HEADERS)
+    for row in rows:
+        if note := row.get("error") or "; ".join(row["differences"]):
+            output.say(f"{row['policy']}: {note}")
+
+
+def _write_csv(rows: list[dict[str, Any]], path: Path) -> None:
+    import polars as pl
+
+    from core.runs.episodes import csv_bytes
+    from core.runs.storage import replacing
+
+    def flat(row: dict[str, Any]) -> dict[str, Any]:
+        low, high = row.get("win_rate_interval", (None, None))
+        return {
+            **{key: row.get(key) for key in ("policy", "episodes", "win_rate")},
+            "win_rate_low": low,
+            "win_rate_high": high,
+            **{key: row.get(key) for key in (*_MEANS, "error")},
+            "differences": "; ".join(row.get("differences", ())) or None,
+        }
+
+    with replacing(path) as file:
+        file.write(csv_bytes(pl.DataFrame(map(flat, rows), infer_schema_length=None)))

@@ -1,0 +1,52 @@
+"""The command that compares the simulator with a recording."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from app.cli import options, output
+
+
+def fidelity(
+    record: Annotated[
+        Path, Argument(metavar="RECORD", help="A Malmo record (folder or .tgz), or a run.")
+    ],
+    out: Annotated[Path | None, Option(metavar="DIR", help="Plot the error there.")] = None,
+    delay: Annotated[int, Option(min=1, max=10, help="The delay.commands to simulate.")] = 2,
+    json: options.Json = False,
+) -> None:
+    """Replay a recording's commands in the simulator, and report how far the player drifts."""
+    from core.fidelity.comparison import HORIZON, compare, summary
+    from core.fidelity.recordings import read_recordings
+
+    recordings = read_recordings(record)
+    drift = compare(recordings, delay)
+    result = summary(recordings, drift)
+    if json:
+        output.print_json(result)
+    else:
+        output.say(
+            f"{result['ticks']:,} ticks. Mean error after {HORIZON} ticks without correction:"
+        )
+        rows = [
+            (
+                motion,
+                f"{row['starts']:,}",
+                f"{row['position_error']:.3f}",
+                f"{row['yaw_error']:.1f}",
+            )
+            for motion, row in {**result["by_motion"], "all": result}.items()
+        ]
+        output.print_table(rows, ("Motion", "Starts", "Position (blocks)", "Yaw (degrees)"))
+    if out:
+        from core.report.fidelity_figure import fidelity_figure
+        from core.report.style import report_style, save_figure
+        from core.runs.storage import make_folder
+
+        make_folder(out)
+        with report_style():
+            picture, *_ = save_figure(
+                fidelity_figure(record.absolute().name, drift), out / "fidelity"
+            )
+        output.remark(f"Plotted in {picture}.")

@@ -1,0 +1,60 @@
+"""Results go to standard output; progress and remarks go to standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+def print_json(result: dict[str, Any]) -> None:
+    print(json.dumps(result), flush=True)
+
+
+def say(text: str) -> None:
+    # A Windows console or pipe may lack the characters of a user's names.
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding), flush=True)
+
+
+def remark(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def print_table(rows: Iterable[Sequence[str]], headers: Sequence[str] = ()) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = (Column(header, overflow="fold") for header in headers)
+    table = Table(*columns, box=None, show_header=bool(headers), pad_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    console = Console(
+        markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200
+    )
+    with console.capture() as captured:
+        console.print(table)
+    say("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def progress_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import (
+        BarColumn,
+        Progress,
+        TaskProgressColumn,
+        TextColumn,
+        TimeRemainingColumn,
+    )
+
+    return Progress(
+        BarColumn(bar_width=24),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        refresh_per_second=4,
+        redirect_stdout=sys.stdout.isatty(),
+    )

@@ -1,0 +1,22 @@
+"""The command that lists the settings."""
+
+from app.cli import options, output
+
+
+def settings(
+    source: options.Source = "boss-duel",
+    assignments: options.Assignments = None,
+    json: options.Json = False,
+) -> None:
+    """List every setting, with its value in an experiment."""
+    from core.experiment.overrides import FIELDS, as_text, flatten
+
+    experiment = options.load(source, options.overrides_from(assignments))
+    values = flatten(experiment.settings.model_dump())
+    if json:
+        output.print_json(values)
+    else:
+        rows = (
+            (key, as_text(value), FIELDS[key].description or "") for key, value in values.items()
+        )
+        output.print_table(rows, ("Setting", "Value", "Meaning"))

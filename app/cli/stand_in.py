@@ -1,0 +1,55 @@
+"""The command that imitates Minecraft."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from typer import Option
+
+from app.cli import options, output
+from core.errors import InputError
+
+
+def stand_in(
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="P", help="0 takes any free port.")
+    ] = 10000,
+    faults: Annotated[
+        list[str] | None,
+        Option("--fault", metavar="NAME", help="Inject this fault, or `all`; repeatable."),
+    ] = None,
+    fault_rate: Annotated[
+        float, Option(min=0, max=1, help="Share of missions with a fault.")
+    ] = 0.1,
+    malmo_version: Annotated[
+        str, Option(metavar="X.Y.Z", help="The version it claims.")
+    ] = "0.37.0",
+    seed: Annotated[int, Option(metavar="K", help="Of its mobs and faults.")] = 0,
+    json: options.Json = False,
+) -> None:
+    """Serve the simulator behind Malmo's protocol, on loopback, until Ctrl-C."""
+    import asyncio
+
+    from core.worlds.stand_in.mishaps import Mishap
+    from core.worlds.stand_in.performance import Truth
+    from core.worlds.stand_in.server import HOST, StandIn
+
+    try:
+        mishaps = (
+            list(Mishap) if "all" in (faults or ()) else [Mishap(name) for name in faults or ()]
+        )
+    except ValueError:
+        raise InputError(f"--fault must be all, or one of: {', '.join(Mishap)}.") from None
+
+    def report(truth: Truth) -> None:
+        if json:
+            output.print_json(truth._asdict())
+
+    def announce() -> None:
+        if json:
+            output.print_json({"address": f"{HOST}:{server.port}"})
+        else:
+            output.say(f"Standing in for Minecraft at {HOST}:{server.port}. Ctrl-C stops it.")
+
+    server = StandIn(port, malmo_version, seed, mishaps, fault_rate, report)
+    with suppress(KeyboardInterrupt):
+        asyncio.run(server.serve(announce))

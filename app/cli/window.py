@@ -1,0 +1,34 @@
+"""The command that opens the window."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from app.cli import options
+from core.errors import InputError
+
+
+def window(
+    source: options.Source = "boss-duel",
+    simulator: options.UseSimulator = False,
+    games: options.Games = None,
+    agent: options.AgentName = None,
+    task: options.TaskName = None,
+    policy: Annotated[Path | None, Option(metavar="FILE", help="Open with this policy.")] = None,
+    seed: options.Seed = None,
+    assignments: options.Assignments = None,
+) -> None:
+    """Open the window. It trains in Minecraft if Malmo answers, and else in the simulator."""
+    from core.worlds.minecraft.address import Address
+
+    experiment = options.load(source, options.overrides_from(assignments, seed=seed), agent, task)
+    addresses = [Address.parse(game) for game in options.one_world(simulator, games)]
+    try:
+        from app.launch import open_window
+    except ImportError as error:
+        raise InputError(
+            f"Qt does not load: {error}. On Debian or Ubuntu, install libegl1, libgl1, "
+            "libxkbcommon0, libfontconfig1 and libdbus-1-3. `train` needs none of them."
+        ) from error
+    open_window(experiment, addresses if simulator or addresses else None, policy)

@@ -1,0 +1,175 @@
+"""A form for a new experiment, made from the settings' own types and help."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QGridLayout,
+    QLineEdit,
+    QListWidget,
+    QStackedWidget,
+    QWidget,
+)
+
+from app import widgets
+from app.dialogs.files import ask_where_to_save
+from app.panels.arena_painter import ArenaPainter, Fighter, Moment
+from app.theme import Theme
+from core.errors import InputError, describe
+from core.experiment.experiment import Experiment
+from core.experiment.overrides import FIELDS, UNSET, as_text, flatten
+from core.runs.folder import save_experiment
+from core.worlds.starts import StartPlan
+
+SECTION_TITLES = {"": "Agent", "q_learning": "Q-learning", "dqn": "DQN", "custom": "Your own agent"}
+
+
+def _choices(field: FieldInfo) -> list[str]:
+    """Empty where the setting is a number."""
+    if field.annotation is bool:
+        return ["true", "false"]
+    kinds = (field.annotation, *get_args(field.annotation))
+    named = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
+    return [UNSET] * (field.default is None) + named if named else []
+
+
+class _Preview(QWidget):
+    def __init__(self, experiment: Experiment, theme: Theme) -> None:
+        super().__init__()
+        self.experiment, self._theme = experiment, theme
+        self.setMinimumSize(260, 260)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        settings, colours = self.experiment.settings, self._theme.colours
+        poses = StartPlan.of(self.experiment.fight, settings.arena.start_distance).draw(
+            settings.training.seed
+        )
+        player, *mobs = (Fighter(x, z, yaw, health=1.0) for x, z, yaw in poses.tolist())
+        arena = ArenaPainter(self.experiment, QRectF(self.rect()), 1.0, player)
+        with QPainter(self) as painter:
+            arena.floor(painter, colours)
+            arena.fighters(painter, colours, Moment(player, mobs))
+
+
+class ExperimentForm(QDialog):
+    def __init__(
+        self, parent: QWidget, base: Experiment, theme: Theme, start: Callable[[Experiment], None]
+    ) -> None:
+        super().__init__(parent)
+        self._base, self._start = base, start
+        self.editors: dict[str, QComboBox | QLineEdit] = {}
+        self.preview = _Preview(base, theme)
+        self.summary, self.problem = (
+            widgets.label(name="hint", wraps=True),
+            widgets.label(name="problem", wraps=True),
+        )
+        self.sections, pages = QListWidget(), QStackedWidget()
+        self._build_pages(pages)
+        self.sections.setFixedWidth(self.sections.sizeHintForColumn(0) + 24)
+        self.sections.currentRowChanged.connect(pages.setCurrentIndex)
+        self.sections.setCurrentRow(1)
+        self._finishers = [
+            widgets.button("Save as TOML…", self._ask_where),
+            widgets.button("Start", self._begin),
+        ]
+
+        side = widgets.column(self.preview, self.summary, stretch=self.preview)
+        footer = widgets.row(
+            self.problem,
+            widgets.button("Cancel", self.reject),
+            *self._finishers,
+            stretch=self.problem,
+        )
+        self.setLayout(
+            widgets.column(
+                widgets.row(self.sections, pages, side, stretch=pages), footer, margin=10
+            )
+        )
+        self.setWindowTitle(f"New experiment, from {base.name}")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(1000, 520)
+        self._validate()
+
+    def _build_pages(self, pages: QStackedWidget) -> None:
+        grids: dict[str, QGridLayout] = {}
+        for key, value in flatten(self._base.settings.model_dump()).items():
+            section, _, name = key.rpartition(".")
+            if section not in grids:
+                grids[section] = QGridLayout(page := QWidget())
+                grids[section].setAlignment(Qt.AlignmentFlag.AlignTop)
+                grids[section].setColumnStretch(2, 1)
+                pages.addWidget(page)
+                self.sections.addItem(SECTION_TITLES.get(section, section.capitalize()))
+            self.editors[key] = self._editor(key, as_text(value))
+            cells = (
+                widgets.label(name),
+                self.editors[key],
+                widgets.label(FIELDS[key].description or "", "hint", wraps=True),
+            )
+            row = grids[section].rowCount()
+            for column, cell in enumerate(cells):
+                grids[section].addWidget(cell, row, column)
+
+    def _editor(self, key: str, text: str) -> QComboBox | QLineEdit:
+        editor: QComboBox | QLineEdit
+        if choices := _choices(FIELDS[key]):
+            editor = QComboBox()
+            editor.addItems(choices)
+            editor.setCurrentText(text)
+            editor.currentTextChanged.connect(self._validate)
+        else:
+            editor = QLineEdit("" if text == UNSET else text, placeholderText="unset")
+            editor.textChanged.connect(self._validate)
+        editor.setFixedWidth(self.fontMetrics().horizontalAdvance("diamond_sword") + 40)
+        editor.setAccessibleName(key)
+        return editor
+
+    def _validate(self) -> None:
+        texts = {
+            key: editor.currentText()
+            if isinstance(editor, QComboBox)
+            else editor.text().strip() or UNSET
+            for key, editor in self.editors.items()
+        }
+        try:
+            self.preview.experiment = self._base.with_settings(texts)
+            self.problem.clear()
+        except InputError as error:
+            self.problem.setText(str(error))
+        fight = self.preview.experiment.fight
+        size = "{} × {}".format(*fight.arena.size) if fight.arena else "No walls"
+        self.summary.setText(
+            " ".join(
+                [
+                    f"{size}, mobs: {len(fight.mobs)}, {fight.time_limit_ms / 1000:g} s.",
+                    *fight.reasons,
+                ]
+            )
+        )
+        self.preview.update()
+        for button in self._finishers:
+            button.setEnabled(not self.problem.text())
+
+    def _ask_where(self) -> None:
+        ask_where_to_save(self, "Save the experiment", f"my-{self._base.name}.toml", self._save)
+
+    def _save(self, path: Path) -> None:
+        try:
+            save_experiment(self.preview.experiment, path)
+        except OSError as error:
+            self.problem.setText(describe(error))
+        else:
+            self._base = replace(self._base, name=path.stem)
+            self._validate()
+            self.summary.setText(f"Saved as {path}.")
+
+    def _begin(self) -> None:
+        self._start(self.preview.experiment)
+        self.accept()

@@ -1,0 +1,38 @@
+"""Asks for a file or folder without blocking the event loop."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+Chosen = Callable[[Path], object]
+
+
+def _dialog(parent: QWidget, title: str, kinds: str, chosen: Chosen) -> QFileDialog:
+    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.fileSelected.connect(lambda name: chosen(Path(name)))
+    return dialog
+
+
+def ask_for_file(parent: QWidget, title: str, kinds: str, chosen: Chosen) -> None:
+    dialog = _dialog(parent, title, kinds, chosen)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.open()
+
+
+def ask_for_folder(parent: QWidget, title: str, chosen: Chosen) -> None:
+    dialog = _dialog(parent, title, "", chosen)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    dialog.open()
+
+
+def ask_where_to_save(parent: QWidget, title: str, suggestion: str, chosen: Chosen) -> None:
+    suffix = Path(suggestion).suffix
+    dialog = _dialog(parent, title, f"{suffix[1:].upper()} files (*{suffix})", chosen)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
+    dialog.selectFile(suggestion)
+    dialog.open()

@@ -1,0 +1,88 @@
+"""What leaves the window as files: the report of the runs on show, and a replay as a clip."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QPainter
+
+from app.models.command import Command, code_options
+from app.models.comparison import Comparison
+from app.models.monitor import Monitor
+from app.models.notices import Offer
+from app.models.viewer import Viewer
+from app.panels.arena import Arena
+from core import rules
+from core.errors import InputError
+from core.runs.folder import unused_path
+from core.runs.storage import replacing
+
+CLIP_WIDTH = 480  # pixels
+CLIP_FRAME_TICKS = 2
+MOST_CLIP_FRAMES = 300  # a longer fight is sped up
+
+
+async def export_report(monitor: Monitor, comparison: Comparison, parent: Path) -> None:
+    """Into `parent` if that is empty, and else into a new folder within it."""
+    if monitor.record is None:
+        raise InputError("There is no run to export yet.")
+    runs = dict.fromkeys([monitor.record.folder.path, *(run.path for run in comparison.overlays)])
+    out = unused_path(parent, "report") if any(parent.glob("*")) else parent
+    monitor.notices.tell("Exporting…")
+    if monitor.session:
+        await asyncio.wrap_future(monitor.session.save())
+    options = [f"--out={out}", f"--x-axis={comparison.axis}", *code_options(monitor.experiment)]
+    written: dict[str, str] = {}
+    await Command(["export", *runs, *options], written.update).wait()
+    report = QUrl.fromLocalFile(written["report"])
+    monitor.notices.tell(
+        f"Exported figures and tables to {out}.",
+        Offer("Open report", lambda: QDesktopServices.openUrl(report)),
+    )
+
+
+async def export_clip(viewer: Viewer, arena: Arena, path: Path) -> None:
+    film = viewer.film
+    if film is None:
+        return
+    last = len(film.players) - 1
+    step = max(CLIP_FRAME_TICKS, math.ceil(last / MOST_CLIP_FRAMES))
+    pictures = []
+    for frame in [*range(0, last, step), last]:
+        scale = CLIP_WIDTH / arena.width()
+        image = QImage(arena.size() * scale, QImage.Format.Format_RGB888)
+        with QPainter(image) as painter:
+            painter.scale(scale, scale)
+            arena.paint(painter, film, frame)
+        pictures.append(image)
+        await asyncio.sleep(0.002)  # lets the window draw
+    await asyncio.to_thread(write_gif, pictures, CLIP_FRAME_TICKS * rules.MS_PER_TICK, path)
+    viewer.monitor.notices.tell(f"Saved the clip as {path}.")
+
+
+def write_gif(images: Sequence[QImage], milliseconds: int, path: Path) -> None:
+    """Of RGB888 images. The last is held for a moment."""
+    from PIL import Image
+
+    first, *rest = (
+        Image.frombytes(
+            "RGB",
+            (image.width(), image.height()),
+            bytes(image.constBits()),
+            "raw",
+            "RGB",
+            image.bytesPerLine(),
+        )
+        for image in images
+    )
+    with replacing(path) as file:
+        first.save(
+            file,
+            "GIF",
+            save_all=True,
+            append_images=rest,
+            duration=[milliseconds] * len(rest) + [1200],
+            loop=0,
+        )

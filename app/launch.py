@@ -1,0 +1,67 @@
+"""Opens the window, under Qt's and asyncio's shared event loop."""
+
+import gc
+import os
+import signal
+import sys
+from importlib import resources
+from pathlib import Path
+
+# First, or pyqtgraph and qasync would pick PyQt where it is installed too.
+from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler  # isort: skip
+import qasync
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from app.theme import Theme
+from app.window import Window
+from core.experiment.experiment import Experiment
+from core.worlds.minecraft.address import Address
+
+# How long a worker in pure Python may keep the window waiting for the interpreter. A frame asks
+# for it hundreds of times, so the default of 5 ms would bring the window to a crawl.
+SWITCH_SECONDS = 5e-5
+NO_DISPLAY = (
+    "Error: No window can be opened here. Use `train` and `export`, which need no display, or "
+    "connect one (ssh -X, xvfb-run). With a display on Linux, install libxcb-cursor0."
+)
+
+
+def _exit_without_display(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+    if kind == QtMsgType.QtFatalMsg:
+        print(NO_DISPLAY, file=sys.stderr, flush=True)
+        os._exit(2)  # Qt would abort as soon as this returns
+
+
+def make_application() -> QApplication:
+    qInstallMessageHandler(_exit_without_display)
+    application = QApplication(["zombie-arena"])
+    qInstallMessageHandler(None)
+    application.setApplicationName("Zombie Arena")
+    application.setWindowIcon(QIcon(str(resources.files("resources") / "icon.svg")))
+    application.setQuitOnLastWindowClosed(False)
+    return application
+
+
+def share_the_interpreter() -> None:
+    """Keep the workers from stalling the window, or destroying its objects."""
+    sys.setswitchinterval(SWITCH_SECONDS)
+    gc.freeze()  # a full collection of all that is imported would take several frames
+
+
+def open_window(experiment: Experiment, games: list[Address] | None, policy: Path | None) -> None:
+    """With `games` None, Minecraft is looked for at its usual address."""
+    Address.usual()  # a mistake in its variable is the command's to report
+    application = make_application()
+
+    async def show() -> None:
+        window = Window(experiment, Theme(application))
+        # Python runs a handler between the window's frames, on every system.
+        for name in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(name, lambda *_: QTimer.singleShot(0, window.close))
+        window.show()
+        share_the_interpreter()
+        window.notices.run(window.monitor.begin(games, policy))
+        await window.closed.wait()
+
+    qasync.run(show())

@@ -1,0 +1,146 @@
+"""Asks the policy for heatmaps and probe readings, away from the window's thread."""
+
+import asyncio
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from app.models.viewer import Mode, Viewer
+from core.agents import Agent
+from core.experiment.experiment import Experiment
+from core.experiment.places import Pose
+from core.inspection import probe
+from core.inspection.heatmap import Cell, Heatmap, heatmap_of, locate
+from core.inspection.scenes import scene_at
+from core.runs.policy import Policy
+from core.tasks import Scene
+from core.user_code import blaming
+
+HEATMAP_SECONDS = 0.5  # between the heatmaps of a policy that keeps changing
+CELL_SECONDS = 0.1
+
+
+class Answer(NamedTuple):
+    heatmap: Heatmap | None = None
+    cell: Cell | None = None
+    reading: probe.Reading | None = None
+
+
+class _Oracle:
+    """An agent of its own, so that no question disturbs the run. Used by one thread."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment = experiment
+        self._agent: Agent | None = None
+        self._policy: Policy | None = None
+        self._heatmap: Heatmap | None = None
+
+    def answer(self, policy: Policy, scene: Scene | None, probing: bool) -> Answer:
+        with blaming(*self._experiment.user_code):
+            agent = self._agent = self._agent or policy.agent_for(self._experiment)
+            if policy is not self._policy:
+                agent.adopt(policy.arrays)
+                self._policy, self._heatmap = policy, heatmap_of(agent)
+            if scene is None:
+                return Answer(self._heatmap)
+            return Answer(
+                self._heatmap, locate(agent, scene), probe.read(agent, scene) if probing else None
+            )
+
+
+class Inspector(QObject):
+    answered = Signal()
+    probing_changed = Signal()
+
+    def __init__(self, viewer: Viewer) -> None:
+        super().__init__()
+        self._viewer, self.monitor = viewer, viewer.monitor
+        self.answer = Answer()
+        self.probe: Scene | None = None  # the scene that the user is moving about
+        self._earlier: Policy | None = None
+        self._policy: Policy | None = None
+        self._oracle = _Oracle(self.monitor.experiment)
+        self._thread = ThreadPoolExecutor(1, "inspector")
+        self._question: object = None
+        self._moves = 0  # counts the changes to the probe
+        self._asking = False
+        self._asked_at = self._policy_at = 0.0
+        self.monitor.replaced.connect(self._forget)
+        self.monitor.changed.connect(self._end_probe_if_moving)
+        viewer.changed.connect(lambda: self.set_probing(False))
+
+    def look_back(self, decisions: int | None) -> None:
+        """Ask the policy that was kept after so many decisions; with None, the current one."""
+        record = self.monitor.record
+        self._earlier = record.history[decisions]() if record and decisions is not None else None
+        self._policy_at = 0.0
+        self.poll()
+
+    def set_probing(self, wanted: bool) -> None:
+        viewer, scene = self._viewer, None
+        if wanted and viewer.film and viewer.mode is not Mode.PLAY:
+            viewer.seek(viewer.frame)
+            self.monitor.pause(True)
+            scene = scene_at(viewer.film, viewer.frame)
+        if wanted or self.probe:
+            self.probe, self.answer, self._policy_at = (
+                scene,
+                self.answer._replace(reading=None),
+                0.0,
+            )
+            self._moves += 1
+            self.probing_changed.emit()
+
+    def move(self, who: int, pose: Pose) -> None:
+        if self.probe:
+            self.probe = probe.moved(self.probe, who, pose, self.monitor.experiment.fight.walls)
+            self._moves += 1
+            self.poll()
+
+    def poll(self) -> None:
+        """Ask again if the policy or the scene has changed."""
+        monitor, viewer, now = self.monitor, self._viewer, time.perf_counter()
+        if now > self._policy_at + HEATMAP_SECONDS:
+            current = monitor.best_policy if monitor.is_resting else monitor.progress.latest
+            self._policy, self._policy_at = (
+                monitor.progress.latest and (self._earlier or current),
+                now,
+            )
+        if (
+            self._asking
+            or self._policy is None
+            or (not self.probe and now < self._asked_at + CELL_SECONDS)
+        ):
+            return
+        question = (self._policy, self._moves, viewer.film and (viewer.film.episode, viewer.frame))
+        if question != self._question:
+            self._question, self._asking, self._asked_at = question, True, now
+            scene = self.probe or (scene_at(viewer.film, viewer.frame) if viewer.film else None)
+            monitor.notices.run(self._ask(self._policy, scene))
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+    async def _ask(self, policy: Policy, scene: Scene | None) -> None:
+        oracle, probing = self._oracle, self.probe is not None
+        # After an error it stays `_asking` until the next run, or the message would never end.
+        answer = await asyncio.wrap_future(
+            self._thread.submit(oracle.answer, policy, scene, probing)
+        )
+        if oracle is self._oracle:
+            self.answer, self._asking = answer, False
+            self.answered.emit()
+            if self.probe and self.probe is not scene:
+                self.poll()
+
+    def _end_probe_if_moving(self) -> None:
+        if not self.monitor.paused:
+            self.set_probing(False)
+
+    def _forget(self) -> None:
+        self._oracle, self._asking = _Oracle(self.monitor.experiment), False
+        self._earlier = self._policy = self._question = None
+        self.answer = Answer()
+        self.answered.emit()

@@ -1,0 +1,232 @@
+"""The run that the window shows: starting, steering, switching and closing it."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from app.models.notices import Notices, Offer
+from core.errors import InputError, ZombieArenaError
+from core.experiment.experiment import Experiment
+from core.runs.folder import RunFolder, data_folder, unused_path
+from core.runs.policy import Policy
+from core.runs.record import RunRecord
+from core.training.pace import TOUR, Pace
+from core.training.session import Progress, Session, State
+from core.training.trainer import Trainer
+from core.worlds.minecraft.address import Address
+from core.worlds.minecraft.faults import Fault
+from core.worlds.minecraft.tcp import probe
+
+
+class Monitor(QObject):
+    """Without a session it shows a stored run or a loaded policy, which `carry_on` trains."""
+
+    replaced = Signal()  # another run, or the same fight in another world
+    changed = Signal()
+
+    def __init__(self, experiment: Experiment, notices: Notices) -> None:
+        super().__init__()
+        self.experiment, self.notices = experiment, notices
+        self.runs_folder = data_folder() / "runs"
+        self.games: list[Address] = []  # in use; none in the simulator
+        self.known_games: list[Address] = []
+        self.session: Session | None = None
+        self.progress = Progress()
+        self.pace = TOUR
+        self.paused = self.baseline = False
+        self._trusted = experiment.user_code
+        self._switching = asyncio.Lock()
+
+    @property
+    def record(self) -> RunRecord | None:
+        return self.progress.record
+
+    @property
+    def best_policy(self) -> Policy | None:
+        return self.record.policy if self.record else self.progress.latest
+
+    @property
+    def is_resting(self) -> bool:
+        """Training is over, or has not been asked for."""
+        return self.progress.state is State.FINISHED
+
+    def poll(self) -> None:
+        """Fetch the session's newest state."""
+        if self.session and self.session.progress is not self.progress:
+            before, self.progress = self.progress, self.session.progress
+            if self.progress.error and self.progress.error != before.error:
+                self.paused = self.progress.state is not State.FAILED
+                self.notices.warn(
+                    self.progress.error, *[Offer("Resume", self.carry_on)] * self.paused
+                )
+            elif self.progress.state is not before.state:
+                self._announce()
+            self.changed.emit()
+
+    async def begin(self, games: list[Address] | None, policy_file: Path | None = None) -> None:
+        """With `games` None, in Minecraft if it answers at the usual address."""
+        if games is None:
+            games = []
+            with suppress(Fault, ZombieArenaError):
+                await probe(Address.usual())
+                games = [Address.usual()]
+        self.games = self.known_games = games
+        await (self.load_policy(policy_file) if policy_file else self.start(self.experiment, games))
+        if games and not policy_file and not self.experiment.fight.reasons:
+            self.notices.tell(
+                "Training in Minecraft, which takes hours. "
+                "The simulator takes seconds, and the policy carries over.",
+                Offer("Train in the simulator first", partial(self.switch_world, False)),
+            )
+
+    async def start(
+        self, experiment: Experiment, games: list[Address], policy: Policy | None = None
+    ) -> None:
+        folder = RunFolder(unused_path(self.runs_folder, experiment.name))
+        await self._replace(
+            experiment, games, Progress(), partial(Trainer, experiment, folder, games, policy)
+        )
+
+    def switch_experiment(self, experiment: Experiment) -> None:
+        self.notices.run(self.start(experiment, self.games))
+
+    def switch_world(self, minecraft: bool) -> None:
+        """Begin a run in the other world, from the best policy so far."""
+        games = (self.known_games or [Address.usual()]) if minecraft else []
+        policy = self.best_policy
+        trained = policy if policy and (policy.about.rounds or not self.record) else None
+        self.notices.run(self.start(self.experiment, games, trained))
+
+    async def load_policy(self, path: Path) -> None:
+        policy = await asyncio.to_thread(Policy.load, path)
+        experiment = policy.fitted_to(self.experiment)
+        await asyncio.to_thread(policy.agent_for, experiment)
+        text = " ".join(
+            [f"Loaded {path.name}.", *(f"{note}." for note in policy.differences(experiment)[:3])]
+        )
+        if self.games:
+            await self.start(experiment, self.games, policy)
+            self.notices.tell(text)
+        else:
+            await self._replace(experiment, [], Progress(State.FINISHED, latest=policy))
+            self.notices.tell(text, Offer("Train from here", self.carry_on))
+
+    async def save_policy(self, path: Path) -> None:
+        if self.best_policy is None:
+            raise InputError("There is no policy yet.")
+        await asyncio.to_thread(self.best_policy.save, path)
+        self.notices.tell(f"Saved the best policy so far as {path}.")
+
+    async def open_run(self, folder: RunFolder) -> None:
+        if self.record and self.record.folder == folder:
+            return
+        record = await asyncio.to_thread(RunRecord.read, folder, self._trusted)
+        missing = record.missing_code()
+        shown = Progress(
+            State.FINISHED, record, None if missing else record.policy, share_spent=1.0
+        )
+        await self._replace(record.experiment, [], shown)
+        if missing:
+            self.notices.tell(f"To play or continue this run, open the window with {missing}.")
+        else:
+            self.notices.tell(f"Opened {record.manifest.name}.", Offer("Continue", self.carry_on))
+
+    def carry_on(self) -> None:
+        """Train on from whatever is shown."""
+        self.notices.clear()
+        if self.session:
+            self.session.extend() if self.is_resting else None
+            self.pause(False)
+        elif self.record:
+            self.notices.run(self._resume(self.record))
+        else:
+            self.notices.run(self.start(self.experiment, [], self.progress.latest))
+
+    def pause(self, paused: bool) -> None:
+        self.paused = paused
+        if self.progress.error and not paused:
+            self.notices.clear()
+        self._tell_session(lambda session: session.pause(paused))
+
+    def step(self) -> None:
+        self.paused = True
+        self._tell_session(Session.step)
+
+    def set_pace(self, pace: Pace) -> None:
+        self.pace = pace
+        self._tell_session(lambda session: session.set_pace(pace))
+
+    def play_baseline(self, wanted: bool) -> None:
+        self.baseline = wanted
+        self._tell_session(lambda session: session.play_baseline(wanted))
+
+    async def close(self) -> None:
+        """End the mission and save the run. If that fails, the session stays, paused."""
+        async with self._switching:
+            await self._stop_session()
+
+    async def _resume(self, record: RunRecord) -> None:
+        if missing := record.missing_code():
+            raise InputError(f"This run needs its own code. If you trust it, start with {missing}.")
+        # A run's folder may come from anyone, so the addresses in it are not called.
+        games = (self.known_games or [Address.usual()]) if record.manifest.minecraft else []
+        opener = partial(Trainer, record.experiment, record.folder, games, resume=True)
+        await self._replace(record.experiment, games, Progress(record=record), opener)
+        if self.session and record.manifest.finished:
+            self.session.extend()
+
+    async def _replace(
+        self,
+        experiment: Experiment,
+        games: list[Address],
+        shown: Progress,
+        opener: Callable[[], Trainer] | None = None,
+    ) -> None:
+        async with self._switching:
+            await self._stop_session()
+            self.experiment, self.games, self.progress = experiment, games, shown
+            self.paused = self.baseline = False
+            self.session = Session(opener, self.pace) if opener else None
+            self.notices.clear()
+            self.replaced.emit()
+            self.changed.emit()
+
+    async def _stop_session(self) -> None:
+        if self.session:
+            self.session.pause(True)
+            try:
+                await asyncio.wrap_future(self.session.save())
+            except OSError:
+                self.pause(True)
+                raise
+            await self.abandon()
+
+    async def abandon(self) -> None:
+        """Stop the session, whether or not it can be saved."""
+        session, self.session = self.session, None
+        if session:
+            await asyncio.wrap_future(session.stop())
+
+    def _tell_session(self, command: Callable[[Session], None]) -> None:
+        if self.session:
+            command(self.session)
+        self.changed.emit()
+
+    def _announce(self) -> None:
+        if self.progress.state is State.PAUSING:
+            self.notices.tell(
+                "Minecraft cannot be paused. The episode is being finished; then the run holds."
+            )
+        elif self.progress.state is State.PAUSED and self.games:
+            self.notices.tell("Holding between episodes.", Offer("Resume", self.carry_on))
+        elif self.is_resting and self.record:
+            rate = self.record.manifest.best_win_rate
+            result = "" if rate is None else f" Its best policy won {rate:.0%} of greedy episodes."
+            offers = [Offer("Continue", self.carry_on)]
+            if self.known_games and not self.games:
+                offers.append(Offer("Play in Minecraft", partial(self.switch_world, True)))
+            self.notices.tell(f"Training has finished and is saved.{result}", *offers)

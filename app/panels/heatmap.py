@@ -1,0 +1,179 @@
+"""The policy's values as heatmaps on one colour scale."""
+
+import html
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from app import widgets
+from app.models.inspector import Answer, Inspector
+from app.panels.heat import heat_image, heat_share
+from app.theme import Theme
+from core.inspection.heatmap import Heatmap, colour_range
+
+GAP = 8
+BAR_WIDTH = 12
+CENTRE = Qt.AlignmentFlag.AlignCenter
+MIDDLE = Qt.AlignmentFlag.AlignVCenter
+
+
+class HeatmapView(QWidget):
+    def __init__(self, inspector: Inspector, theme: Theme) -> None:
+        super().__init__()
+        self._inspector, self._theme = inspector, theme
+        self._shown = Answer()
+        self._picture: QPixmap | None = None  # all but the mark on the current state
+        self.setMinimumSize(380, 150)
+        self.setMouseTracking(True)
+        self.setAccessibleName("Q-values")
+        inspector.answered.connect(self._follow)
+        theme.changed.connect(self._redraw)
+
+    def cell_rect(
+        self, heatmap: Heatmap, panel: int, row: int | None = None, column: int | None = None
+    ) -> QRectF:
+        """None stands for the whole panel's rows or columns."""
+        metrics, (panels, rows, columns) = self.fontMetrics(), heatmap.values.shape
+        line = metrics.height()
+        left = line + GAP + max(map(metrics.horizontalAdvance, heatmap.y_labels))
+        width = (
+            self.width() - left - BAR_WIDTH - metrics.horizontalAdvance("−88,888") - line - GAP
+        ) / panels
+        area = QRectF(left + panel * width, line + 2, width - GAP, self.height() - 3 * line - 6)
+        if row is not None:
+            area.setRect(
+                area.x(), area.y() + row * area.height() / rows, area.width(), area.height() / rows
+            )
+        if column is not None:
+            area.setRect(
+                area.x() + column * area.width() / columns,
+                area.y(),
+                area.width() / columns,
+                area.height(),
+            )
+        return area
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        heatmap, cell, _ = self._shown
+        if heatmap is None:
+            return
+        size = self.size() * self.devicePixelRatio()
+        if self._picture is None or self._picture.size() != size:
+            self._picture = QPixmap(size)
+            self._picture.setDevicePixelRatio(self.devicePixelRatio())
+            self._picture.fill(QColor(self._theme.colours.panel))
+            with QPainter(self._picture) as painter:
+                self._paint(painter, heatmap)
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._picture)
+            if cell:
+                painter.setPen(QPen(QColor(self._theme.colours.danger), 2.5))
+                painter.drawRect(self.cell_rect(heatmap, *cell))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        heatmap = self._shown.heatmap
+        for panel, row, column in np.ndindex(heatmap.values.shape) if heatmap else ():
+            if heatmap and self.cell_rect(heatmap, panel, row, column).contains(event.position()):
+                value = heatmap.values[panel, row, column]
+                where = f"{heatmap.y_labels[row]}; {heatmap.x_labels[column]}"
+                worth = (
+                    "never tried"
+                    if np.isnan(value)
+                    else f"Q = {value:,.2f}, {heatmap.notes[panel, row, column]}"
+                )
+                QToolTip.showText(
+                    event.globalPosition().toPoint(),
+                    f"<nobr>{html.escape(f'{where}: {worth}')}</nobr>",
+                    self,
+                )
+                return
+        QToolTip.hideText()
+
+    def _follow(self) -> None:
+        answer, before = self._inspector.answer, self._shown
+        self._shown = answer
+        if answer.heatmap is not before.heatmap:
+            self._redraw()
+        elif answer.cell != before.cell:
+            self.update()
+
+    def _redraw(self) -> None:
+        self._picture = None
+        self.update()
+
+    def _paint(self, painter: QPainter, heatmap: Heatmap) -> None:
+        colours, line = self._theme.colours, self.fontMetrics().height()
+        low, high = colour_range(heatmap)
+        small = self.font()
+        small.setPointSizeF(0.85 * small.pointSizeF())
+        for panel, title in enumerate(heatmap.titles):
+            area = self.cell_rect(heatmap, panel)
+            painter.fillRect(area, QBrush(QColor(colours.line), Qt.BrushStyle.BDiagPattern))
+            painter.drawImage(area, heat_image(heatmap.values[panel], low, high))
+            painter.setFont(self.font())
+            bright = heat_share(heatmap.values[panel], low, high) > 0.6
+            for row, column in np.argwhere(heatmap.marks[panel] != "").tolist():
+                unknown = np.isnan(heatmap.values[panel, row, column])
+                painter.setPen(
+                    QColor(colours.text if unknown else "black" if bright[row, column] else "white")
+                )
+                painter.drawText(
+                    self.cell_rect(heatmap, panel, row, column),
+                    CENTRE,
+                    str(heatmap.marks[panel, row, column]),
+                )
+            painter.setFont(small)
+            painter.setPen(QColor(colours.text))
+            painter.drawText(QRectF(area.x() - GAP, 0, area.width() + 2 * GAP, line), CENTRE, title)
+            painter.setPen(QColor(colours.faint))
+            cells = [
+                self.cell_rect(heatmap, panel, None, column)
+                for column in range(len(heatmap.x_labels))
+            ]
+            fits = (
+                max(map(painter.fontMetrics().horizontalAdvance, heatmap.x_labels))
+                < cells[0].width()
+            )
+            for cell, text in zip(
+                cells, heatmap.x_labels if fits else heatmap.x_symbols, strict=True
+            ):
+                painter.drawText(
+                    QRectF(cell.x() - GAP, area.bottom(), cell.width() + 2 * GAP, line),
+                    CENTRE,
+                    text,
+                )
+
+        first = self.cell_rect(heatmap, 0)
+        for row, text in enumerate(heatmap.y_labels):
+            cell = self.cell_rect(heatmap, 0, row)
+            painter.drawText(
+                QRectF(0, cell.y(), cell.x() - 4, cell.height()),
+                MIDDLE | Qt.AlignmentFlag.AlignRight,
+                text,
+            )
+        key = (
+            f"{heatmap.x_title}.   Arrow: best action.   Outline: now."
+            + "   Hatched: never tried." * bool(np.isnan(heatmap.values).any())
+        )
+        painter.drawText(QRectF(0, first.bottom() + line, self.width(), line), CENTRE, key)
+        self._paint_bar(
+            painter, QRectF(area.right() + GAP, area.y(), BAR_WIDTH, area.height()), low, high
+        )
+        painter.rotate(-90)
+        painter.drawText(
+            QRectF(-self.height(), 0, self.height() + line, line), CENTRE, heatmap.y_title
+        )
+        painter.drawText(
+            QRectF(-self.height(), self.width() - line - 2, self.height() + line, line),
+            CENTRE,
+            "Q (points)",
+        )
+
+    def _paint_bar(self, painter: QPainter, bar: QRectF, low: float, high: float) -> None:
+        painter.drawImage(bar, heat_image(np.linspace(high, low, 64)[:, None], low, high))
+        labels = bar.adjusted(BAR_WIDTH + 3, 0, 200, 0)
+        places = (Qt.AlignmentFlag.AlignTop, MIDDLE, Qt.AlignmentFlag.AlignBottom)
+        for place, value in zip(places, (high, (low + high) / 2, low), strict=True):
+            painter.drawText(labels, place, widgets.compact(value))

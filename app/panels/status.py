@@ -1,0 +1,83 @@
+"""The status bar: how far the run has come, how fast it goes, and in which world."""
+
+import html
+import math
+import time
+from collections import deque
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from app import widgets
+from app.models.monitor import Monitor
+from core.training.pace import tour_seconds_left
+from core.training.session import State
+
+RECENT_EPISODES = 200
+RATE_SAMPLES = 12
+
+
+class Status(QStatusBar):
+    def __init__(self, monitor: Monitor) -> None:
+        super().__init__()
+        self._monitor = monitor
+        self._samples: deque[tuple[float, int, float]] = deque(maxlen=RATE_SAMPLES)
+        self.figures, self.world = (
+            widgets.yielding(widgets.label()),
+            widgets.yielding(widgets.label()),
+        )
+        self.world.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._bar = QProgressBar(maximum=1000, textVisible=False)
+        self._bar.setFixedWidth(90)
+        self.addWidget(self._bar)
+        self.addWidget(self.figures, 3)
+        self.addWidget(self.world, 2)
+        self.setSizeGripEnabled(False)
+        monitor.changed.connect(self._follow)
+
+    def _follow(self) -> None:
+        monitor, progress, record = self._monitor, self._monitor.progress, self._monitor.record
+        parts = [
+            progress.state.capitalize()
+            if monitor.session or not monitor.is_resting
+            else "Not training"
+        ]
+        if record:
+            parts.append(f"episode {record.manifest.totals.episodes:,}")
+            parts += [f"ε {progress.epsilon:.2f}"] * bool(monitor.session)
+            if math.isfinite(wins := record.curves.recent("wins", RECENT_EPISODES)):
+                parts.append(f"recent wins {wins:.0f}%")
+            parts += self._speed(record.manifest.totals.decisions)
+        self.figures.setText("  ·  ".join(parts))
+        self._bar.setValue(round(1000 * progress.share_spent))
+
+        games = [str(game) for game in progress.games or monitor.games]
+        self.world.setText(
+            f"Minecraft {games[0]}" + f" (+{len(games) - 1})" * (len(games) > 1)
+            if games
+            else "Simulator"
+        )
+        self.world.setToolTip("<br>".join(map(html.escape, games)))
+
+    def _speed(self, decisions: int) -> list[str]:
+        """Over the last few seconds of the wall clock."""
+        monitor, share = self._monitor, self._monitor.progress.share_spent
+        if monitor.progress.state is not State.TRAINING:
+            self._samples.clear()
+            return []
+        self._samples.append((time.perf_counter(), decisions, share))
+        seconds, made, spent = (
+            new - old for new, old in zip(self._samples[-1], self._samples[0], strict=True)
+        )
+        if not spent > 0:
+            return []
+        left = (1 - share) * seconds / spent
+        left = tour_seconds_left(share) if monitor.pace.tour and not monitor.games else left
+        span = (
+            f"{left:.0f} s"
+            if left < 120
+            else f"{left / 60:.0f} min"
+            if left < 7200
+            else f"{left / 3600:,.0f} h"
+        )
+        return [f"{widgets.compact(made / seconds)} decisions/s", f"{span} left"]

@@ -1,0 +1,80 @@
+"""The controls of a replay. They show only while there is one."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QLineF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QSlider, QStyle, QWidget
+
+from app import widgets
+from app.models.viewer import Mode, Viewer
+from core.report import palette
+
+HANDLE = 14  # pixels
+
+
+class _Scrubber(QSlider):
+    """Jumps to where it is clicked, and marks the hits."""
+
+    def __init__(self, viewer: Viewer) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self._viewer = viewer
+        self.setMinimumHeight(26)
+        self.setAccessibleName("Replay position")
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        pixel = int(event.position().x()) - HANDLE // 2
+        self.setValue(
+            QStyle.sliderValueFromPosition(0, self.maximum(), pixel, self.width() - HANDLE)
+        )
+        super().mousePressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        film = self._viewer.film
+        with QPainter(self) as painter:
+            for frame in film.hits().tolist() if film else ():
+                taken = (
+                    film and film.players[frame].damage_taken > film.players[frame - 1].damage_taken
+                )
+                x = HANDLE / 2 + (self.width() - HANDLE) * frame / max(1, self.maximum())
+                painter.setPen(QPen(QColor(palette.VERMILION if taken else palette.BLUE), 2))
+                painter.drawLine(
+                    QLineF(x, self.height() - 5, x, self.height()) if taken else QLineF(x, 0, x, 5)
+                )
+
+
+class Timeline(QWidget):
+    def __init__(self, viewer: Viewer, export_clip: Callable[[], None]) -> None:
+        super().__init__()
+        self._viewer = viewer
+        self.scrubber = _Scrubber(viewer)
+        self.scrubber.valueChanged.connect(viewer.seek)
+        self._roll = widgets.button("Stop", viewer.toggle_rolling)
+        buttons = [
+            widgets.button("« Hit", lambda: viewer.jump_to_hit(-1)),
+            widgets.button("‹ Step", lambda: viewer.step(-1)),
+            self._roll,
+            widgets.button("Step ›", lambda: viewer.step(1)),
+            widgets.button("Hit »", lambda: viewer.jump_to_hit(1)),
+            widgets.button("GIF…", export_clip),
+            widgets.button("Live", viewer.go_live),
+        ]
+        for button in buttons:
+            button.setMinimumWidth(44)
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setLayout(widgets.column(self.scrubber, widgets.row(*buttons), margin=4))
+        self.hide()
+        viewer.changed.connect(self._follow_mode)
+
+    def refresh(self) -> None:
+        if self.isVisible() and self._viewer.film:
+            self.scrubber.blockSignals(True)
+            self.scrubber.setMaximum(len(self._viewer.film.players) - 1)
+            self.scrubber.setValue(self._viewer.frame)
+            self.scrubber.blockSignals(False)
+
+    def _follow_mode(self) -> None:
+        self.setVisible(self._viewer.mode is Mode.REPLAY)
+        self._roll.setText("Stop" if self._viewer.rolling else "Run")
+        self.refresh()

@@ -1,0 +1,121 @@
+"""The controls of the run: what to train, where, and how fast."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QComboBox, QSlider, QToolBar, QWidget
+
+from app import widgets
+from app.models.monitor import Monitor
+from core.experiment.files import PRESETS, load_experiment
+from core.training.pace import PACES
+
+WORLDS = ("Simulator", "Minecraft")
+
+
+def action(
+    parent: QWidget, text: str, shortcut: str, triggered: Callable[[], object], tip: str = ""
+) -> QAction:
+    result = QAction(text, parent, shortcut=QKeySequence(shortcut), toolTip=tip or text)
+    result.triggered.connect(lambda: triggered())
+    return result
+
+
+def switch(
+    parent: QWidget, text: str, shortcut: str, switched: Callable[[bool], object], tip: str = ""
+) -> QAction:
+    result = QAction(
+        text, parent, shortcut=QKeySequence(shortcut), toolTip=tip or text, checkable=True
+    )
+    result.triggered.connect(switched)
+    return result
+
+
+class Toolbar(QToolBar):
+    def __init__(self, monitor: Monitor) -> None:
+        super().__init__("Run", movable=False)
+        self.setObjectName("toolbar")
+        self._monitor = monitor
+        self.toggleViewAction().setVisible(False)
+        self.experiments, self.worlds = QComboBox(), QComboBox()
+        self.experiments.setAccessibleName("Experiment")
+        self.worlds.setAccessibleName("World")
+        self.experiments.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.experiments.setMinimumContentsLength(10)
+        self.experiments.activated.connect(self._choose_experiment)
+        self.worlds.addItems(WORLDS)
+        self.worlds.setToolTip("Switching begins a new run from the best policy so far.")
+        self.worlds.activated.connect(self._choose_world)
+        self.speed = QSlider(Qt.Orientation.Horizontal)
+        self.speed.setRange(0, len(PACES) - 1)
+        self.speed.setPageStep(1)
+        self.speed.setAccessibleName("Speed")
+        self.speed.setFixedWidth(130)
+        self.speed.setValue(PACES.index(monitor.pace))
+        self.speed.valueChanged.connect(lambda index: monitor.set_pace(PACES[index]))
+        self._pace = widgets.label()
+        self._pace.setMinimumWidth(self.fontMetrics().horizontalAdvance("Maximum__"))
+
+        self.pause = action(self, "Pause", "Space", lambda: monitor.pause(not monitor.paused))
+        self.step = action(
+            self, "Step", ".", monitor.step, "Play one decision; in Minecraft, one episode"
+        )
+        self.slower = action(
+            self, "Slower", "-", lambda: self.speed.setValue(self.speed.value() - 1)
+        )
+        self.faster = action(
+            self, "Faster", "+", lambda: self.speed.setValue(self.speed.value() + 1)
+        )
+        self.baseline = switch(
+            self,
+            "Random baseline",
+            "Ctrl+B",
+            monitor.play_baseline,
+            "Hand control to the random agent, and back",
+        )
+
+        self.addWidget(self.experiments)
+        self.addWidget(self.worlds)
+        self.addSeparator()
+        self.addActions([self.pause, self.step])
+        self.widgetForAction(self.pause).setMinimumWidth(
+            self.fontMetrics().horizontalAdvance("Resume____")
+        )
+        self.addSeparator()
+        for widget in (widgets.label("Speed "), self.speed, self._pace):
+            self.addWidget(widget)
+        self.addSeparator()
+        self.addAction(self.baseline)
+        self.addSeparator()
+        monitor.replaced.connect(self._show_experiment)
+        monitor.changed.connect(self._follow)
+        self._show_experiment()
+        self._follow()
+
+    def _choose_experiment(self, index: int) -> None:
+        is_preset = index < len(PRESETS)
+        self._monitor.switch_experiment(
+            load_experiment(PRESETS[index]) if is_preset else self._monitor.experiment
+        )
+
+    def _choose_world(self, index: int) -> None:
+        if bool(index) != bool(self._monitor.games):
+            self._monitor.switch_world(minecraft=bool(index))
+
+    def _show_experiment(self) -> None:
+        name = self._monitor.experiment.name
+        self.experiments.clear()
+        self.experiments.addItems(list(dict.fromkeys([*PRESETS, name])))
+        self.experiments.setCurrentText(name)
+
+    def _follow(self) -> None:
+        monitor = self._monitor
+        self.worlds.setCurrentIndex(bool(monitor.games))
+        self.pause.setText("Resume" if monitor.paused else "Pause")
+        self.baseline.setChecked(monitor.baseline)
+        self.step.setEnabled(monitor.session is not None)
+        self.speed.setEnabled(not monitor.games)
+        self._pace.setText("Game's" if monitor.games else monitor.pace.label)

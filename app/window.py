@@ -1,0 +1,154 @@
+"""The main window. It only puts the models and panels together, and closes them again."""
+
+import asyncio
+from contextlib import suppress
+
+from PySide6.QtCore import QByteArray, QSettings, QSize
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QMainWindow, QWidget
+
+from app import widgets
+from app.dialogs.files import ask_where_to_save
+from app.docks import Docks
+from app.exporting import export_clip
+from app.frame_clock import FrameClock
+from app.menus import ExplainMenu, FileMenu, RunMenu, ViewMenu
+from app.models.comparison import Comparison
+from app.models.inspector import Inspector
+from app.models.monitor import Monitor
+from app.models.notices import Notices, Offer
+from app.models.viewer import Viewer
+from app.panels.arena import Arena
+from app.panels.banner import Banner
+from app.panels.keyboard import Keyboard
+from app.panels.probe_layer import ProbeMouse
+from app.panels.status import Status
+from app.panels.timeline import Timeline
+from app.theme import Theme
+from app.toolbar import Toolbar
+from core.errors import describe
+from core.experiment.experiment import Experiment
+from core.runs.folder import data_folder
+
+FIRST_SIZE = (1340, 740)  # fits a screen of 1366 x 768
+FIGHT_PLOT_SECONDS, CURVE_SECONDS = 0.25, 0.5
+
+
+class Window(QMainWindow):
+    def __init__(self, experiment: Experiment, theme: Theme) -> None:
+        super().__init__()
+        self.closed = asyncio.Event()
+        self._closing = False
+        self._settings = QSettings(str(data_folder() / "window.ini"), QSettings.Format.IniFormat)
+        self.notices = Notices()
+        self.monitor = Monitor(experiment, self.notices)
+        self.viewer, self.comparison = Viewer(self.monitor), Comparison()
+        self.inspector = Inspector(self.viewer)
+        self.resize(self.screen().availableSize().boundedTo(QSize(*FIRST_SIZE)))
+
+        self.arena, self.banner = Arena(self.viewer, self.inspector, theme), Banner(self.notices)
+        self.timeline = Timeline(self.viewer, self._ask_where_to_save_clip)
+        Keyboard(self.arena, self.viewer)
+        ProbeMouse(self.arena, self.inspector, lambda: self.arena.painter_for(None))
+        self.setCentralWidget(centre := QWidget())
+        centre.setLayout(widgets.column(self.banner, self.arena, self.timeline, stretch=self.arena))
+        self.docks = Docks(self, self.viewer, self.inspector, self.comparison, theme)
+        self.status = Status(self.monitor)
+        self.setStatusBar(self.status)
+        self._add_controls(theme)
+        self._recall(theme)
+
+        self.clock = FrameClock(self._draw_frame)
+        self.clock.take_turns(
+            (plot.refresh for plot in self.docks.fight_plots.values()), FIGHT_PLOT_SECONDS
+        )
+        self.clock.take_turns((plot.refresh for plot in self.docks.curves.values()), CURVE_SECONDS)
+        self.clock.start()
+        self.monitor.replaced.connect(self._name_window)
+        self._name_window()
+        self.arena.setFocus()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """The window stays until the mission has ended and the run is saved."""
+        event.setAccepted(self.closed.is_set())
+        if not self._closing:
+            self._closing = True
+            self.notices.run(self._save_and_close())
+
+    def _add_controls(self, theme: Theme) -> None:
+        self.toolbar = Toolbar(self.monitor)
+        self.file_menu = FileMenu(self, self.monitor, self.comparison, theme)
+        self.explain_menu = ExplainMenu(self, self.viewer, self.inspector, self.docks)
+        self.view_menu = ViewMenu(self, self.comparison, theme, self.docks)
+        run_menu = RunMenu(self, self.toolbar, self.monitor, self.docks)
+        for menu in (self.file_menu, run_menu, self.explain_menu, self.view_menu):
+            self.menuBar().addMenu(menu)
+        self.toolbar.addActions(
+            [self.file_menu.save_policy, self.file_menu.load_policy, self.file_menu.export]
+        )
+        self.addToolBar(self.toolbar)
+
+    def _recall(self, theme: Theme) -> None:
+        settings = self._settings
+        self.view_menu.dark.setChecked(bool(settings.value("dark", theme.system_is_dark(), bool)))
+        self.view_menu.large.setChecked(bool(settings.value("large", False, bool)))
+        self.view_menu.apply_theme()
+        for key, restore in (("geometry", self.restoreGeometry), ("docks", self.restoreState)):
+            if isinstance(stored := settings.value(key), QByteArray):
+                restore(stored)
+
+    def _remember(self) -> None:
+        look = {"dark": self.view_menu.dark.isChecked(), "large": self.view_menu.large.isChecked()}
+        for key, value in {
+            **look,
+            "geometry": self.saveGeometry(),
+            "docks": self.saveState(),
+        }.items():
+            self._settings.setValue(key, value)
+        self._settings.sync()
+
+    def _draw_frame(self, seconds: float) -> None:
+        self.monitor.poll()
+        self.viewer.advance(seconds)
+        self.inspector.poll()
+        self.arena.refresh()
+        self.timeline.refresh()
+        self.docks.decision.refresh()
+
+    def _name_window(self) -> None:
+        experiment = self.monitor.experiment
+        self.setWindowTitle(f"{experiment.name}, {experiment.agent_name} – Zombie Arena")
+
+    def _ask_where_to_save_clip(self) -> None:
+        ask_where_to_save(
+            self,
+            "Save the clip",
+            "fight.gif",
+            lambda path: self.notices.run(export_clip(self.viewer, self.arena, path)),
+        )
+
+    async def _save_and_close(self) -> None:
+        try:
+            await self.monitor.close()
+        except OSError as error:
+            self._closing = False
+            self.notices.warn(
+                describe(error),
+                Offer("Quit without saving", lambda: self.notices.run(self._close())),
+            )
+        else:
+            await self._close()
+
+    async def _close(self) -> None:
+        self._closing = True
+        self._remember()
+        self.clock.stop()
+        if self.file_menu.study:
+            self.file_menu.study.close()
+        with suppress(OSError):
+            await self.monitor.abandon()
+        await self.viewer.close()
+        await self.notices.finish_jobs()
+        self.inspector.close()
+        self.closed.set()
+        self.close()

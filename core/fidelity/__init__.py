@@ -1,0 +1,1 @@
+"""Measures the gap between the simulator and recordings of the real game."""

@@ -1,0 +1,146 @@
+"""Reads Malmo's records, and our own Minecraft runs, as poses and controls tick by tick."""
+
+import tarfile
+import zlib
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from core.errors import InputError
+from core.experiment.mission import document as xml
+from core.experiment.mission import read_mission
+from core.experiment.places import Bounds
+from core.records import Array, Table, table
+from core.runs.folder import RunFolder
+from core.runs.record import stored_replays
+from core.worlds.contract import Controls
+from core.worlds.minecraft.mission_xml import TURN_DEGREES_PER_SECOND
+from core.worlds.minecraft.observation import Observation
+
+FILES = ("missionInit.xml", "observations.txt", "commands.txt")
+LARGEST_RECORD = 256 * 2**20  # bytes, unpacked
+LONGEST_RECORD = 1_000_000  # ticks
+STATISTICS_LAG = 1  # ticks by which XPos trails the client's own pose
+
+
+class Recording(NamedTuple):
+    poses: Array  # x, y, z and yaw in each tick; NaN where none was observed
+    answers: Table[Controls]  # the controls in force after each tick's observation
+    unsimulated: Array  # ticks with a jump, teleport or knock-back, which commands cannot explain
+    arena: Bounds | None
+    lag: int  # ticks by which the poses trail a Snapshot's
+
+
+def read_recordings(path: Path) -> list[Recording]:
+    folder = RunFolder(path)
+    if folder.manifest_file.exists():
+        return _of_run(folder)
+    return [_of_malmo(_files_in(path), str(path))]
+
+
+def _of_run(folder: RunFolder) -> list[Recording]:
+    arena, recordings = folder.experiment().fight.arena, []
+    for replay in stored_replays(folder).values():
+        film = replay.load()
+        ticks = film.players["tick"]
+        poses = np.full((ticks[-1] + 1, 4), np.nan)
+        poses[ticks] = np.column_stack([film.players[name] for name in ("x", "y", "z", "yaw")])
+        in_force = np.maximum(0, np.searchsorted(ticks, np.arange(len(poses)), "right") - 1)
+        airborne = film.players["y"][in_force] > 0.01
+        recordings.append(Recording(poses, film.controls[in_force], airborne, arena, 0))
+    return recordings
+
+
+def _files_in(path: Path) -> dict[str, bytes]:
+    files, size = {}, 0
+    try:
+        if path.is_dir():
+            present = [path / name for name in FILES if (path / name).exists()]
+            size = sum(file.stat().st_size for file in present)
+            files = {file.name: file.read_bytes() for file in present if size <= LARGEST_RECORD}
+        else:
+            with tarfile.open(path) as archive:
+                for member in archive:
+                    name = PurePosixPath(member.name.replace("\\", "/")).name
+                    size += member.size
+                    if size > LARGEST_RECORD:
+                        break
+                    if name in FILES and member.isfile() and (file := archive.extractfile(member)):
+                        files[name] = file.read()
+    except (OSError, EOFError, tarfile.TarError, zlib.error):
+        raise InputError(f"{path} is not a Malmo record (folder or .tgz) or a run.") from None
+    if size > LARGEST_RECORD:
+        raise InputError(f"{path} is larger than {LARGEST_RECORD >> 20} MiB. Record without video.")
+    if missing := [name for name in FILES if name not in files]:
+        raise InputError(f"{path} has no {' or '.join(missing)}. Record observations and commands.")
+    return files
+
+
+def _stamped(data: bytes, source: str) -> list[tuple[float, str]]:
+    """The lines of a Malmo log, each with its time in seconds."""
+    entries = []
+    for number, line in enumerate(data.decode("utf-8-sig", "replace").splitlines(), 1):
+        stamp, _, text = line.strip().partition(" ")
+        try:
+            if stamp:
+                entries.append(
+                    ((datetime.fromisoformat(stamp) - datetime.min).total_seconds(), text)
+                )
+        except (ValueError, TypeError):
+            raise InputError(
+                f"{source}, line {number}: '{stamp:.40}' is not a time stamp."
+            ) from None
+    return entries
+
+
+def _of_malmo(files: dict[str, bytes], source: str) -> Recording:
+    mission = read_mission(files["missionInit.xml"], f"{source}/missionInit.xml")
+    lines = _stamped(files["observations.txt"], f"{source}/observations.txt")
+    observations = [(time, seen) for time, text in lines if (seen := Observation.read(text))]
+    rows = np.array(
+        [(time, o.total_time, o.x, o.y, o.z, o.yaw) for time, o in observations], float
+    ).reshape(-1, 6)
+    rows = rows[~np.isnan(rows).any(axis=1)]
+    if not len(rows) or np.ptp(rows[:, 1]) > LONGEST_RECORD:
+        raise InputError(
+            f"{source} needs ObservationFromFullStats, over at most {LONGEST_RECORD:,} ticks."
+        )
+    times, ticks = rows[:, 0], (rows[:, 1] - rows[:, 1].min()).astype(np.int64)
+    poses = np.full((ticks.max() + 1, 4), np.nan)
+    poses[ticks] = rows[:, 2:]
+
+    movement = xml.find(xml.parse(mission.xml.encode()), ".//ContinuousMovementCommands")
+    turn_speed = 180.0 if movement is None else xml.number(movement, "turnSpeedDegs", 180.0)
+    scales = {
+        "move": 1.0,
+        "strafe": 1.0,
+        "turn": turn_speed / TURN_DEGREES_PER_SECOND,
+        "jump": 1.0,
+        "crouch": 1.0,
+    }
+    changes = {verb: np.full(len(poses), np.nan) for verb in scales}
+    answers, unsimulated = table(Controls, len(poses)), np.zeros(len(poses), np.bool_)
+    for time, command in _stamped(files["commands.txt"], f"{source}/commands.txt"):
+        # A command answers the last observation before it.
+        tick = ticks[max(0, int(np.searchsorted(times, time)) - 1)]
+        verb, _, argument = command.lower().partition(" ")
+        with suppress(ValueError):
+            if verb in changes:
+                changes[verb][tick] = np.clip(float(argument), -1, 1) * scales[verb]
+            elif verb == "setyaw":
+                answers[tick].yaw, answers[tick].set_yaw = float(argument), True
+            unsimulated[tick] |= verb.startswith("tp")
+
+    held = {
+        verb: pl.Series(values).fill_nan(None).forward_fill().fill_null(0).to_numpy()
+        for verb, values in changes.items()
+    }
+    for verb in ("move", "strafe", "turn"):
+        answers[verb] = held[verb]
+    climbing = np.abs(np.diff(poses[:, 1], prepend=poses[0, 1])) > 1e-3
+    unsimulated |= climbing | (held["jump"] > 0) | (held["crouch"] > 0)
+    return Recording(poses, answers, unsimulated, mission.arena, STATISTICS_LAG)

@@ -1,0 +1,120 @@
+"""A policy's values as grids of cells. The window and the exported figures draw the same one."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from core.agents import Agent
+from core.agents.q_learning import QLearning
+from core.inspection.scenes import duels, values_in
+from core.records import Array
+from core.tasks import Scene
+
+DISTANCES = np.array([1.5, 2.25, 3, 4, 6, 9])  # blocks
+BEARINGS = np.array([-150, -110, -75, -45, -25, -10, 0, 10, 25, 45, 75, 110, 150])  # degrees
+FACINGS = np.array([0, 15, 45, 75, 105, 135, 180])
+
+Cell = tuple[int, int | None, int | None]  # panel, row and column; None stands for all of them
+
+
+class Heatmap(NamedTuple):
+    """The arrays are indexed by panel, row and column."""
+
+    values: Array  # NaN where the agent has never been
+    marks: Array  # the symbol of the best action, or ""
+    notes: Array  # more about each cell
+    titles: list[str]
+    x_title: str
+    x_labels: list[str]
+    x_symbols: list[str]  # for where the labels do not fit
+    y_title: str
+    y_labels: list[str]
+
+
+def heatmap_of(agent: Agent) -> Heatmap:
+    return _table(agent) if isinstance(agent, QLearning) else _field(agent)
+
+
+def colour_range(*heatmaps: Heatmap) -> tuple[float, float]:
+    values = np.concatenate([heatmap.values.ravel() for heatmap in heatmaps])
+    known = values[np.isfinite(values)]
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
+    return low, max(high, low + max(1e-3, 1e-3 * abs(low)))
+
+
+def locate(agent: Agent, scene: Scene) -> Cell | None:
+    """The cells that a one-arena scene falls in."""
+    task = agent.task
+    if isinstance(agent, QLearning):
+        state = int(task.states(task.features(scene, np.zeros(1, np.int64)))[0])
+        row, panel = divmod(state, math.prod(task.table_shape[1:]))
+        return panel, row, None
+    player, mobs = scene.now.players[0], scene.now.mobs[0]
+    distances = np.where(
+        mobs["health"] > 0, np.hypot(mobs["x"] - player.x, mobs["z"] - player.z), np.inf
+    )
+    if np.isinf(distances.min()):
+        return None
+    mob = mobs[int(distances.argmin())]
+    toward = math.degrees(math.atan2(player.x - mob.x, mob.z - player.z))
+    bearing, facing = (
+        math.remainder(toward - player.yaw, 360),
+        math.remainder(toward + 180 - mob.yaw, 360),
+    )
+    off = FACINGS - abs(facing) if task.faces_mob else BEARINGS - bearing
+    return 0, int(np.abs(DISTANCES - distances.min()).argmin()), int(np.abs(off).argmin())
+
+
+def _table(agent: QLearning) -> Heatmap:
+    """The first axis by action, in one panel for each combination of the other axes."""
+    task = agent.task
+    rows, *others = task.axes
+
+    def by_panel(cells: Array) -> Array:
+        return cells.reshape(len(rows.labels), -1, len(task.actions)).transpose(1, 0, 2)
+
+    q, visits = by_panel(agent.q), by_panel(agent.visits)
+    is_best = (q == q.max(axis=2, keepdims=True)) & visits.any(axis=2, keepdims=True)
+    return Heatmap(
+        values=np.where(visits > 0, q, np.nan),
+        marks=np.where(is_best, [action.symbol for action in task.actions], ""),
+        notes=np.reshape([f"{count:,} visits" for count in visits.ravel()], q.shape),
+        titles=[
+            ", ".join(labels) for labels in itertools.product(*(axis.labels for axis in others))
+        ],
+        x_title="Action",
+        x_labels=[action.name for action in task.actions],
+        x_symbols=[action.symbol for action in task.actions],
+        y_title=rows.title,
+        y_labels=list(rows.labels),
+    )
+
+
+def _field(agent: Agent) -> Heatmap:
+    """The best action and its value, over distance and angle to a lone zombie."""
+    task = agent.task
+    angles = FACINGS if task.faces_mob else BEARINGS
+    distance_grid, angle_grid = np.meshgrid(DISTANCES, angles, indexing="ij")
+    scene = duels(task.experiment, distance_grid.ravel(), angle_grid.ravel(), task.faces_mob)
+    values = values_in(agent, scene).reshape(1, len(DISTANCES), len(angles), -1)
+    labels = [f"{angle}".replace("-", "−") for angle in angles]
+    best, decided = values.argmax(axis=3), np.ptp(values, axis=3) > 0
+    return Heatmap(
+        values=values.max(axis=3),
+        marks=np.where(decided, np.array([action.symbol for action in task.actions])[best], ""),
+        notes=np.where(
+            decided,
+            np.array([f"best: {action.name}" for action in task.actions])[best],
+            "all equal",
+        ),
+        titles=["Best action and its value, against one zombie"],
+        x_title="How far the zombie looks past the player (°)"
+        if task.faces_mob
+        else "Zombie's bearing (°, right is positive)",
+        x_labels=labels,
+        x_symbols=[label * (index % 2 == 0) for index, label in enumerate(labels)],
+        y_title="Distance (blocks)",
+        y_labels=[f"{distance:g}" for distance in DISTANCES],
+    )

@@ -1,0 +1,66 @@
+"""Scenes that no world is playing: taken from a film, or laid out on a grid."""
+
+import numpy as np
+
+from core import rules
+from core.agents import Agent
+from core.experiment.experiment import Experiment
+from core.records import Array
+from core.runs.film import ACTION, TICK, Film
+from core.tasks import Scene
+from core.tasks.scene import LONG_AGO
+from core.worlds.contract import Snapshots
+
+
+def scene_at(film: Film, frame: int) -> Scene:
+    """What the agent knew at the decision that is in force at `frame`."""
+    row, ticks = film.decision_at(frame), film.players["tick"]
+
+    def snapshot(decision: int) -> Snapshots:
+        at = min(int(np.searchsorted(ticks, film.trace[max(0, decision), TICK])), frame)
+        return Snapshots(film.players[at : at + 1].copy(), film.mobs[at : at + 1].copy())
+
+    scene = Scene.around(snapshot(row))._replace(before=snapshot(row - 1))
+    stance = scene.stances[0]
+    if row >= 1:
+        stance.action = int(film.trace[row - 1, ACTION])
+    if row >= 2:
+        stance.previous_action = int(film.trace[row - 2, ACTION])
+    swings = film.controls["attack"] & (ticks < scene.now.players[0].tick)
+    stance.swung_at = int(ticks[swings].max(initial=LONG_AGO))
+    return scene
+
+
+def repeated(scene: Scene, times: int) -> Scene:
+    """Copies of a one-arena scene."""
+    rows = np.zeros(times, np.int64)
+    now, before = (Snapshots(seen.players[rows], seen.mobs[rows]) for seen in scene[:2])
+    return Scene(now, before, scene.stances[rows])
+
+
+def duels(experiment: Experiment, distances: Array, angles: Array, turns_mob: bool) -> Scene:
+    """A rested player in the middle of the arena, and one healthy zombie walking at each distance.
+
+    The angle is the zombie's bearing, or with `turns_mob` how far it looks past the player.
+    """
+    now = Snapshots.blank(len(distances), 1)
+    now.players["x"], now.players["z"], _ = experiment.fight.start_area.centre
+    now.players["health"] = rules.PLAYER_HEALTH
+    bearings = np.radians(angles * (not turns_mob))[:, None]
+    now.mobs["x"] = now.players["x"][:, None] - distances[:, None] * np.sin(bearings)
+    now.mobs["z"] = now.players["z"][:, None] + distances[:, None] * np.cos(bearings)
+    now.mobs["yaw"] = 180 + angles[:, None]
+    now.mobs["health"], now.mobs["present"] = experiment.settings.mobs.health, True
+
+    scene = Scene.around(now)
+    ticks = now.players["tick"] = experiment.settings.task.decision_ticks
+    walked = ticks * rules.walking_step(experiment.settings.mobs.speed)
+    scene.before.mobs["x"] += walked * np.sin(np.radians(now.mobs["yaw"]))
+    scene.before.mobs["z"] -= walked * np.cos(np.radians(now.mobs["yaw"]))
+    return scene
+
+
+def values_in(agent: Agent, scene: Scene) -> Array:
+    """The agent's action values, a row an arena."""
+    features = agent.task.features(scene, np.arange(len(scene.stances)))
+    return np.asarray(agent.values(np.ascontiguousarray(features, np.float32)))

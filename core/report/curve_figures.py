@@ -1,0 +1,144 @@
+"""Figures of metrics and reward terms over training."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from core.report import palette
+from core.report.palette import Chart
+from core.report.series import Series
+from core.report.statistics import mean_curve
+from core.report.style import add_legend, label_axes, new_figure
+from core.runs.curves import XAxis, metric_means
+from core.runs.record import RunRecord
+
+RAW_POINTS = 2000
+TERM_BINS = 100
+MOST_TERM_PANELS = 6
+_DASHES = ("-", "--", "-.", ":")
+_PANEL_TITLES = {
+    "damage_dealt": "Dealt",
+    "damage_taken": "Taken",
+    "time_to_kill": "Time to kill (wins)",
+    "time_survived": "Time survived (losses)",
+}
+
+
+def chart_figure(chart: Chart, all_series: list[Series], axis: XAxis) -> Figure:
+    """A panel for each of the chart's metrics."""
+    names = {run.record.manifest.experiment for series in all_series for run in series.runs}
+    figure = new_figure(f"{chart.title}: {', '.join(sorted(names))}")
+    legend: dict[str, Any] = {}
+    for index, metric in enumerate(chart.metrics):
+        axes = figure.add_subplot(
+            1, len(chart.metrics), index + 1, title=_PANEL_TITLES.get(metric, "")
+        )
+        styles = itertools.cycle(itertools.product(_DASHES, palette.SERIES))
+        for series, (dashes, colour) in zip(all_series, styles, strict=False):
+            legend |= _plot_series(axes, series, metric, axis, colour, dashes)
+        first = all_series[0].runs[0].record
+        if len(all_series) == 1 and len(all_series[0].runs) == 1:
+            legend |= _plot_details(axes, first, metric, axis)
+        if (
+            len(names) == 1
+            and len({run.record.experiment.fight for s in all_series for run in s.runs}) == 1
+        ):
+            legend |= _plot_baselines(axes, first.baselines, metric)
+        label_axes(axes, axis.label, chart.unit)
+        if metric == "wins":
+            axes.set_ylim(-3, 103)
+    add_legend(figure, legend)
+    return figure
+
+
+def _plot_series(
+    axes: Axes, series: Series, metric: str, axis: XAxis, colour: str, dashes: str
+) -> dict[str, Any]:
+    band = mean_curve(series, metric, axis)
+    marker = "." if len(band.x) < 30 else ""
+    (line,) = axes.plot(band.x, band.mean, color=colour, linestyle=dashes, marker=marker, zorder=3)
+    if len(series.runs) == 1:
+        return {f"{series.label} (mean of {band.window:,} episodes)": line}
+    interval = axes.fill_between(band.x, band.low, band.high, color=colour, alpha=0.2, linewidth=0)
+    return {f"{series.label} ({len(series.runs)} seeds, 95% interval)": (interval, line)}
+
+
+def _plot_details(axes: Axes, record: RunRecord, metric: str, axis: XAxis) -> dict[str, Any]:
+    """What there is room for when one run is alone in the figure."""
+    legend: dict[str, Any] = {}
+    if metric != "wins":
+        curve = record.curves.sample(metric, axis, RAW_POINTS)
+        dots = axes.plot(
+            curve.x,
+            curve.raw,
+            ".",
+            color=palette.SKY,
+            alpha=0.3,
+            markersize=3,
+            markeredgewidth=0,
+            rasterized=True,
+        )
+        legend["single episodes"] = dots[0]
+    if len(greedy := record.evaluations):
+        line = axes.plot(
+            greedy[axis.column],
+            greedy[metric],
+            "o-",
+            color=palette.GREEN,
+            markersize=3,
+            linewidth=1,
+        )
+        legend["greedy evaluation"] = line[0]
+    for change in record.manifest.changes:
+        legend["setting changed"] = axes.axvline(
+            getattr(change, axis), color=palette.PURPLE, linestyle=":"
+        )
+        axes.annotate(
+            change.label,
+            (getattr(change, axis), 0.02),
+            xycoords=("data", "axes fraction"),
+            rotation=90,
+            ha="right",
+            fontsize=7,
+        )
+    return legend
+
+
+def _plot_baselines(axes: Axes, baselines: pl.DataFrame, metric: str) -> dict[str, Any]:
+    legend = {}
+    for (agent,), episodes in baselines.group_by("agent", maintain_order=True):
+        colour = palette.GREY if agent == "random" else palette.VERMILION
+        if np.isfinite(mean := metric_means(episodes)[metric]):
+            legend[f"{agent} baseline"] = axes.axhline(
+                mean, color=colour, linestyle="--", linewidth=1.2
+            )
+    return legend
+
+
+def reward_figure(all_series: list[Series], axis: XAxis) -> Figure:
+    shown = all_series[:MOST_TERM_PANELS]
+    figure = new_figure("Reward by term", 1.6 + 2.0 * len(shown))
+    legend: dict[str, Any] = {}
+    for index, series in enumerate(shown):
+        axes = figure.add_subplot(len(shown), 1, index + 1, title=series.label)
+        wanted = [axis.column, pl.col("^reward_.*$")]
+        episodes = pl.concat([run.episodes.select(wanted) for run in series.runs])
+        x = pl.col(axis.column)
+        means = episodes.group_by(bin=(x * TERM_BINS / (x.max() + 1e-9)).floor()).mean().sort("bin")
+        for term, (name, colour) in palette.TERMS.items():
+            if (means[f"reward_{term}"] != 0).any():
+                legend[name] = axes.plot(means[axis.column], means[f"reward_{term}"], color=colour)[
+                    0
+                ]
+        label_axes(
+            axes,
+            axis.label,
+            "Mean reward per episode (points)" if len(shown) == 1 else "Reward (points)",
+        )
+    if legend:
+        add_legend(figure, legend)
+    return figure

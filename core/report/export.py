@@ -1,0 +1,123 @@
+"""Writes a report's folder: figures, tables, every episode, and one page that holds it all."""
+
+import base64
+from collections.abc import Callable, Iterator, Sequence
+from importlib import resources
+from pathlib import Path
+
+import jinja2
+import polars as pl
+from matplotlib.figure import Figure
+
+from core import VERSION
+from core.errors import InputError
+from core.experiment.experiment import UserClass
+from core.experiment.overrides import flatten
+from core.report import palette
+from core.report.curve_figures import chart_figure, reward_figure
+from core.report.heatmap_figure import heatmap_figure
+from core.report.series import Series, load_series
+from core.report.statistics import comparisons_table, results_table
+from core.report.style import report_style, save_figure
+from core.runs.curves import XAxis
+from core.runs.episodes import csv_bytes
+from core.runs.folder import RunFolder
+from core.runs.storage import make_folder, replacing, write_text
+
+MOST_HEATMAPS = 6
+REPORT_FILE = "report.html"
+
+
+def export(
+    sources: Sequence[Path],
+    out: Path,
+    axis: XAxis = XAxis.EPISODES,
+    trusted: Sequence[UserClass] = (),
+    on_written: Callable[[Path], None] = lambda path: None,
+) -> Path:
+    """Export runs and studies to the folder `out`, and return the report's path.
+
+    A run made with a user's code is evaluated and mapped only if that code is `trusted`.
+    """
+    _require_own_folder(out)
+    all_series = load_series(sources, trusted)
+    make_folder(out)
+    pictures = {}
+    with report_style():
+        for name, figure in _figures(all_series, axis):
+            png, *_ = save_figure(figure, out / name)
+            pictures[figure.get_suptitle()] = base64.b64encode(png.read_bytes()).decode()
+            on_written(png)
+
+    tables = {"results": results_table(all_series), "comparisons": comparisons_table(all_series)}
+    for name, table in {"episodes": _all_episodes(all_series), **tables}.items():
+        if len(table):
+            with replacing(out / f"{name}.csv") as file:
+                file.write(csv_bytes(table))
+            on_written(out / f"{name}.csv")
+    write_text(out / REPORT_FILE, _page(all_series, pictures, tables))
+    return out / REPORT_FILE
+
+
+def _require_own_folder(out: Path) -> None:
+    if RunFolder(out).manifest_file.exists():
+        raise InputError(
+            f"{out} is a run, whose episodes.csv would be lost. Export to {out / 'report'}."
+        )
+
+
+def _figures(all_series: list[Series], axis: XAxis) -> Iterator[tuple[str, Figure]]:
+    for name, chart in palette.CHARTS.items():
+        yield name, chart_figure(chart, all_series, axis)
+    yield "reward_terms", reward_figure(all_series, axis)
+    learners = [
+        series
+        for series in all_series
+        if series.runs[0].is_playable
+        and series.runs[0].record.manifest.agent not in ("random", "scripted")
+    ]
+    for count, series in enumerate(learners[:MOST_HEATMAPS], 1):
+        record = series.runs[0].record
+        if record.policy:
+            yield (
+                "q_values" + f"_{count}" * (count > 1),
+                heatmap_figure(record.manifest.name, record, record.policy),
+            )
+
+
+def _all_episodes(all_series: list[Series]) -> pl.DataFrame:
+    return pl.concat(
+        frame.select(
+            pl.lit(series.label).alias("run"),
+            pl.lit(run.record.manifest.seed, pl.Int64).alias("seed"),
+            pl.lit(phase).alias("phase"),
+            pl.all(),
+        )
+        for series in all_series
+        for run in series.runs
+        for phase, frame in (
+            ("training", run.episodes),
+            ("baseline", run.record.baselines),
+            ("held-out", run.held_out),
+        )
+    )
+
+
+def _page(
+    all_series: list[Series], pictures: dict[str, str], tables: dict[str, pl.DataFrame]
+) -> str:
+    manifests = {series.label: series.runs[0].record.manifest for series in all_series}
+    columns = [
+        flatten(manifest.settings) | {"agent": manifest.agent} for manifest in manifests.values()
+    ]
+    template = resources.files("resources").joinpath(REPORT_FILE).read_text(encoding="utf-8")
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return environment.from_string(template).render(
+        version=VERSION,
+        pictures=pictures,
+        manifests=manifests,
+        settings={key: [column.get(key) for column in columns] for key in columns[0]},
+        unevaluated=[s.label for s in all_series if not any(len(run.held_out) for run in s.runs)],
+        commands={series.source.absolute().name: series.command for series in all_series},
+        **{name: table.to_dicts() for name, table in tables.items()},
+    )

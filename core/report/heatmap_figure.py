@@ -1,0 +1,64 @@
+"""Early and late Q-values, on one colour scale."""
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+from matplotlib.patches import Patch
+
+from core.inspection.heatmap import Heatmap, colour_range, heatmap_of
+from core.report import palette
+from core.report.style import add_legend, new_figure
+from core.runs.policy import Policy
+from core.runs.record import RunRecord
+
+UNVISITED_HATCH = "////"
+
+
+def heatmap_figure(label: str, record: RunRecord, late: Policy) -> Figure:
+    early = next((load() for decisions, load in sorted(record.history.items()) if decisions), late)
+    stages = {"Early": early, "Saved policy": late}
+    if early.about.decisions >= late.about.decisions:  # the first evaluation was also the best
+        stages = {
+            "Saved policy": late,
+            "Last": record.history.get(max(record.history, default=0), lambda: late)(),
+        }
+    heatmaps = [heatmap_of(policy.agent_for(record.experiment)) for policy in stages.values()]
+    scale = Normalize(*colour_range(*heatmaps))
+
+    figure = new_figure(f"Q-values: {label}", 6.2)
+    grid = figure.subplots(2, len(heatmaps[0].titles), sharex=True, sharey=True, squeeze=False)
+    for row, (stage, policy), heatmap in zip(grid, stages.items(), heatmaps, strict=True):
+        images = [_draw_panel(axes, heatmap, panel, scale) for panel, axes in enumerate(row)]
+        row[0].set_ylabel(f"{stage}: {policy.about.decisions:,} decisions\n{heatmap.y_title}")
+    for axes, title in zip(grid[0], heatmaps[0].titles, strict=True):
+        axes.set_title(title, fontsize=9 if len(grid[0]) < 5 else 7)
+    grid[-1][len(grid[-1]) // 2].set_xlabel(heatmaps[0].x_title if len(grid[-1]) % 2 else "")
+    figure.colorbar(images[0], ax=grid, label="Q-value (discounted reward points)", shrink=0.8)
+
+    legend: dict[str, object] = {
+        "↑ ↓ ← → step, ↺ ↻ turn, · stand: the best action": Patch(visible=False)
+    }
+    if any(np.isnan(heatmap.values).any() for heatmap in heatmaps):
+        legend["never tried"] = Patch(facecolor="white", edgecolor="#999999", hatch=UNVISITED_HATCH)
+    add_legend(figure, legend)
+    return figure
+
+
+def _draw_panel(axes: Axes, heatmap: Heatmap, panel: int, scale: Normalize) -> AxesImage:
+    values = heatmap.values[panel]
+    axes.patch.set(hatch=UNVISITED_HATCH, edgecolor="#cccccc")
+    axes.grid(visible=False)
+    image = axes.imshow(
+        values, matplotlib.colormaps[palette.HEAT], scale, aspect="auto", interpolation="none"
+    )
+    slant = 90 if len(heatmap.titles) > 1 else 0
+    axes.set_xticks(range(values.shape[1]), heatmap.x_labels, rotation=slant)
+    axes.set_yticks(range(values.shape[0]), heatmap.y_labels)
+    for (row, column), mark in np.ndenumerate(heatmap.marks[panel]):
+        if mark:
+            ink = "white" if scale(values[row, column]) < 0.6 else "black"
+            axes.text(column, row, mark, color=ink, ha="center", va="center", fontsize=11)
+    return image

@@ -1,0 +1,66 @@
+"""The look of exported figures."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from core.runs.storage import replacing
+
+FORMATS = ("png", "svg", "pdf")
+WIDTH = 7.2  # inches: a page between its margins
+_STYLE: Any = {
+    "text.parse_math": False,  # a run's name is text, whatever dollar signs it holds
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "figure.titlesize": 12,
+    "figure.titleweight": "bold",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+    "savefig.dpi": 200,
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+}
+
+
+def report_style() -> AbstractContextManager[None]:
+    return matplotlib.rc_context(_STYLE)
+
+
+def new_figure(title: str, height: float = 4.0) -> Figure:
+    figure = Figure((WIDTH, height), layout="constrained")
+    figure.suptitle(title, wrap=True)
+    return figure
+
+
+def add_legend(figure: Figure, entries: dict[str, Any]) -> None:
+    """Below the plots, where it hides nothing."""
+    columns = max(1, min(4, 100 // (8 + max(map(len, entries)))))
+    rows = -(-len(entries) // columns)
+    figure.set_figheight(figure.get_figheight() + 0.19 * rows)
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+
+
+def label_axes(axes: Axes, x_label: str, y_label: str) -> None:
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.margins(x=0.01)
+    axes.locator_params(axis="x", nbins=4 if axes.get_position().width < 0.5 else 7)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:,.10g}")
+
+
+def save_figure(figure: Figure, stem: Path) -> list[Path]:
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")  # lay out once, not once a format
+    paths = [stem.with_name(f"{stem.name}.{suffix}") for suffix in FORMATS]
+    for path, suffix in zip(paths, FORMATS, strict=True):
+        with replacing(path) as file:
+            figure.savefig(file, format=suffix)
+    return paths
