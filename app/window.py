@@ -130,7 +130,7 @@ class Window(QMainWindow):
     async def _save_and_close(self) -> None:
         try:
             await self.monitor.close()
-        except OSError as error:
+        except Exception as error:
             self._closing = False
             self.notices.warn(
                 describe(error),
@@ -145,7 +145,7 @@ class Window(QMainWindow):
         self.clock.stop()
         if self.file_menu.study:
             self.file_menu.study.close()
-        with suppress(OSError):
+        with suppress(Exception):
             await self.monitor.abandon()
         await self.viewer.close()
         await self.notices.finish_jobs()

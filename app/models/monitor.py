@@ -56,8 +56,9 @@ class Monitor(QObject):
 
     def poll(self) -> None:
         """Fetch the session's newest state."""
-        if self.session and self.session.progress is not self.progress:
-            before, self.progress = self.progress, self.session.progress
+        newest = self.session.progress if self.session else self.progress
+        if newest is not self.progress and newest.state is not State.PREPARING:
+            before, self.progress = self.progress, newest
             if self.progress.error and self.progress.error != before.error:
                 self.paused = self.progress.state is not State.FAILED
                 self.notices.warn(
@@ -200,7 +201,7 @@ class Monitor(QObject):
             self.session.pause(True)
             try:
                 await asyncio.wrap_future(self.session.save())
-            except OSError:
+            except Exception:
                 self.pause(True)
                 raise
             await self.abandon()

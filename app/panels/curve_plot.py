@@ -118,7 +118,7 @@ class CurvePlot(Plot):
                 if agent in self.lines:
                     height = level * self._scale(metric)
                     self.keep((agent, index), pg.PlotCurveItem).setData(
-                        span, height, pen=pen(colour, dashed=True)
+                        np.array(span), height, pen=pen(colour, dashed=True)
                     )
                     self._heights.append(height)
                 else:

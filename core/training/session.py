@@ -109,7 +109,7 @@ class Session(Worker):
                     self._trainer.save()
                     self._trainer.archive.wait()
                 saved.set_result(None)
-            except OSError as error:
+            except Exception as error:
                 saved.set_exception(error)
 
         self._commands.put(save)

@@ -39,7 +39,8 @@ class Minecraft:
         self._fresh: dict[int, Snapshots | None] = {}
         self._news = asyncio.Event()
         self._waited = 0.0  # seconds in `step` since a game last played
-        self._loop = asyncio.new_event_loop()
+        # Not new_event_loop(), which under qasync would give a loop of the window's.
+        self._loop = asyncio.SelectorEventLoop()
         self._tasks = [self._loop.create_task(game.run()) for game in self._games]
 
     @property

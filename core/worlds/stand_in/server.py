@@ -43,6 +43,7 @@ class StandIn:
         self._missions = 0
         self._accepted: asyncio.Queue[tuple[Element, Mission, str]] = asyncio.Queue()
         self._commands: deque[str] = deque()  # as in the mod, late ones reach the next mission
+        self._commanders: set[asyncio.StreamWriter] = set()
         self._level: Level | None = None
         self._world: object = None
         self._busy = False
@@ -64,6 +65,9 @@ class StandIn:
                 while True:
                     init, mission, agent_ip = await self._accepted.get()
                     await self._host(init, mission, agent_ip, commands.sockets[0].getsockname()[1])
+            for commander in self._commanders:
+                commander.close()
+            self._commands.clear()
             self._level, self._world, on_listening = None, None, lambda: None
             await asyncio.sleep(STALL_TICKS * mission.ms_per_tick / 1000)
 
@@ -118,9 +122,11 @@ class StandIn:
     async def _take_commands(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
+        self._commanders.add(writer)
         with closing(writer), suppress(OSError, ValueError, asyncio.CancelledError):
             async for line in reader:
                 self._commands.append(line.decode("latin-1").removesuffix("\n"))
+        self._commanders.remove(writer)
 
     async def _host(
         self, init: Element, mission: Mission, agent_ip: str, commands_port: int

@@ -1,0 +1,137 @@
+"""Each learner's update, against sums worked out on paper."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from core.agents import Steps, make_agent
+from core.agents.dqn import td_gradient
+from core.agents.n_step import NStep, Returns
+from core.agents.network import Shape, adam, forward, huber_gradient, initial_weights
+from core.api import load_experiment
+from core.errors import InputError
+from core.tasks import make_task
+
+NEAR, FAR = [1, 0, 0], [20, 0, 0]  # the duel's states 0 and 20
+
+
+def agent_for(preset, **settings):
+    return make_agent(make_task(load_experiment(preset, settings)))
+
+
+def step(features, action, reward, next_features, next_action=0, ending="", arena=0):
+    rows = (
+        arena,
+        np.float32(features),
+        action,
+        float(reward),
+        np.float32(next_features),
+        next_action,
+    )
+    return Steps(*(np.array([value]) for value in (*rows, ending == "terminated", bool(ending))))
+
+
+@pytest.mark.parametrize(
+    ("ending", "expected"), [("", 11.5), ("timeout", 11.5), ("terminated", 9.5)]
+)
+def test_q_learning(ending, expected):
+    agent = agent_for("boss-duel", **{"q_learning.gamma": 0.5})
+    agent.q[0], agent.q[20] = 10, [1, 40, 3, 4]
+    agent.learn(step(NEAR, 2, 5, FAR, ending=ending), learning_rate=0.1)
+    assert agent.q[0] == approx([10, 10, expected, 10])  # 0.9 x 10 + 0.1 x (5 + 0.5 x 40)
+    assert (agent.visits.sum(), agent.visits[0, 2]) == (1, 1)
+    assert agent.explain_last_update().endswith(f"= {expected:.2f}")
+
+
+@pytest.mark.parametrize(
+    ("ending", "discounts"),
+    [("timeout", [1 / 8, 1 / 8, 1 / 4, 1 / 2]), ("terminated", [1 / 8, 0, 0, 0])],
+)
+def test_three_step_returns_include_the_last_steps_of_an_episode(ending, discounts):
+    joiner, out, written = NStep(arenas=2, features=1, n=3, gamma=0.5), Returns.blank(9, 1), 0
+    for time, reward in enumerate([8, 16, 32, 64]):
+        written = joiner.join(
+            step([time], time, reward, [time + 1], ending=ending * (time == 3)), out, written
+        )
+        if time < 2:  # another arena's steps must not mix in
+            written = joiner.join(step([-1], 0, 999, [-1], arena=1), out, written)
+    assert written == 4
+    assert out.rewards[:4].tolist() == [8 + 8 + 8, 16 + 16 + 16, 32 + 32, 64]
+    assert out.discounts[:4].tolist() == discounts
+    assert (out.features[:4, 0].tolist(), out.next_features[:4, 0].tolist()) == (
+        [0, 1, 2, 3],
+        [3, 4, 4, 4],
+    )
+
+
+def test_a_lost_episodes_steps_are_never_joined_to_the_next():
+    joiner, out = NStep(arenas=1, features=1, n=2, gamma=1), Returns.blank(4, 1)
+    joiner.join(step([0], 0, 100, [1]), out, 0)
+    joiner.forget(np.array([0]))
+    assert joiner.join(step([5], 0, 1, [6], ending="terminated"), out, 0) == 1
+    assert out.rewards[0] == 1
+
+
+def test_sarsa_moves_the_slots_of_the_action_taken_toward_the_action_chosen_next():
+    agent = agent_for("one-zombie", **{"sarsa.steps": 1, "sarsa.gamma": 0.5})
+    agent.weights[:] = [[0, 0], [8, 0], [100, 0]]
+    agent.learn(step([10, 45], 0, 2, [20, 0], next_action=1), learning_rate=0.1)
+    # The inputs are 10/20 and 45/180, and the error is 2 + 0.5 x 8 - 0.
+    assert agent.weights == approx(np.array([[0.3, 0.15], [8, 0], [100, 0]]))
+    assert agent.intercept == approx([0.6])
+    assert "= 6.00" in agent.explain_last_update()
+
+
+def plain_values(weights, shape, inputs):
+    """The network again, in double precision."""
+    sizes = [
+        (shape.inputs + 1, shape.width),
+        (shape.width + 1, shape.width),
+        (shape.width + 1, shape.outputs),
+    ]
+    parts = np.split(weights, np.cumsum([rows * columns for rows, columns in sizes])[:-1])
+    for index, (part, size) in enumerate(zip(parts, sizes, strict=True)):
+        inputs = inputs @ part.reshape(size)[:-1] + part.reshape(size)[-1]
+        inputs = np.maximum(inputs, 0) if index < 2 else inputs
+    return inputs
+
+
+def test_the_networks_gradient_matches_finite_differences():
+    rng, shape = np.random.default_rng(0), Shape(5, 7, 3)
+    weights, inputs = 2 * initial_weights(shape, rng), rng.normal(size=(16, 5)).astype(np.float32)
+    actions, targets = rng.integers(3, size=16), rng.normal(size=16).astype(np.float32)
+
+    def loss(nudge):
+        errors = np.abs(
+            plain_values(weights + nudge, shape, inputs)[np.arange(16), actions] - targets
+        )
+        return np.where(errors < 1, errors**2 / 2, errors - 0.5).mean()
+
+    slopes = [(loss(nudge) - loss(-nudge)) / 2e-6 for nudge in 1e-6 * np.eye(len(weights))]
+    assert forward(weights, shape, inputs)[2] == approx(
+        plain_values(weights, shape, inputs), abs=1e-5
+    )
+    assert huber_gradient(weights, shape, inputs, actions, targets) == approx(slopes, abs=1e-5)
+
+
+def test_double_q_lets_the_online_network_choose_and_the_target_network_value():
+    shape = Shape(1, 4, 2)
+    online, target = np.zeros((2, 38), np.float32)
+    online[-2:], target[-2:] = (0.1, 0.2), (9, 0.6)  # with no other weights, the values
+    memory = Returns.blank(1, 1)
+    memory.rewards[0], memory.discounts[0] = 0.25, 0.5
+    assert td_gradient(online, target, shape, memory, np.array([0]))[-2:] == approx(
+        [0.1 - (0.25 + 0.5 * 0.6), 0]
+    )
+
+
+def test_adams_first_step_is_the_learning_rate():
+    weights = np.zeros(2, np.float32)
+    adam(weights, np.float32([3, -0.5]), np.zeros((2, 2), np.float32), 1, 0.01)
+    assert weights == approx([-0.01, 0.01], rel=1e-3)
+
+
+@pytest.mark.parametrize("agent", ["q-learning", "sarsa"])
+def test_a_learner_that_cannot_hold_the_horde_is_refused(agent):
+    with pytest.raises(InputError, match=r"cannot learn the horde task.*Use --agent dqn"):
+        agent_for("horde", agent=agent)

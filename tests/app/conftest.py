@@ -1,0 +1,134 @@
+import asyncio
+import gc
+import os
+import sys
+
+import pytest
+import qasync
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QMenu
+
+from app.launch import SWITCH_SECONDS
+from app.theme import Theme
+from app.window import FIRST_SIZE, Window
+from core.api import load_experiment
+from core.training.pace import PACES
+from core.training.session import State
+from core.worlds.minecraft.address import Address
+
+
+class User:
+    """Works the real window with the mouse and the keyboard."""
+
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+        self.monitor, self.viewer, self.inspector, self.docks = (
+            window.monitor,
+            window.viewer,
+            window.inspector,
+            window.docks,
+        )
+
+    @property
+    def totals(self):
+        return self.monitor.record.manifest.totals
+
+    def wait_for(self, condition):
+        self.qtbot.waitUntil(
+            lambda: bool(condition()), timeout=int(os.environ.get("W", 120)) * 1000
+        )
+
+    def wait_until(self, state):
+        self.wait_for(lambda: self.monitor.progress.state is state)
+
+    def wait_for_notice(self, words):
+        self.wait_for(
+            lambda: self.window.banner.isVisible() and words in self.window.banner.text.text()
+        )
+
+    def click(self, widget, at=None, button=Qt.LeftButton):
+        self.qtbot.mouseClick(widget, button, pos=at or widget.rect().center())
+
+    def press(self, text, within=None):
+        def buttons():
+            found = (within or self.window).findChildren(QAbstractButton)
+            return [b for b in found if b.text() == text and b.isVisible() and b.isEnabled()]
+
+        self.wait_for(buttons)
+        self.click(buttons()[0])
+
+    def choose(self, text):
+        """From whichever menu has it."""
+        menu, action = next(
+            (m, a) for m in self.window.findChildren(QMenu) for a in m.actions() if a.text() == text
+        )
+        menu.popup(self.window.pos())
+        self.click(menu, menu.actionGeometry(action).center())
+
+    def pick(self, box, text):
+        while box.currentText() != text:
+            self.qtbot.keyClick(
+                box, Qt.Key_Down if box.findText(text) > box.currentIndex() else Qt.Key_Up
+            )
+
+    def set_speed(self, label):
+        slider, wanted = self.window.toolbar.speed, [pace.label for pace in PACES].index(label)
+        while slider.value() != wanted:
+            self.qtbot.keyClick(slider, Qt.Key_Right if wanted > slider.value() else Qt.Key_Left)
+
+    def type_into(self, editor, text):
+        editor.selectAll()
+        self.qtbot.keyClick(editor, Qt.Key_Delete)
+        self.qtbot.keyClicks(editor, text) if text.isascii() else editor.insert(text)
+
+    def dialog(self, kind):
+        self.wait_for(lambda: any(dialog.isVisible() for dialog in self.window.findChildren(kind)))
+        return next(dialog for dialog in self.window.findChildren(kind) if dialog.isVisible())
+
+    def answer_with(self, path):
+        dialog = self.dialog(QFileDialog)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    def finish_training(self):
+        self.set_speed("Maximum")
+        self.wait_until(State.FINISHED)
+
+    def close(self):
+        self.window.close()
+        self.wait_for(self.window.closed.is_set)
+
+
+@pytest.fixture(scope="session")
+def qt_loop(qapp):
+    qapp.setAttribute(Qt.AA_DontUseNativeDialogs)
+    return qasync.QEventLoop(qapp, set_running_loop=False, already_running=True)
+
+
+@pytest.fixture
+def open_window(qtbot, qapp, qt_loop, stand_in):
+    """Opens a window, and returns its User once the run has begun. `games=None` looks for one."""
+    users, interval = [], sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    asyncio.events._set_running_loop(qt_loop)
+
+    def open_one(experiment="boss-duel", games=(), **settings):
+        experiment = (
+            load_experiment(experiment, settings) if isinstance(experiment, str) else experiment
+        )
+        window = Window(experiment, Theme(qapp))
+        users.append(User(qtbot, window))
+        window.resize(*FIRST_SIZE)  # whatever the size of the offscreen display
+        window.show()
+        window.notices.run(window.monitor.begin(games and [Address.parse(game) for game in games]))
+        users[-1].wait_for(lambda: window.monitor.progress.state is not State.PREPARING)
+        return users[-1]
+
+    yield open_one
+    for user in users:
+        user.close()
+        user.window.deleteLater()
+    qtbot.wait(1)
+    asyncio.events._set_running_loop(None)
+    sys.setswitchinterval(interval)
+    gc.collect()

@@ -1,0 +1,148 @@
+"""Replays, learning over time, the probe, and playing by keyboard."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, QPointF, Qt
+
+from app.models.viewer import Mode
+from core.inspection.probe import PLAYER, fighter
+from core.inspection.scenes import scene_at, values_in
+from core.runs.episodes import read_csv
+from core.runs.film import VALUES
+from core.training.session import State
+
+SHORT = {"training.episodes": 200, "training.arenas": 16}
+
+
+def test_a_click_on_a_curve_replays_that_episode(open_window, tmp_path):
+    user = open_window(**SHORT)
+    user.finish_training()
+    plot, viewer, timeline = user.docks.curves["score"], user.viewer, user.window.timeline
+    user.wait_for(lambda: len(plot.lines["training"][0]) == 200)
+    wanted = sorted(user.monitor.record.replays)[-6]
+    user.click(
+        plot.view.viewport(),
+        plot.view.mapFromScene(plot.item.vb.mapViewToScene(QPointF(wanted, 3000))),
+    )
+    user.wait_for(lambda: viewer.mode is Mode.REPLAY and viewer.frame > 1)
+    film = viewer.film
+    assert (film.episode, timeline.isVisible()) == (wanted, True)
+
+    user.press("Stop")
+    user.click(timeline.scrubber, QPoint(1, 13))
+    assert viewer.frame == 0
+    user.press("Step ›")
+    user.qtbot.keyClick(user.window.arena, Qt.Key_Right)
+    user.press("‹ Step")
+    assert viewer.frame == 4
+    user.press("Hit »")
+    user.qtbot.keyClick(user.window.arena, Qt.Key_Right, Qt.ShiftModifier)
+    user.press("« Hit")
+    assert viewer.frame == film.hits()[0]
+
+    row, decision = film.decision_at(viewer.frame), user.docks.decision
+    user.wait_for(lambda: decision.summary.text().startswith(f"Decision {row + 1}: "))
+    assert np.array_equal(decision.bars.values, film.trace[row, VALUES:])
+    assert decision.reward.text().startswith("Reward that followed: ")
+    user.click(timeline.scrubber)
+    assert viewer.frame == pytest.approx(len(film.players) / 2, abs=5)
+
+    user.press("GIF…")
+    user.answer_with(tmp_path / "clip.gif")
+    user.wait_for_notice("Saved the clip")
+    with Image.open(tmp_path / "clip.gif") as clip:
+        assert clip.n_frames > len(film.players) / 3
+    user.press("Run")
+    assert viewer.rolling
+    user.press("Live")
+    assert (viewer.mode, timeline.isVisible()) == (Mode.LIVE, False)
+
+
+def test_a_row_of_the_episode_table_replays_it(open_window):
+    user = open_window(**SHORT)
+    user.finish_training()
+    user.choose("Episodes and replays")
+    panel = user.docks.episodes
+    user.wait_for(lambda: panel.rows.rowCount() == len(user.monitor.record.replays))
+    user.click(panel.table.viewport(), panel.table.visualRect(panel.rows.index(1, 2)).center())
+    user.wait_for(lambda: user.viewer.mode is Mode.REPLAY)
+    assert user.viewer.film.players[-1].tick == panel.rows.frame["ticks"][1]
+    user.click(panel.only_replays, QPoint(8, panel.only_replays.height() // 2))
+    user.wait_for(lambda: panel.rows.rowCount() == 200)
+    assert (panel.rows.frame["replay"] != "").sum() == len(user.monitor.record.replays)
+
+
+def test_the_slider_goes_back_to_the_untrained_table(open_window):
+    user = open_window(**SHORT)
+    user.finish_training()
+    user.choose("Learning over time")
+    history = user.docks.history
+    assert "(1 − α) Q + α (r + γ max Q′)" in history.last_update.text()
+    user.qtbot.keyClick(history.slider, Qt.Key_Home)
+    user.wait_for(lambda: np.isnan(user.inspector.answer.heatmap.values).all())
+    assert history.when.text() == "After 0 decisions"
+    user.qtbot.keyClick(history.slider, Qt.Key_End)
+    user.wait_for(lambda: np.isfinite(user.inspector.answer.heatmap.values).any())
+
+
+def test_dragging_in_the_probe_changes_the_choice_and_not_the_run(open_window):
+    user = open_window("one-zombie", **{"training.decisions": 100_000})
+    user.finish_training()
+    user.wait_for(lambda: user.viewer.caption.startswith("The best policy"))
+    user.choose("Probe")
+    user.wait_for(lambda: user.inspector.answer.reading)
+    user.wait_until(State.PAUSED)
+    arena, totals, policy = user.window.arena, user.totals, user.monitor.progress.latest.arrays
+
+    def drag(who, x, z, button=Qt.LeftButton):
+        body, where = fighter(user.inspector.probe, who), arena.painter_for(None).point
+        user.qtbot.mousePress(arena, button, pos=where(body.x, body.z).toPoint())
+        user.qtbot.mouseMove(arena, where(x, z).toPoint())
+        user.qtbot.mouseRelease(arena, button, pos=where(x, z).toPoint())
+
+    drag(0, 9, 9)
+    drag(PLAYER, 0, 0)
+    drag(PLAYER, 0, 5, Qt.RightButton)
+    assert fighter(user.inspector.probe, PLAYER).yaw == pytest.approx(0, abs=2)
+    for x, choice in ((-4, "turn right"), (4, "turn left")):
+        drag(0, x, 0)
+        user.wait_for(
+            lambda choice=choice: (
+                user.docks.decision.summary.text() == f"Probe: it would choose {choice}"
+            )
+        )
+    assert {0, 1} <= set(user.inspector.answer.reading.best_actions)
+    assert user.totals == totals
+    np.testing.assert_equal(user.monitor.progress.latest.arrays, policy)
+    user.press("Resume")
+    assert user.inspector.probe is None
+
+
+def test_a_probed_scene_gives_the_values_that_the_agent_had(open_window):
+    user = open_window("horde", **{"training.episodes": 20, "training.arenas": 4})
+    user.finish_training()
+    user.wait_for(
+        lambda: user.viewer.caption.startswith("The best policy") and user.viewer.frame > 8
+    )
+    film, agent = user.viewer.film, user.monitor.best_policy.agent_for(user.monitor.experiment)
+    assert values_in(agent, scene_at(film, 7))[0] == pytest.approx(film.trace[3, VALUES:], abs=1e-5)
+
+
+def test_ones_own_fight_follows_the_keys_and_forms_a_series(open_window):
+    user = open_window("horde", **{"arena.time_limit": 1.5, "mobs.count": 1})
+    user.choose("Play yourself")
+    user.qtbot.keyPress(user.window.arena, Qt.Key_W)
+    user.qtbot.keyPress(user.window.arena, Qt.Key_Left)
+    user.wait_for(
+        lambda: user.viewer.caption.startswith("Your fight. W S walk") and user.viewer.frame > 6
+    )
+    assert user.viewer.film.controls[5].item()[:3] == (1, 0, -1)
+    user.qtbot.keyRelease(user.window.arena, Qt.Key_Left)
+    user.wait_for(lambda: "human" in user.docks.curves["score"].lines)
+    assert user.viewer.film.controls[-2].item()[:3] == (1, 0, 0)
+    assert read_csv(user.monitor.record.folder.baselines).filter(agent="human")[
+        "ticks"
+    ].to_list() == [30]
+    user.qtbot.keyClick(user.window.arena, Qt.Key_Escape)
+    assert user.viewer.mode is Mode.LIVE

@@ -1,0 +1,114 @@
+"""New experiments, saved runs and studies, from the window."""
+
+import shutil
+
+from PySide6.QtCore import QFile, QPoint, Qt
+from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtWidgets import QInputDialog, QLineEdit
+
+from app.dialogs.experiment_form import ExperimentForm
+from app.dialogs.study import StudyDialog
+from core import api
+from core.experiment.overrides import FIELDS
+from core.runs.episodes import read_csv
+from core.runs.folder import data_folder
+from tests.helpers import HOSTILE_NAMES, mission_with
+
+
+def test_the_form_checks_previews_saves_and_starts_an_experiment(open_window, tmp_path):
+    user = open_window("horde")
+    user.choose("New experiment…")
+    form = user.dialog(ExperimentForm)
+    assert list(form.editors) == list(FIELDS)
+    user.type_into(form.editors["mobs.count"], "999")
+    assert "less than or equal to 200" in form.problem.text()
+    before = form.preview.grab().toImage()
+    user.type_into(form.editors["mobs.count"], "12")
+    user.type_into(form.editors["arena.width"], "30")
+    user.pick(form.editors["player.armour"], "iron")
+    assert form.preview.grab().toImage() != before
+
+    user.press("Save as TOML…")
+    user.answer_with(tmp_path / "mine.toml")
+    user.press("Start")
+    user.wait_for(lambda: user.monitor.record and user.monitor.record.experiment.name == "mine")
+    fight = user.monitor.experiment.fight
+    assert (len(fight.mobs), fight.arena.size, fight.armour[0]) == (12, (30, 20), "iron_boots")
+    assert api.load_experiment(tmp_path / "mine.toml").fight == fight
+
+
+def test_a_mission_that_the_simulator_cannot_play_says_why(open_window, tmp_path):
+    user = open_window()
+    user.choose("Open experiment…")
+    user.answer_with(mission_with(tmp_path, ("Zombie", "Spider")))
+    user.wait_for_notice("mobs other than zombies: Spider")
+
+
+def test_saved_runs_are_renamed_overlaid_opened_continued_and_trashed(
+    open_window, tmp_path, monkeypatch
+):
+    experiment = api.load_experiment("boss-duel", {"training.episodes": 80, "training.arenas": 8})
+    old = api.train(
+        experiment,
+        data_folder() / "runs" / "old",
+        should_stop=lambda trainer: trainer.loop.ended > 30,
+    ).folder
+    user = open_window()
+    user.choose("Saved runs")
+    panel, tree, plot = user.docks.runs, user.docks.runs.tree, user.docks.curves["score"]
+
+    def select(name, at=None):
+        user.wait_for(lambda: tree.findItems(name, Qt.MatchExactly))
+        area = tree.visualItemRect(tree.findItems(name, Qt.MatchExactly)[0])
+        user.click(tree.viewport(), QPoint(at or 80, area.center().y()))
+
+    first = user.monitor.record
+    for name, new_name in (("old", HOSTILE_NAMES[0]), (first.manifest.name, HOSTILE_NAMES[1])):
+        select(name)
+        user.press("Rename…")
+        dialog = user.dialog(QInputDialog)
+        user.type_into(dialog.findChild(QLineEdit), new_name)
+        user.qtbot.keyClick(dialog, Qt.Key_Return)
+        select(new_name)
+    assert (old.manifest().name, first.folder.manifest().name) == HOSTILE_NAMES
+
+    select(HOSTILE_NAMES[0], at=10)
+    user.wait_for(
+        lambda: HOSTILE_NAMES[0] in QTextDocumentFragment.fromHtml(plot.header.text()).toPlainText()
+    )
+    select(HOSTILE_NAMES[0])
+    user.press("Open", panel)
+    user.press("Continue")
+    user.finish_training()
+    user.wait_for(lambda: user.totals.episodes == 80)
+    unbroken = api.train(experiment, tmp_path / "unbroken").folder
+    assert (
+        read_csv(old.episodes).drop("seconds").equals(read_csv(unbroken.episodes).drop("seconds"))
+    )
+
+    monkeypatch.setattr(
+        QFile, "moveToTrash", lambda file: bool(shutil.move(file.fileName(), tmp_path / "trash"))
+    )
+    user.press("Refresh", panel)
+    user.qtbot.wait(100)
+    select(HOSTILE_NAMES[1])
+    user.press("Move to trash")
+    user.wait_for(lambda: tree.topLevelItemCount() == 1)
+    assert (tmp_path / "trash" / "run.json").exists() and not first.folder.path.exists()
+
+
+def test_a_study_is_started_and_watched(open_window, tmp_path):
+    user = open_window(**{"training.episodes": 30, "arena.time_limit": 10})
+    user.press("Pause")
+    user.choose("New study…")
+    dialog = user.dialog(StudyDialog)
+    user.type_into(dialog.seeds, "1")
+    user.type_into(dialog.folder, str(tmp_path / "study"))
+    user.press("Start", dialog)
+    user.wait_for(lambda: dialog.message.text() not in ("", "Training…"))
+    assert dialog.message.text() == "Finished."
+    assert sorted(dialog.results.item(row).text().split(":")[0] for row in range(2)) == [
+        "q-learning, seed 0",
+        "random, seed 0",
+    ]
+    assert (tmp_path / "study" / "report" / "report.html").exists()

@@ -1,0 +1,78 @@
+import asyncio
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from core.experiment.files import PRESET_FOLDER
+from core.worlds.stand_in.server import StandIn
+
+ROOT = Path(__file__).parents[1]
+SHARED = Path(os.environ.get("ZOMBIE_ARENA_TEST_DATA", ROOT.parent / "shared" / "data"))
+EXAMPLES = ROOT / "docs" / "examples"
+MAIN = [sys.executable, str(ROOT / "main.py")]
+HOSTILE_NAMES = ('<b>$x_1$, "é"</b>', "=1+1")
+# A fight of about 30 ticks, in a game that is overclocked and soon given up on.
+QUICK_FIGHT = {
+    "arena.width": 5,
+    "arena.depth": 5,
+    "arena.start_distance": 2,
+    "arena.time_limit": 4,
+    "minecraft.ms_per_tick": 2,
+    "minecraft.silence_timeout": 0.5,
+}
+
+
+def mission_with(tmp_path, *replacements, preset="one-zombie"):
+    """A preset's mission as a file, with (old, new) texts replaced."""
+    text = (PRESET_FOLDER / f"{preset}.xml").read_text()
+    for old, new in replacements:
+        assert old in text
+        text = text.replace(old, new)
+    (tmp_path / "mission.xml").write_text(text, encoding="utf-8")
+    return tmp_path / "mission.xml"
+
+
+def run_main(*arguments, **options):
+    command = [*MAIN, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+@contextmanager
+def closed_port():
+    """The address of a port that is ours, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
+
+
+class RunningStandIn:
+    """A stand-in on a thread. `truths` is what really happened in each of its missions."""
+
+    def __init__(self, **options):
+        self.truths = []
+        self._server = StandIn(on_mission=self.truths.append, **options)
+        self._listening = threading.Event()
+        self._thread = threading.Thread(target=asyncio.run, args=[self._serve()], name="stand-in")
+        self._thread.start()
+        assert self._listening.wait(120)
+        self.port = self._server.port
+        self.address = f"127.0.0.1:{self.port}"
+
+    async def _serve(self):
+        self._loop, self._task = asyncio.get_running_loop(), asyncio.current_task()
+        with suppress(asyncio.CancelledError):
+            await self._server.serve(self._listening.set)
+
+    def stop(self):
+        if self._thread.is_alive():
+            self._loop.call_soon_threadsafe(self._task.cancel)
+            self._thread.join()

@@ -1,0 +1,122 @@
+import csv
+import shutil
+
+import numpy as np
+import pytest
+from lxml import etree, html
+from pytest import approx
+
+from core import api
+from core.errors import InputError
+from core.report.export import export
+from core.report.series import load_series
+from core.report.statistics import (
+    bootstrap_interval,
+    chance_of_beating,
+    comparisons_table,
+    mean_curve,
+    results_table,
+)
+from core.runs.curves import XAxis
+from core.runs.episodes import read_csv
+from core.runs.folder import RunFolder
+from core.studies.runner import Study
+from tests.helpers import HOSTILE_NAMES
+
+FIGURES = ("score", "wins", "damage", "run_time", "reward_terms", "q_values")
+
+
+def texts_in(svg):
+    return {"".join(text.itertext()) for text in etree.parse(svg).iterfind(".//{*}text")}
+
+
+def test_a_report_of_two_runs_with_awkward_names(trained, tmp_path):
+    record = trained("boss-duel")
+    runs = [RunFolder(shutil.copytree(record.folder.path, tmp_path / name)) for name in "ab"]
+    for run, name in zip(runs, HOSTILE_NAMES, strict=True):
+        run.rename(name)
+    out = tmp_path / "report"
+    page = html.parse(export([run.path for run in runs], out))
+
+    for name in FIGURES:
+        assert (out / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert (out / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+    texts = texts_in(out / "score.svg")
+    assert {
+        "Score per episode: boss-duel",
+        "Episodes",
+        "Return (reward points)",
+        "random baseline",
+    } <= texts
+    assert all(any(text.startswith(f"{name} (mean of") for text in texts) for name in HOSTILE_NAMES)
+    assert {"Time to kill (wins)", "Time survived (losses)", "Game time (s)"} <= texts_in(
+        out / "run_time.svg"
+    )
+    assert f"Q-values: {HOSTILE_NAMES[0]}" in texts_in(out / "q_values.svg")
+
+    with (out / "episodes.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert {row["run"] for row in rows} == {HOSTILE_NAMES[0], "'=1+1"}
+    assert sum(row["phase"] == "training" for row in rows) == 2 * record.manifest.totals.episodes
+
+    assert set(HOSTILE_NAMES) <= {cell.text for cell in page.iterfind(".//td")}
+    assert page.find(".//b") is None
+    assert {picture.get("src")[:5] for picture in page.iterfind(".//img")} == {"data:"}
+    assert page.findtext(".//pre") == "zombie-arena train experiment.toml --out again"
+
+
+def test_a_runs_own_experiment_file_repeats_it(tmp_path):
+    first = api.train(
+        api.load_experiment("one-zombie", {"training.episodes": 40, "training.seed": 3}),
+        tmp_path / "first",
+    )
+    again = api.train(
+        api.load_experiment(first.folder.path / "experiment.toml"), tmp_path / "again"
+    )
+    assert (
+        read_csv(first.folder.episodes)
+        .drop("seconds")
+        .equals(read_csv(again.folder.episodes).drop("seconds"))
+    )
+
+
+def test_exporting_never_overwrites_a_run(trained):
+    folder = trained("boss-duel").folder.path
+    with pytest.raises(InputError, match=r"episodes\.csv would be lost"):
+        export([folder], folder)
+
+
+def test_a_studys_statistics_are_over_seeds(tmp_path):
+    experiment = api.load_experiment("one-zombie", {"training.episodes": 60})
+    outcomes = list(Study(experiment, tmp_path, ["scripted", "random"], 3, {}).run(workers=1))
+    series, rates = load_series([tmp_path]), [100 * outcome.win_rate for outcome in outcomes[3:]]
+    random = results_table(series).row(1, named=True)
+    assert (random["seeds"], random["episodes"], random["win_percent"]) == (
+        3,
+        3000,
+        approx(np.mean(rates)),
+    )
+    assert (
+        min(rates) - 1e-9
+        <= random["win_percent_low"]
+        < random["win_percent_high"]
+        <= max(rates) + 1e-9
+    )
+    assert comparisons_table(series).row(0) == ("scripted", "random", 1, 1, 1)
+    band = mean_curve(series[1], "return", XAxis.EPISODES)
+    assert band.mean[-1] == approx(
+        np.mean([run.episodes["return"].tail(band.window).mean() for run in series[1].runs])
+    )
+    assert band.low[-1] < band.mean[-1] < band.high[-1]
+
+
+def test_the_chance_of_beating_counts_ties_half():
+    assert chance_of_beating(np.array([1, 2, 3]), np.array([2, 0])) == approx((1 + 1.5 + 2) / 6)
+
+
+def test_the_bootstrap_interval_of_a_large_sample_is_the_normal_one():
+    sample = np.random.default_rng(0).normal(size=400)
+    margin = 1.96 * sample.std() / 20
+    assert bootstrap_interval((sample,), np.mean) == approx(
+        (sample.mean() - margin, sample.mean() + margin), abs=0.012
+    )

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode
+
+from core.api import load_experiment
+from core.errors import InputError
+from core.gym import Arena, VectorArena
+from core.tasks import make_task
+
+
+@pytest.mark.parametrize("preset", ["boss-duel", "one-zombie", "horde"])
+def test_gymnasiums_checker_passes_and_the_script_wins(preset):
+    env, task = Arena(preset, varied=False), make_task(load_experiment(preset))
+    check_env(env, skip_render_check=True)
+    (observation, info), ended = env.reset(seed=1), False
+    while not ended:
+        observation, _, ended, _, info = env.step(task.script(observation[None] / task.scale)[0])
+    assert info == {"is_success": True}
+
+
+@pytest.mark.parametrize(
+    ("mode", "period"), [(AutoresetMode.NEXT_STEP, 6), (AutoresetMode.SAME_STEP, 5)]
+)
+def test_the_vector_environment_truncates_and_resets_itself(mode, period):
+    env = VectorArena(load_experiment("horde", {"arena.time_limit": 0.5}), 3, mode)
+    env.reset(seed=0)
+    steps = [env.step(np.ones(3)) for _ in range(12)]
+    assert [count for count, step in enumerate(steps) if step[3].all()] == [4, 4 + period]
+    assert not any(step[2].any() for step in steps)
+    assert all(step[0] in env.observation_space for step in steps)
+    moving = make_task(load_experiment("horde")).feature_names.index("move")
+    last, first = (
+        (steps[4][4]["final_obs"], steps[4][0]) if period == 5 else (steps[4][0], steps[5][0])
+    )
+    assert (last[0, moving], first[0, moving]) == (1, 0)
+
+
+def test_an_action_out_of_range_is_refused():
+    env = VectorArena("horde", 2)
+    env.reset()
+    with pytest.raises(InputError, match="must lie in"):
+        env.step(np.array([0, 27]))

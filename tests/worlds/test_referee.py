@@ -1,0 +1,85 @@
+"""What the link makes of observations, without sockets."""
+
+import json
+
+import pytest
+
+from core.api import load_experiment
+from core.worlds.contract import Status
+from core.worlds.minecraft.faults import Fault
+from core.worlds.minecraft.observation import Observation
+from core.worlds.minecraft.referee import Referee
+
+
+def entity(name, key, life=20):
+    return {"name": name, "id": key, "x": 1, "y": 4, "z": 2} | (
+        {} if life is None else {"life": life}
+    )
+
+
+def seen(time=None, life=20, mob=20, extras=(), **stats):
+    entities = [entity("Fighter", "p", life), *extras] + [entity("Zombie", "z", mob)] * (
+        mob is not None
+    )
+    return Observation.read(json.dumps({"zombie_arena": entities, "TotalTime": time, **stats}))
+
+
+def referee(scale=1, **settings):
+    result = Referee(load_experiment("one-zombie", settings), "Fighter", ["z"], scale)
+    result.observe(seen(9000, DamageTaken=12340, MobsKilled=57))
+    return result
+
+
+def test_the_clock_may_repeat_skip_or_be_missing():
+    judge, ticks = referee(), []
+    for time in (9001, 9001, 9004, None, 9003, 9007):
+        judge.observe(seen(time))
+        ticks.append(judge.player.tick)
+    assert ticks == [1, 1, 4, 5, 5, 7]
+
+
+def test_a_kill_counts_once_whatever_the_statistics_and_drops_say():
+    judge = referee(scale=4)
+    judge.note_swing()
+    judge.observe(
+        seen(
+            9001,
+            mob=0,
+            extras=[entity("XPOrb", "o", None), entity("Zombie", "old", 0)],
+            MobsKilled=58,
+        )
+    )
+    assert (judge.player.status, judge.player.kills, judge.player.damage_dealt) == (
+        Status.WIN,
+        1,
+        80,
+    )
+
+
+@pytest.mark.parametrize(
+    "frame", [b"{}", b'{"Life": 0}', b'{"zombie_arena": []}', b"{", b"[1]", b"\xff"]
+)
+def test_a_partial_or_malformed_observation_is_no_death(frame):
+    judge = referee()
+    assert not judge.observe(Observation.read(frame))
+    assert (judge.player.status, judge.player.health) == (Status.FIGHTING, 20)
+
+
+def test_a_mob_that_vanishes_is_a_fault_and_no_kill():
+    judge = referee()
+    for _ in range(20):
+        judge.observe(seen(mob=None))
+    with pytest.raises(Fault, match="a living mob is missing"):
+        judge.observe(seen(mob=None))
+    assert (judge.player.status, judge.player.kills) == (Status.FIGHTING, 0)
+
+
+def test_a_mob_that_dies_without_a_swing_is_a_fault():
+    with pytest.raises(Fault, match="not by the player"):
+        referee().observe(seen(9001, mob=0))
+
+
+def test_a_wound_that_healing_hides_still_counts():
+    judge = referee(**{"player.regeneration": True})
+    judge.observe(seen(9001, life=18, DamageTaken=12370))
+    assert judge.player.damage_taken == 3
