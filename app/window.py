@@ -31,7 +31,6 @@ from core.experiment.experiment import Experiment
 from core.runs.folder import data_folder
 
 FIRST_SIZE = (1340, 740)  # fits a screen of 1366 x 768
-FIGHT_PLOT_SECONDS, CURVE_SECONDS = 0.25, 0.5
 
 
 class Window(QMainWindow):
@@ -58,11 +57,9 @@ class Window(QMainWindow):
         self._add_controls(theme)
         self._recall(theme)
 
-        self.clock = FrameClock(self._draw_frame)
-        self.clock.take_turns(
-            (plot.refresh for plot in self.docks.fight_plots.values()), FIGHT_PLOT_SECONDS
-        )
-        self.clock.take_turns((plot.refresh for plot in self.docks.curves.values()), CURVE_SECONDS)
+        plots = [*self.docks.fight_plots.values(), *self.docks.curves.values()]
+        jobs = [self.inspector.poll, *(plot.refresh for plot in plots)]
+        self.clock = FrameClock(self._draw_frame, jobs, lambda: self.monitor.redraw_seconds)
         self.clock.start()
         self.monitor.replaced.connect(self._name_window)
         self._name_window()
@@ -110,7 +107,6 @@ class Window(QMainWindow):
     def _draw_frame(self, seconds: float) -> None:
         self.monitor.poll()
         self.viewer.advance(seconds)
-        self.inspector.poll()
         self.arena.refresh()
         self.timeline.refresh()
         self.docks.decision.refresh()

@@ -19,7 +19,6 @@ from core.tasks import Scene
 from core.user_code import blaming
 
 HEATMAP_SECONDS = 0.5  # between the heatmaps of a policy that keeps changing
-CELL_SECONDS = 0.1
 
 
 class Answer(NamedTuple):
@@ -66,7 +65,7 @@ class Inspector(QObject):
         self._question: object = None
         self._moves = 0  # counts the changes to the probe
         self._asking = False
-        self._asked_at = self._policy_at = 0.0
+        self._policy_at = 0.0
         self.monitor.replaced.connect(self._forget)
         self.monitor.changed.connect(self._end_probe_if_moving)
         viewer.changed.connect(lambda: self.set_probing(False))
@@ -92,6 +91,7 @@ class Inspector(QObject):
             )
             self._moves += 1
             self.probing_changed.emit()
+            self.poll()
 
     def move(self, who: int, pose: Pose) -> None:
         if self.probe:
@@ -99,26 +99,20 @@ class Inspector(QObject):
             self._moves += 1
             self.poll()
 
-    def poll(self) -> None:
-        """Ask again if the policy or the scene has changed."""
+    def poll(self) -> bool:
+        """Ask again if the policy or the scene has changed. Tells whether it did."""
         monitor, viewer, now = self.monitor, self._viewer, time.perf_counter()
         if now > self._policy_at + HEATMAP_SECONDS:
             current = monitor.best_policy if monitor.is_resting else monitor.progress.latest
-            self._policy, self._policy_at = (
-                monitor.progress.latest and (self._earlier or current),
-                now,
-            )
-        if (
-            self._asking
-            or self._policy is None
-            or (not self.probe and now < self._asked_at + CELL_SECONDS)
-        ):
-            return
+            self._policy = monitor.progress.latest and (self._earlier or current)
+            self._policy_at = now if self._policy else 0.0
         question = (self._policy, self._moves, viewer.film and (viewer.film.episode, viewer.frame))
-        if question != self._question:
-            self._question, self._asking, self._asked_at = question, True, now
-            scene = self.probe or (scene_at(viewer.film, viewer.frame) if viewer.film else None)
-            monitor.notices.run(self._ask(self._policy, scene))
+        if self._asking or self._policy is None or question == self._question:
+            return False
+        self._question, self._asking = question, True
+        scene = self.probe or (scene_at(viewer.film, viewer.frame) if viewer.film else None)
+        monitor.notices.run(self._ask(self._policy, scene))
+        return True
 
     def close(self) -> None:
         self._thread.shutdown()
@@ -140,6 +134,7 @@ class Inspector(QObject):
             self.set_probing(False)
 
     def _forget(self) -> None:
+        self.probe = None
         self._oracle, self._asking = _Oracle(self.monitor.experiment), False
         self._earlier = self._policy = self._question = None
         self.answer = Answer()

@@ -14,7 +14,7 @@ from core.experiment.experiment import Experiment
 from core.runs.folder import RunFolder, data_folder, unused_path
 from core.runs.policy import Policy
 from core.runs.record import RunRecord
-from core.training.pace import TOUR, Pace
+from core.training.pace import FASTEST, TOUR, Pace
 from core.training.session import Progress, Session, State
 from core.training.trainer import Trainer
 from core.worlds.minecraft.address import Address
@@ -53,6 +53,12 @@ class Monitor(QObject):
     def is_resting(self) -> bool:
         """Training is over, or has not been asked for."""
         return self.progress.state is State.FINISHED
+
+    @property
+    def redraw_seconds(self) -> float:
+        """Between two drawings of a plot. At maximum speed, training gets the time instead."""
+        flat_out = self.pace is FASTEST and self.progress.state is State.TRAINING and not self.games
+        return 1.0 if flat_out else 0.15
 
     def poll(self) -> None:
         """Fetch the session's newest state."""

@@ -2,12 +2,12 @@
 
 import math
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from app.models.inspector import Inspector
-from app.models.viewer import Viewer
+from app.models.viewer import Mode, Viewer
 from app.panels.arena_painter import ArenaPainter, Moment, moment_of
 from app.panels.probe_layer import paint_reading, probed_moment
 from app.theme import Theme
@@ -19,6 +19,7 @@ from core.training.session import State
 from core.worlds.contract import Status
 
 MARGIN = 10
+FOOTER_FRAMES = 2
 LARGEST_ZOOM = 6.0
 ENDINGS = {Status.WIN: "Won", Status.DEATH: "Died", Status.TIMEOUT: "Out of time"}
 PROBE_CAPTION = (
@@ -31,7 +32,12 @@ class Arena(QWidget):
         super().__init__()
         self._viewer, self._inspector, self._theme = viewer, inspector, theme
         self._zoom = 1.0
-        self._drawn: object = None
+        self._scene: object = None  # a change in this repaints everything
+        self._position, self._footer_frame = math.nan, 0
+        self._moment: Moment | None = None
+        self._busy = QRectF()  # where the fighters were last drawn
+        self._backdrop_look: object = None
+        self._pixmap = QPixmap()
         self.setMinimumSize(300, 280)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -41,16 +47,30 @@ class Arena(QWidget):
         theme.changed.connect(self.update)
 
     def refresh(self) -> None:
-        viewer = self._viewer
-        shown = (
-            viewer.position,
+        """Ask to repaint only what has changed, as painting keeps the training waiting."""
+        viewer, probing = self._viewer, self._inspector.probe is not None
+        film, progress = viewer.film, viewer.monitor.progress
+        scene = (
             viewer.caption,
-            viewer.film and viewer.film.episode,
-            viewer.monitor.progress.state,
+            id(viewer.monitor.experiment),
+            progress.state,
+            film and film.episode,
         )
-        if shown != self._drawn:
-            self._drawn = shown
+        if scene != self._scene:
+            self._scene, self._position = scene, math.nan
             self.update()
+        if probing or viewer.position == self._position:
+            return
+        self._position, self._moment = viewer.position, self.moment(film, viewer.position)
+        arena, area = self.painter_for(self._moment), self._floor_area()
+        busy = arena.extent(self._moment) if self._moment and not arena.follows else area
+        self.update(busy.united(self._busy).intersected(area).toRect())
+        self._busy = busy
+        # The footer has no motion to keep smooth.
+        settled = film and (viewer.mode is Mode.REPLAY or viewer.frame == len(film.players) - 1)
+        if settled or abs(viewer.frame - self._footer_frame) >= FOOTER_FRAMES:
+            self._footer_frame = viewer.frame
+            self.update(0, int(area.bottom()), self.width(), self.height())
 
     def moment(self, film: Film | None, position: float) -> Moment | None:
         mob_health = self._viewer.monitor.experiment.settings.mobs.health
@@ -66,30 +86,57 @@ class Arena(QWidget):
         )
 
     def paint(self, painter: QPainter, film: Film | None, position: float) -> None:
-        colours, moment = self._theme.colours, self.moment(film, position)
-        arena, area = self.painter_for(moment), self._floor_area()
-        painter.fillRect(self.rect(), QColor(colours.panel))
+        """The whole picture, at any moment of any film."""
+        self._paint(painter, self.rect(), film, int(position), self.moment(film, position))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        film = self._viewer.film
+        moment = self.moment(None, 0) if self._inspector.probe else self._moment
+        with QPainter(self) as painter:
+            self._paint(painter, event.rect(), film, self._viewer.frame, moment if film else None)
+
+    def _paint(
+        self, painter: QPainter, dirty: QRect, film: Film | None, frame: int, moment: Moment | None
+    ) -> None:
+        colours, arena, area = self._theme.colours, self.painter_for(moment), self._floor_area()
+        painter.drawPixmap(0, 0, self._backdrop(arena))
         painter.setFont(self.font())
         painter.setClipRect(area)
-        arena.floor(painter, colours)
         if self._inspector.probe and (reading := self._inspector.answer.reading):
             paint_reading(
                 painter, arena, reading, actions_of(self._viewer.monitor.experiment), colours.text
             )
         if moment:
             arena.fighters(painter, colours, moment)
+        else:
+            painter.setPen(QColor(colours.text))
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, self._waiting_text())
         painter.setClipping(False)
 
-        caption = PROBE_CAPTION if self._inspector.probe else self._viewer.caption
-        self._write(painter, self._line(MARGIN / 2), caption, colours.text)
-        if film and moment:
-            self._paint_footer(painter, film, int(position), moment, area.bottom() + 2)
-        else:
-            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, self._waiting_text())
+        if dirty.top() < area.top():
+            caption = PROBE_CAPTION if self._inspector.probe else self._viewer.caption
+            self._write(painter, self._line(MARGIN / 2), caption, colours.text)
+        if film and moment and dirty.bottom() > area.bottom():
+            self._paint_footer(painter, film, frame, moment, area.bottom() + 2)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            self.paint(painter, self._viewer.film, self._viewer.position)
+    def _backdrop(self, arena: ArenaPainter) -> QPixmap:
+        """The walls and the floor, drawn again only when they look different."""
+        colours, ratio = self._theme.colours, self.devicePixelRatio()
+        look = (
+            arena.to_screen,
+            self._viewer.monitor.experiment.fight.arena,
+            self.size(),
+            colours,
+            ratio,
+        )
+        if look != self._backdrop_look:
+            self._backdrop_look, self._pixmap = look, QPixmap(self.size() * ratio)
+            self._pixmap.setDevicePixelRatio(ratio)
+            self._pixmap.fill(QColor(colours.panel))
+            with QPainter(self._pixmap) as painter:
+                painter.setClipRect(self._floor_area())
+                arena.floor(painter, colours)
+        return self._pixmap
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._zoom = min(

@@ -86,8 +86,8 @@ class ArenaPainter:
         self.scale = zoom * max(
             1e-3, min(area.width() / (width + 0.8), area.height() / (depth + 0.8))
         )
-        follows = follow and (zoom > 1 or fight.arena is None)
-        x, z = (follow.x, follow.z) if follow and follows else fight.start_area.centre[:2]
+        self.follows = zoom > 1 or fight.arena is None
+        x, z = (follow.x, follow.z) if follow and self.follows else fight.start_area.centre[:2]
         centre = area.center()
         self.to_screen = QTransform(
             self.scale, 0, 0, self.scale, centre.x() - x * self.scale, centre.y() - z * self.scale
@@ -97,6 +97,14 @@ class ArenaPainter:
 
     def point(self, x: float, z: float) -> QPointF:
         return self.to_screen.map(QPointF(x, z))
+
+    def extent(self, moment: Moment) -> QRectF:
+        """All that `fighters` draws on."""
+        places = [body[:2] for body in (moment.player, *moment.mobs)]
+        spots = np.concatenate([places, *moment.trails])
+        blocks = QRectF(QPointF(*spots.min(axis=0)), QPointF(*spots.max(axis=0)))
+        margin = max(rules.REACH * self.scale, 3 * self.radius) + 3
+        return self.to_screen.mapRect(blocks).adjusted(-margin, -margin, margin, margin)
 
     def floor(self, painter: QPainter, colours: Colours) -> None:
         min_x, min_z, max_x, max_z = self._fight.walls

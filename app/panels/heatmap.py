@@ -1,10 +1,21 @@
 """The policy's values as heatmaps on one colour scale."""
 
 import html
+from functools import cache
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QFont,
+    QFontMetrics,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+)
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from app import widgets
@@ -17,6 +28,17 @@ GAP = 8
 BAR_WIDTH = 12
 CENTRE = Qt.AlignmentFlag.AlignCenter
 MIDDLE = Qt.AlignmentFlag.AlignVCenter
+
+
+@cache
+def _margins(font_description: str, y_labels: tuple[str, ...]) -> tuple[int, int, int]:
+    """The height of a line, and the room for the labels on the left and the bar on the right."""
+    font = QFont()
+    font.fromString(font_description)
+    metrics = QFontMetrics(font)
+    beside = metrics.height() + GAP
+    left = beside + max(map(metrics.horizontalAdvance, y_labels))
+    return metrics.height(), left, beside + BAR_WIDTH + metrics.horizontalAdvance("−88,888")
 
 
 class HeatmapView(QWidget):
@@ -35,12 +57,9 @@ class HeatmapView(QWidget):
         self, heatmap: Heatmap, panel: int, row: int | None = None, column: int | None = None
     ) -> QRectF:
         """None stands for the whole panel's rows or columns."""
-        metrics, (panels, rows, columns) = self.fontMetrics(), heatmap.values.shape
-        line = metrics.height()
-        left = line + GAP + max(map(metrics.horizontalAdvance, heatmap.y_labels))
-        width = (
-            self.width() - left - BAR_WIDTH - metrics.horizontalAdvance("−88,888") - line - GAP
-        ) / panels
+        panels, rows, columns = heatmap.values.shape
+        line, left, right = _margins(self.font().toString(), tuple(heatmap.y_labels))
+        width = (self.width() - left - right) / panels
         area = QRectF(left + panel * width, line + 2, width - GAP, self.height() - 3 * line - 6)
         if row is not None:
             area.setRect(

@@ -13,7 +13,7 @@ import polars as pl
 from core import rules
 from core.records import Array
 
-LIVE_ROWS = 2**16
+LIVE_ROWS = 2**15
 SMALLEST_WINDOW = 10  # episodes in a moving mean
 
 

@@ -118,8 +118,8 @@ def decide(
             episode.steps += 1
         copy_row(features[row], ledger.features[arena])
 
-        if episode.steps < traces.shape[1]:
-            trace = traces[arena, episode.steps]
+        if episode.steps < len(traces):
+            trace = traces[episode.steps, arena]
             trace[TICK], trace[ACTION], trace[EXPLORED] = player.tick, actions[row], explored
             copy_row(terms[row], trace[REWARDS:])
             copy_row(values[row], trace[VALUES:])

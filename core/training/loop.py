@@ -47,7 +47,8 @@ class Loop(Stateful):
         self.ledger = ledger.Ledger.blank(arenas, features)
         self._due = np.empty(0, np.int64)
         self._steps = ledger.blank_steps(arenas, features)
-        self.traces = np.zeros((arenas, 0, VALUES + len(self.task.actions)), np.float32)
+        # By step and then arena, so that only long episodes reach the memory at its far end.
+        self.traces = np.zeros((0, arenas, VALUES + len(self.task.actions)), np.float32)
         self.reels: dict[int, Reel] = {}  # of the arenas that are being filmed
         self.saved = ("fights", "ledger", "started", "ended", "lost", "decisions", "ticks")
 
@@ -65,11 +66,11 @@ class Loop(Stateful):
 
     def keep_traces(self) -> None:
         """Note every decision from now on. In the game, which cannot repeat a fight, film too."""
-        experiment, (arenas, _, width) = self.task.experiment, self.traces.shape
+        experiment, (_, arenas, width) = self.task.experiment, self.traces.shape
         most = experiment.fight.time_limit_ticks // experiment.settings.task.decision_ticks + 2
         rows = min(most, TRACE_BYTES // (4 * width * arenas))
-        if rows > self.traces.shape[1]:
-            self.traces = np.zeros((arenas, rows, width), np.float32)
+        if rows > len(self.traces):
+            self.traces = np.zeros((rows, arenas, width), np.float32)
         if not self.fights.state:
             for arena in range(arenas):
                 self.watch(arena)
@@ -79,7 +80,7 @@ class Loop(Stateful):
         self.reels.setdefault(arena, Reel(len(self.task.experiment.fight.mobs)))
 
     def trace(self, arena: int) -> Floats:
-        return self.traces[arena, : self.ledger.episodes[arena].steps + 1].copy()
+        return self.traces[: self.ledger.episodes["steps"][arena] + 1, arena].copy()
 
     def film(self, arena: int) -> Film | None:
         """A watched arena's episode so far."""

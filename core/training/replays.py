@@ -5,6 +5,7 @@ actions alone, so the few that are kept are played again to be filmed.
 """
 
 import math
+import sys
 from functools import partial
 
 import numpy as np
@@ -80,35 +81,59 @@ class ReplayKeeper(Stateful):
         self._budget = experiment.settings.training.replay_megabytes * 1e6
         mob_bytes = len(experiment.fight.mobs) * dtype_of(MobView).itemsize
         self._frame_bytes = dtype_of(PlayerView).itemsize + dtype_of(Controls).itemsize + mob_bytes
-        self.kept: dict[int, Replay] = {}
-        self.untraced = 0  # episodes up to this number began before the run was resumed
+        self._special: dict[int, Replay] = {}
+        self._spread: dict[int, Replay] = {}  # every `stride`-th episode
+        self._untraced = 0  # episodes up to this number began before the run was resumed
         self.stride = 1
-        self.first = self.latest = self.best = self.worst = 0
+        self.first, self.latest, self.best, self.worst = sys.maxsize, 0, 0, 0
         self.best_score, self.worst_score = -math.inf, math.inf
 
+    @property
+    def kept(self) -> dict[int, Replay]:
+        """As many as fit the budget, the special ones first."""
+        kept, room = {}, self._budget
+        for episode, replay in (self._special | self._spread).items():
+            if replay.size <= room:
+                kept[episode] = replay
+                room -= replay.size
+        return kept
+
+    def adopt(self, stored: dict[int, Replay]) -> None:
+        """Take over the replays of a run that is being resumed."""
+        self._untraced = self._loop.started
+        self._spread = {n: replay for n, replay in stored.items() if n <= self.latest}
+        special = (self.latest, self.best, self.worst, self.first)
+        self._special = {n: stored[n] for n in special if n in stored}
+        self._thin_out()
+
     def offer(self, arenas: Indices, finished: Episodes) -> None:
-        rows, longest = finished.rows, self._loop.traces.shape[1]
-        facts = zip(
-            *(rows[name].tolist() for name in ("episode", "score", "steps", "outcome")), strict=True
-        )
-        candidates = {}
-        for row, (episode, score, steps, outcome) in enumerate(facts):
-            if episode <= self.untraced or steps >= longest or outcome == _FAULT:
+        """It is called after most steps, so what it usually does is kept to a few comparisons."""
+        longest, new = len(self._loop.traces), {}
+        if not longest:
+            return
+        rows = np.asarray(finished.rows).tolist()
+        for arena, (episode, outcome, score, _, steps, *_) in zip(
+            arenas.tolist(), rows, strict=True
+        ):
+            if episode <= self._untraced or steps >= longest or outcome == _FAULT:
                 continue
-            candidates[episode] = row
-            self.first, self.latest = min(self.first or episode, episode), max(self.latest, episode)
+            new[episode] = arena
+            if episode > self.latest:
+                self.latest = episode
+            if episode < self.first:
+                self.first = episode
             if score > self.best_score:
                 self.best, self.best_score = episode, score
             if score < self.worst_score:
                 self.worst, self.worst_score = episode, score
-        special = (self.first, self.latest, self.best, self.worst)
-        new = {
-            episode: self._replay(int(arenas[row]), episode)
-            for episode, row in candidates.items()
-            if episode in special or episode % self.stride == 0
-        }
-        if new:
-            self.kept = self._within_budget(self.kept | new)
+        special = (self.latest, self.best, self.worst, self.first)
+        for episode, arena in new.items():
+            if episode % self.stride == 0:
+                self._spread[episode] = self._replay(arena, episode)
+                self._thin_out()
+            if episode in special:
+                self._special[episode] = self._replay(arena, episode)
+        self._special = {n: self._special[n] for n in special if n in self._special}
 
     def _replay(self, arena: int, episode: int) -> Replay:
         loop = self._loop
@@ -120,18 +145,13 @@ class ReplayKeeper(Stateful):
             partial(loop.reels[arena].film, episode, loop.task.experiment.agent_name, trace), size
         )
 
-    def _within_budget(self, replays: dict[int, Replay]) -> dict[int, Replay]:
-        special = [self.latest, self.best, self.worst, self.first]  # the last goes first
+    def _thin_out(self) -> None:
         while True:
-            kept = {
-                n: replay for n, replay in replays.items() if n % self.stride == 0 or n in special
-            }
-            if (
-                len(kept) <= MOST_IN_SPREAD + 4
-                and sum([r.size for r in kept.values()]) <= self._budget
-            ):
-                return kept
-            if any(episode % self.stride == 0 for episode in kept):
-                self.stride *= 2
-            else:
-                special.pop()
+            self._spread = {n: replay for n, replay in self._spread.items() if n % self.stride == 0}
+            if len(self._spread) <= MOST_IN_SPREAD and _size(self._spread) <= self._budget:
+                return
+            self.stride *= 2
+
+
+def _size(replays: dict[int, Replay]) -> int:
+    return sum(replay.size for replay in replays.values())

@@ -18,14 +18,14 @@ from core.runs.record import RunRecord
 from core.training.budget import extended
 from core.training.evaluation import random_agent
 from core.training.loop import Loop
-from core.training.pace import TOUR, Metronome, Pace, Tour
+from core.training.pace import FASTEST, TOUR, Metronome, Pace, Tour
 from core.training.trainer import Trainer
 from core.training.worker import IDLE_SECONDS, Worker
 from core.user_code import blaming
 from core.worlds.minecraft.game import GameStatus
 from core.worlds.simulator.world import Simulator
 
-PUBLISH_SECONDS = 0.25
+PUBLISH_SECONDS, FLAT_OUT_PUBLISH_SECONDS = 0.25, 0.5
 BASELINE_TICKS_PER_SECOND = 2000  # unwatched; more would only crowd the plots
 
 
@@ -147,10 +147,8 @@ class Session(Worker):
                 else self._simulated(trainer, state)
             )
             state = self._state(trainer)
-            if (
-                state is not self.progress.state
-                or time.perf_counter() > self._published_at + PUBLISH_SECONDS
-            ):
+            gap = FLAT_OUT_PUBLISH_SECONDS if self._pace is FASTEST else PUBLISH_SECONDS
+            if state is not self.progress.state or time.perf_counter() > self._published_at + gap:
                 self._publish(trainer, state)
         return wait
 

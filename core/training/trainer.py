@@ -37,7 +37,7 @@ from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.world import Minecraft
 from core.worlds.simulator.world import Simulator
 
-FLUSH_SECONDS = 0.2
+FLUSH_SECONDS = 0.5
 BASELINE_EPISODES = 200
 
 
@@ -139,13 +139,11 @@ class Trainer(Stateful):
             for at, path in numbered_files(folder.history).items()
             if at <= self.selection.kept_until
         }
-        self.keeper.untraced = self.loop.started
-        self.keeper.kept = {
-            n: replay for n, replay in stored_replays(folder).items() if n <= self.keeper.latest
-        }
+        self.keeper.adopt(stored_replays(folder))
+        kept = self.keeper.kept
         # What was written after the checkpoint is about to be played again.
         for episode, path in numbered_files(folder.replays).items():
-            if episode not in self.keeper.kept:
+            if episode not in kept:
                 path.unlink()
         self._curves.add(read_csv(folder.episodes).head(self.log.rows))
         self.baselines = read_csv(folder.baselines)

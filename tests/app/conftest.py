@@ -1,7 +1,7 @@
 import asyncio
 import gc
-import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import qasync
@@ -34,9 +34,7 @@ class User:
         return self.monitor.record.manifest.totals
 
     def wait_for(self, condition):
-        self.qtbot.waitUntil(
-            lambda: bool(condition()), timeout=int(os.environ.get("W", 120)) * 1000
-        )
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=90_000)
 
     def wait_until(self, state):
         self.wait_for(lambda: self.monitor.progress.state is state)
@@ -102,7 +100,10 @@ class User:
 @pytest.fixture(scope="session")
 def qt_loop(qapp):
     qapp.setAttribute(Qt.AA_DontUseNativeDialogs)
-    return qasync.QEventLoop(qapp, set_running_loop=False, already_running=True)
+    loop = qasync.QEventLoop(qapp, already_running=True)
+    with ThreadPoolExecutor() as executor:
+        loop.set_default_executor(executor)
+        yield loop
 
 
 @pytest.fixture

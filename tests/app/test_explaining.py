@@ -132,15 +132,17 @@ def test_a_probed_scene_gives_the_values_that_the_agent_had(open_window):
 def test_ones_own_fight_follows_the_keys_and_forms_a_series(open_window):
     user = open_window("horde", **{"arena.time_limit": 1.5, "mobs.count": 1})
     user.choose("Play yourself")
+    user.wait_for(lambda: user.viewer.caption.startswith("Your fight. W S walk"))
+
+    def held():
+        return user.viewer.film.controls[-1].item()[:3]
+
     user.qtbot.keyPress(user.window.arena, Qt.Key_W)
     user.qtbot.keyPress(user.window.arena, Qt.Key_Left)
-    user.wait_for(
-        lambda: user.viewer.caption.startswith("Your fight. W S walk") and user.viewer.frame > 6
-    )
-    assert user.viewer.film.controls[5].item()[:3] == (1, 0, -1)
+    user.wait_for(lambda: held() == (1, 0, -1))
     user.qtbot.keyRelease(user.window.arena, Qt.Key_Left)
+    user.wait_for(lambda: held() == (1, 0, 0))
     user.wait_for(lambda: "human" in user.docks.curves["score"].lines)
-    assert user.viewer.film.controls[-2].item()[:3] == (1, 0, 0)
     assert read_csv(user.monitor.record.folder.baselines).filter(agent="human")[
         "ticks"
     ].to_list() == [30]

@@ -1,8 +1,8 @@
 """New experiments, saved runs and studies, from the window."""
 
-import shutil
+from types import SimpleNamespace
 
-from PySide6.QtCore import QFile, QPoint, Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QInputDialog, QLineEdit
 
@@ -86,9 +86,10 @@ def test_saved_runs_are_renamed_overlaid_opened_continued_and_trashed(
         read_csv(old.episodes).drop("seconds").equals(read_csv(unbroken.episodes).drop("seconds"))
     )
 
-    monkeypatch.setattr(
-        QFile, "moveToTrash", lambda file: bool(shutil.move(file.fileName(), tmp_path / "trash"))
-    )
+    def in_test_trash(path):
+        return SimpleNamespace(moveToTrash=lambda: path.rename(tmp_path / "trash"))
+
+    monkeypatch.setattr("app.panels.runs.QFile", in_test_trash)
     user.press("Refresh", panel)
     user.qtbot.wait(100)
     select(HOSTILE_NAMES[1])

@@ -1,0 +1,1 @@
+"""Timings and learning results. Run `python -m tests.benchmarks --help`."""

@@ -1,0 +1,18 @@
+import argparse
+import importlib
+import os
+import tempfile
+from pathlib import Path
+
+# Those in the first group take a minute or two each, and are what runs when none is named.
+SPEED = ("simulator", "commands", "window", "large_runs", "link", "study")
+LONG = ("learning", "hordes", "transfer", "soak", "endurance", "baselines3")
+
+parser = argparse.ArgumentParser(description="Prints what it measures, as rows of a table.")
+parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of: {' '.join(SPEED + LONG)}")
+for group in parser.parse_args().groups or SPEED:
+    print(f"\n## {group}\n", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["ZOMBIE_ARENA_DATA"] = scratch
+        for what, figure in importlib.import_module(f"tests.benchmarks.{group}").run(Path(scratch)):
+            print(f"| {what} | {figure} |", flush=True)

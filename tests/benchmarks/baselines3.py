@@ -1,0 +1,186 @@
+"""Stable-Baselines3's DQN and PPO beside our DQN, against ten zombies, all on one core.
+
+Needs stable-baselines3 and torch. Evaluation is on nobody's clock.
+"""
+
+import math
+import time
+from statistics import median
+
+import numpy as np
+import torch
+from gymnasium.vector import AutoresetMode
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env import VecEnv
+from threadpoolctl import threadpool_limits
+
+from core import api
+from core.agents import Agent, make_agent
+from core.chance import Stream, stream_seed
+from core.gym import VectorArena
+from core.tasks import make_task
+from core.training.evaluation import Evaluation
+from core.training.loop import Loop
+from core.training.rehearsal import rehearse
+from core.training.schedule import Schedule
+from core.worlds.simulator.world import Simulator
+
+GOAL, SEEDS, MOST_SECONDS = 0.9, 3, 90
+
+
+class Adapter(VecEnv):
+    """Our vector environment, in Stable-Baselines3's own interface."""
+
+    def __init__(self, experiment, arenas):
+        self.env = VectorArena(experiment, arenas, AutoresetMode.SAME_STEP)
+        super().__init__(arenas, self.env.single_observation_space, self.env.single_action_space)
+
+    def reset(self):
+        return self.env.reset(seed=self._seeds[0])[0]
+
+    def step_async(self, actions):
+        self.actions = actions
+
+    def step_wait(self):
+        observations, rewards, terminated, truncated, info = self.env.step(self.actions)
+        ended, infos = terminated | truncated, [{} for _ in rewards]
+        for arena in np.flatnonzero(ended):
+            infos[arena] = {
+                "terminal_observation": info["final_obs"][arena],
+                "TimeLimit.truncated": truncated[arena],
+            }
+        return observations, rewards, ended, infos
+
+    def get_attr(self, name, indices=None):
+        return [getattr(self.env, name)] * self.num_envs
+
+    close = set_attr = env_method = env_is_wrapped = lambda *_: None
+
+
+class Greedy(Agent):
+    """A Stable-Baselines3 model, for our evaluation."""
+
+    def values(self, features):
+        return np.eye(len(self.task.actions))[self.model.predict(features, deterministic=True)[0]]
+
+
+class Race(BaseCallback):
+    """Evaluates each time the decisions have grown by 15%, and stops at the goal."""
+
+    def __init__(self, player):
+        super().__init__()
+        self.player, self.due, self.seconds, self.reached = player, 50_000, 0.0, False
+        self.resumed = time.perf_counter()
+
+    def goes_on(self, decisions):
+        if decisions >= self.due:
+            self.seconds += time.perf_counter() - self.resumed
+            evaluation = Evaluation(self.player(), 300, Stream.SELECTION)
+            while not evaluation.done:
+                evaluation.loop.step()
+            self.reached = api.summarise(evaluation.results())["win_rate"] >= GOAL
+            self.decisions, self.due, self.resumed = (
+                decisions,
+                1.15 * decisions,
+                time.perf_counter(),
+            )
+        return not self.reached and self.seconds < MOST_SECONDS
+
+    def _on_training_start(self):
+        self.resumed = time.perf_counter()
+
+    def _on_step(self):
+        return self.goes_on(self.num_timesteps)
+
+
+def ours(experiment):
+    rehearse(experiment, learning=True, in_minecraft=False)
+    agent, twin = (make_agent(make_task(experiment)) for _ in range(2))
+    training = experiment.settings.training
+    world = Simulator(experiment.fight, experiment.settings, training.arenas, varied=True)
+    seed, schedule = (
+        stream_seed(training.seed, Stream.TRAINING),
+        Schedule(agent.settings, training.arenas),
+    )
+    loop, race = (
+        Loop(world, agent, seed, lambda *_: None, schedule),
+        Race(lambda: twin.adopt(agent.policy()) or twin),
+    )
+    while race.goes_on(loop.decisions):
+        loop.step()
+    return race
+
+
+def theirs(experiment, kind, arenas, **options):
+    player = Greedy(make_task(experiment), experiment.settings.custom, None)
+    player.model = kind(
+        "MlpPolicy",
+        Adapter(experiment, arenas),
+        seed=experiment.settings.training.seed,
+        device="cpu",
+        **options,
+    )
+    player.model.learn(10**8, race := Race(lambda: player))
+    return race
+
+
+def their_dqn(experiment, **changes):
+    """The same network, batch, arenas and updates per step as ours."""
+    dqn, arenas = experiment.settings.dqn, experiment.settings.training.arenas
+    options = {
+        "policy_kwargs": {"net_arch": [dqn.width] * 2},
+        "batch_size": dqn.batch,
+        "train_freq": 1,
+        "gradient_steps": arenas // dqn.decisions_per_update,
+        "buffer_size": dqn.memory,
+        "learning_starts": dqn.warm_up,
+        "learning_rate": dqn.learning_rate,
+        "gamma": dqn.gamma,
+        "n_steps": dqn.steps,
+        "target_update_interval": dqn.target_updates * dqn.decisions_per_update,
+        "exploration_fraction": dqn.epsilon_decisions * arenas / 10**8,
+        "exploration_final_eps": dqn.epsilon_end,
+    }
+    return theirs(experiment, DQN, arenas, **options | changes)
+
+
+def their_ppo(experiment, arenas=256, **changes):
+    """The best of a search over rollout length, batch, epochs, step size, discount and entropy."""
+    options = {
+        "n_steps": 32,
+        "batch_size": 1024,
+        "n_epochs": 4,
+        "learning_rate": 3e-3,
+        "gamma": 0.985,
+        "gae_lambda": 0.9,
+        "ent_coef": 0.005,
+    }
+    return theirs(experiment, PPO, arenas, **options | changes)
+
+
+def run(scratch):
+    torch.set_num_threads(1)
+    experiments = [
+        api.load_experiment("horde", {"mobs.count": 10, "training.seed": seed})
+        for seed in range(SEEDS)
+    ]
+    rates, times = {}, {}
+    for name, train in {"Our DQN": ours, "Their DQN": their_dqn, "Their PPO": their_ppo}.items():
+        with threadpool_limits(1):
+            races = [train(experiment) for experiment in experiments]
+        rates[name] = median(race.decisions / race.seconds for race in races)
+        times[name] = median(race.seconds if race.reached else math.inf for race in races)
+        each = ", ".join(f"{race.seconds:.1f}" + "+" * (not race.reached) for race in races)
+        yield (
+            name,
+            f"{rates[name]:,.0f} decisions/s; {GOAL:.0%} wins after {times[name]:.1f} s ({each})",
+        )
+    yield (
+        "Decisions/s, ours against their DQN",
+        f"{rates['Our DQN'] / rates['Their DQN']:.1f} times",
+    )
+    yield (
+        "Time to the goal, ours against their better",
+        f"{times['Our DQN'] / min(times['Their DQN'], times['Their PPO']):.2f}",
+    )

@@ -1,0 +1,149 @@
+"""Runs one scenario in the real window, in a process of its own, and prints what it measured."""
+
+import asyncio
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def in_window(scenario, *arguments, **options):
+    command = [
+        sys.executable,
+        "-m",
+        "tests.benchmarks.driver",
+        scenario,
+        str(time.time()),
+        *map(str, arguments),
+    ]
+    output = subprocess.check_output(command, cwd=ROOT, timeout=3600, **options)
+    return json.loads(output.splitlines()[-1])
+
+
+def smoothness(frames):
+    return "{rate:.0f} frames/s, 99% under {p99:.0f} ms".format(**frames)
+
+
+class Driver:
+    def __init__(self, window, began):
+        self.window, self.monitor, self.began = window, window.monitor, began
+        self.ticks = []
+        window.clock.timeout.connect(lambda: self.ticks.append(time.perf_counter()))
+
+    async def until(self, condition):
+        began = time.perf_counter()
+        while not condition():
+            await asyncio.sleep(0.002)
+        return time.perf_counter() - began
+
+    def frames(self):
+        """Since the last call. Painting happens between the clock's ticks, on the same thread."""
+        import numpy as np
+
+        gaps, self.ticks = 1000 * np.diff(self.ticks), []
+        return {"rate": 1000 / gaps.mean(), "p99": np.percentile(gaps, 99), "worst": gaps.max()}
+
+    def megabytes(self):
+        import psutil
+
+        return psutil.Process().memory_info().rss / 1e6
+
+    async def train(self, preset, seconds, spells=1, agent=None):
+        from core.experiment.files import load_experiment
+        from core.training.pace import FASTEST
+
+        appeared, monitor = time.time() - self.began, self.monitor
+        experiment = load_experiment(preset, {"training.decisions": 10**12, "training.seed": 71})
+        monitor.set_pace(FASTEST)
+        await monitor.start(experiment.with_agent(agent) if agent else experiment, [])
+        await self.until(lambda: monitor.record)
+        result = {
+            "appeared": appeared,
+            "training": time.time() - self.began,
+            "preparing": self.frames(),
+            "spells": [],
+        }
+        for _ in range(int(spells)):
+            await asyncio.sleep(float(seconds))
+            result["spells"].append(self.frames() | {"megabytes": self.megabytes()})
+        monitor.pause(True)
+        result["pause"] = await self.until(lambda: monitor.progress.state == "paused")
+        totals = monitor.record.manifest.totals
+        return result | {"decisions": totals.decisions, "seconds": float(seconds) * int(spells)}
+
+    async def explore(self, run):
+        """Opens a stored run, then zooms, replays and probes."""
+        from core.experiment.places import Pose
+        from core.runs.folder import RunFolder
+
+        window, plot = self.window, self.window.docks.curves["score"]
+        began = time.perf_counter()
+        await self.monitor.open_run(RunFolder(Path(run)))
+        await self.until(lambda: "training" in plot.lines)
+        result = {"open": time.perf_counter() - began}
+        await self.until(lambda: window.viewer.frame and window.inspector.answer.cell)
+        self.frames()
+
+        def zoom():
+            plot.item.vb.scaleBy(x=0.97 if len(self.ticks) % 240 < 120 else 1 / 0.97)
+            plot.item.vb.translateBy(x=plot.item.vb.viewRect().width() / 300)
+            plot.item.vb.sigRangeChangedManually.emit([True, False])
+
+        window.clock.timeout.connect(zoom)
+        await asyncio.sleep(6)
+        window.clock.timeout.disconnect(zoom)
+        result["zooming"], began = self.frames(), time.perf_counter()
+        await window.viewer.replay(max(self.monitor.record.replays))
+        window.arena.repaint()
+        result["replay"] = time.perf_counter() - began
+
+        window.inspector.set_probing(True)
+        await self.until(lambda: window.inspector.answer.reading)
+        answered, waits = asyncio.Event(), []
+        window.inspector.answered.connect(answered.set)
+        for step in range(100):
+            await asyncio.sleep(0.02)
+            answered.clear()
+            began = time.perf_counter()
+            window.inspector.move(0, Pose(step / 20, 3))
+            await answered.wait()
+            window.arena.repaint()
+            waits.append(time.perf_counter() - began)
+        result["probe"] = sorted(waits)[50]
+
+        began = time.perf_counter()
+        window.docks.reveal("runs")
+        await self.until(window.docks.runs.tree.topLevelItemCount)
+        window.docks.runs.repaint()
+        return result | {
+            "list": time.perf_counter() - began,
+            "runs": window.docks.runs.tree.topLevelItemCount(),
+        }
+
+
+def main(scenario, began, *arguments):
+    from app.launch import make_application, qasync, share_the_interpreter
+    from app.theme import Theme
+    from app.window import Window
+    from core.experiment.files import load_experiment
+
+    application = make_application()
+
+    async def drive():
+        window = Window(load_experiment("boss-duel"), Theme(application))
+        window.show()
+        share_the_interpreter()
+        driver = Driver(window, float(began))
+        await driver.until(lambda: window.windowHandle().isExposed() and driver.ticks)
+        print(json.dumps(await getattr(driver, scenario)(*arguments)))
+        window.close()
+        await window.closed.wait()
+
+    qasync.run(drive())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

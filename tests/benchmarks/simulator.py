@@ -1,0 +1,74 @@
+"""The simulator with the reflex, and the Python interfaces to it."""
+
+import time
+
+import numpy as np
+
+from core import api
+from core.gym import Arena, VectorArena
+from core.tasks import make_task
+from core.training.fights import Fights
+from core.worlds.simulator.world import Simulator
+from tests.benchmarks.tools import timed
+
+ARENAS = 256
+
+
+def ticks_per_second(**settings):
+    """Under random actions. The zombies are harmless, so that they all crowd the player."""
+    experiment = api.load_experiment("horde", {"mobs.damage": 0, "arena.time_limit": 20} | settings)
+    fights = Fights(Simulator(experiment.fight, experiment.settings, ARENAS), make_task(experiment))
+    rng, seconds, ticks = np.random.default_rng(1), 0.0, 0
+    for _ in range(201):
+        idle = np.flatnonzero(~fights.active)
+        fights.begin(idle, rng.integers(2**60, size=len(idle)))
+        before, began = fights.scene.now.players["tick"].sum(), time.perf_counter()
+        due = fights.advance()
+        fights.command(due, rng.integers(len(fights.task.actions), size=len(due)))
+        seconds += (time.perf_counter() - began) * (ticks > 0)
+        ticks += fights.scene.now.players["tick"].sum() - before
+    return ticks / seconds
+
+
+def run(scratch):
+    rates = {
+        count: max(ticks_per_second(**{"mobs.count": count}) for _ in range(3))
+        for count in (1, 10, 100, 200)
+    }
+    for count, rate in rates.items():
+        yield f"{count} zombies", f"{rate:,.0f} ticks/s, {rate / 20:,.0f} times real time"
+    yield "Cost of a tick, 100 zombies against 10", f"{rates[10] / rates[100]:.1f} times"
+    large = ticks_per_second(**{"mobs.count": 10, "arena.width": 200, "arena.depth": 200})
+    yield "10 zombies in 200 x 200, against 20 x 20", f"{large / rates[10]:.2f} times the speed"
+
+    for count in (64, 640):
+        env = VectorArena("horde", count)
+        env.reset(seed=0)
+        env.step(actions := env.action_space.sample())
+        seconds, _ = timed(lambda env=env, actions=actions: [env.step(actions) for _ in range(500)])
+        yield f"Gymnasium, {count} arenas", f"{500 * count / seconds:,.0f} steps/s"
+    env = Arena("horde")
+    env.reset(seed=0)
+    yield (
+        "Gymnasium, one arena",
+        f"{2000 / timed(lambda: [env.step(0)[1] for _ in range(2000)])[0]:,.0f} steps/s",
+    )
+
+    for preset, decisions in (
+        ("boss-duel", 1_000_000),
+        ("one-zombie", 600_000),
+        ("horde", 200_000),
+    ):
+        seconds = {0: [], 50: []}
+        for attempt in range(4):
+            for megabytes in seconds:
+                settings = {"training.decisions": decisions, "training.replay_megabytes": megabytes}
+                record = api.train(
+                    api.load_experiment(preset, settings),
+                    scratch / f"{preset}-{attempt}-{megabytes}",
+                )
+                seconds[megabytes].append(record.manifest.totals.seconds)
+        yield (
+            f"Cost of recording replays, {preset}",
+            f"{min(seconds[50]) / min(seconds[0]) - 1:.1%}",
+        )

@@ -1,0 +1,77 @@
+"""2,000 episodes against an overclocked stand-in, with a fault in one mission of ten."""
+
+import json
+import math
+import threading
+
+import psutil
+
+from core import api
+from core.runs.episodes import read_csv
+from tests.benchmarks.tools import stand_ins
+from tests.helpers import QUICK_FIGHT
+
+EPISODES = 2000
+
+
+def agrees(row, truth):
+    if row["outcome"] == "timeout":  # the stand-in played on until the quit arrived
+        return row["kills"] == 0 and row["damage_taken"] <= truth["damage_taken"]
+    same_damage = all(
+        math.isclose(row[key], truth[key], abs_tol=1e-3) for key in ("damage_dealt", "damage_taken")
+    )
+    return same_damage and (row["outcome"] == "death", row["kills"]) == (
+        truth["died"],
+        truth["kills"],
+    )
+
+
+def run(scratch):
+    settings = QUICK_FIGHT | {
+        "training.episodes": EPISODES,
+        "mobs.damage": 10,
+        "arena.width": 7,
+        "arena.start_distance": 3,
+    }
+    process, usage, log = psutil.Process(), {}, []
+
+    def measure(trainer):
+        if (
+            trainer.loop.ended in (200, EPISODES - 1)
+            and trainer.loop.ended not in usage
+            and trainer.minecraft.statuses[0].doing == "fighting"
+        ):
+            usage[trainer.loop.ended] = (
+                f"{process.memory_info().rss / 1e6:.0f} MB, {threading.active_count()} threads, {len(process.net_connections())} sockets"
+            )
+
+    with stand_ins(1, "--fault", "all", "--fault-rate", "0.1", log=log) as games:
+        record = api.train(
+            api.load_experiment("one-zombie", settings), scratch / "run", games, should_stop=measure
+        )
+    rows, truths = (
+        read_csv(record.folder.episodes).rows(named=True),
+        [json.loads(line) for line in log],
+    )
+    # Each episode that was begun is one mission, but for those that found the game away.
+    events = [json.loads(line) for line in record.folder.events.read_text().splitlines()]
+    causes = [event["cause"] for event in events if event["event"] == "fault"]
+    dropped = [event["episode"] for event in events if event["event"] == "episode dropped"]
+    unplayed = [
+        number for number, cause in zip(dropped, causes, strict=True) if "cannot connect" in cause
+    ]
+    false = sum(
+        not agrees(row, truths[row["episode"] - 1 - sum(n < row["episode"] for n in unplayed)])
+        for row in rows
+    )
+    outcomes = read_csv(record.folder.episodes)["outcome"].value_counts(sort=True).rows()
+    yield (
+        "Logged",
+        f"{len(rows)} episodes {outcomes}, of which {false} differ from the stand-in's own account",
+    )
+    yield (
+        "Faults",
+        f"{sum(bool(truth['mishap']) for truth in truths)} injected, {len(dropped)} episodes dropped",
+    )
+    for episode, text in usage.items():
+        yield f"At episode {episode}", text
