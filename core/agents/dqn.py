@@ -9,12 +9,14 @@ import numpy as np
 from core.agents import network
 from core.agents.agent import Agent, Steps
 from core.agents.n_step import NStep, Returns, copy_row
-from core.agents.network import Shape, adam, forward, huber_gradient
+from core.agents.network import Shape, adam, follow, forward, huber_gradient
 from core.compiled import array_kernel
 from core.errors import InputError
 from core.experiment.settings import DqnSettings
 from core.records import Arrays, Floats, Indices
 from core.tasks import Task
+
+SHORTEST_REACH = 20_000  # steps back into the memory
 
 
 @array_kernel
@@ -36,7 +38,7 @@ def td_gradient(
     actions, targets = np.empty(len(rows), np.int64), np.empty(len(rows), np.float32)
     for row, stored in enumerate(rows):
         best = 0
-        for action in range(shape.outputs):
+        for action in range(len(shape.parts)):
             best = action if choices[row, action] > choices[row, best] else best
         actions[row] = memory.actions[stored]
         targets[row] = memory.rewards[stored] + memory.discounts[stored] * next_values[row, best]
@@ -51,7 +53,7 @@ class Dqn(Agent):
     def __init__(self, task: Task, settings: DqnSettings, rng: np.random.Generator) -> None:
         super().__init__(task, settings, rng)
         arenas, features = task.experiment.settings.training.arenas, len(task.feature_names)
-        self.shape = Shape(features, settings.width, len(task.actions))
+        self.shape = Shape.of(features, settings.width, task.reflex.actions)
         self.online = network.initial_weights(self.shape, rng)
         self.target, self.weights = self.online.copy(), self.online.copy()
         self.moments = np.zeros((2, len(self.online)), np.float32)
@@ -81,14 +83,15 @@ class Dqn(Agent):
 
     def _update(self, learning_rate: float) -> None:
         settings = self.settings
-        rows = self.rng.integers(min(self.stored, settings.memory), size=settings.batch)
+        # Early steps are soon out of date, so the part of the memory in use grows with training.
+        reach = min(self.stored, settings.memory, max(SHORTEST_REACH, self.stored // 8))
+        ages = (reach * self.rng.random(settings.batch)).astype(np.int64)
+        rows = (self.stored - 1 - ages) % settings.memory
         gradient = td_gradient(self.online, self.target, self.shape, self.memory, rows)
         self.updates += 1
         adam(self.online, gradient, self.moments, self.updates, learning_rate)
         # Early on the average must be short, or it would stay close to the untrained network.
-        self.weights += max(settings.averaging, 10 / (10 + self.updates)) * (
-            self.online - self.weights
-        )
+        follow(self.weights, self.online, max(settings.averaging, 10 / (10 + self.updates)))
         if self.updates % settings.target_updates == 0:
             self.target[:] = self.online
 

@@ -1,5 +1,9 @@
 """A network with two hidden ReLU layers, its gradient, and Adam.
 
+An action's value is the sum of three outputs: one for the state, one for the action's step and
+one for its turn. So what is learned about "back, turn left" also counts for "back" and for every
+other left turn.
+
 All weights lie in one flat array, so that copying, averaging and Adam are single loops.
 """
 
@@ -9,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.compiled import array_kernel
-from core.records import Floats, Indices
+from core.records import Array, Floats, Indices
 
 ADAM_BETAS = (0.9, 0.999)
 ADAM_EPSILON = 1e-6
@@ -21,6 +25,14 @@ class Shape(NamedTuple):
     inputs: int
     width: int
     outputs: int
+    parts: Indices  # for each action, the outputs that add up to its value
+
+    @classmethod
+    def of(cls, inputs: int, width: int, actions: Array) -> "Shape":
+        """`actions` has a row of (move, strafe, turn) for each."""
+        steps = 1 + np.unique(actions[:, :2], axis=0, return_inverse=True)[1].ravel()
+        turns = 1 + steps.max() + np.unique(actions[:, 2], return_inverse=True)[1]
+        return cls(inputs, width, int(turns.max()) + 1, np.column_stack([0 * steps, steps, turns]))
 
 
 def initial_weights(shape: Shape, rng: np.random.Generator) -> Floats:
@@ -55,11 +67,17 @@ def _apply(layer: Floats, inputs: Floats, floor: np.float32) -> Floats:
 
 @array_kernel
 def forward(weights: Floats, shape: Shape, inputs: Floats) -> tuple[Floats, Floats, Floats]:
-    """The activations of the three layers. The last are the action values."""
+    """The activations of the two hidden layers, and the action values."""
     first, second, third = _layers(weights, shape)
     hidden = _apply(first, inputs, np.float32(0))
     deeper = _apply(second, hidden, np.float32(0))
-    return hidden, deeper, _apply(third, deeper, np.float32(-1e30))
+    outputs = _apply(third, deeper, np.float32(-1e30))
+    values = np.empty((len(inputs), len(shape.parts)), np.float32)
+    for action in range(len(shape.parts)):
+        state, step, turn = shape.parts[action]
+        for row in range(len(inputs)):
+            values[row, action] = outputs[row, state] + outputs[row, step] + outputs[row, turn]
+    return hidden, deeper, values
 
 
 @array_kernel
@@ -83,14 +101,14 @@ def huber_gradient(
     gradient = np.zeros_like(weights)
     first_gradient, second_gradient, third_gradient = _layers(gradient, shape)
 
-    # Only one output a row has an error, so the last layer needs no matrix product.
-    errors = np.empty_like(deeper)
+    errors = np.zeros((len(actions), shape.outputs), np.float32)
     for row, action in enumerate(actions):
-        error = np.float32(min(max(values[row, action] - targets[row], -1), 1) / len(actions))
-        third_gradient[-1, action] += error
-        for unit in range(shape.width):
-            third_gradient[unit, action] += error * deeper[row, unit]
-            errors[row, unit] = error * third[unit, action]
+        error = min(max(values[row, action] - targets[row], -1), 1) / len(actions)
+        for output in shape.parts[action]:
+            errors[row, output] = error
+            third_gradient[-1, output] += error
+    np.dot(deeper.T, errors, third_gradient[:-1])
+    errors = np.dot(errors, third[:-1].T)
     _through_relu(errors, deeper, hidden, second_gradient)
     _through_relu(np.dot(errors, second[:-1].T), hidden, inputs, first_gradient)
     return gradient
@@ -107,3 +125,10 @@ def adam(weights: Floats, gradient: Floats, moments: Floats, step: int, rate: fl
         means[index] += fade * (slope - means[index])
         squares[index] += square_fade * (slope * slope - squares[index])
         weights[index] -= size * means[index] / (np.sqrt(squares[index]) + np.float32(ADAM_EPSILON))
+
+
+@array_kernel
+def follow(average: Floats, weights: Floats, share: float) -> None:
+    """Move a running average this share of the way to the weights."""
+    for index in range(len(weights)):
+        average[index] += np.float32(share) * (weights[index] - average[index])

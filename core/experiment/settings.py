@@ -95,6 +95,10 @@ def _step_size(default: float) -> Any:
     return setting(default, "Step size at the start", gt=0, le=1)
 
 
+def _last_epsilon(default: float) -> Any:
+    return setting(default, "Share of random actions in the end", ge=0, le=1)
+
+
 def _halving(default: int) -> Any:
     return setting(default, "Decisions an arena until it is halved; 0: never", ge=0)
 
@@ -106,7 +110,7 @@ class LearnerSettings(Section):
     learning_rate: float = _step_size(0.03)
     learning_rate_halving: int = _halving(0)
     epsilon_start: float = setting(1.0, "Share of random actions at the start", ge=0, le=1)
-    epsilon_end: float = setting(0.02, "Share of random actions in the end", ge=0, le=1)
+    epsilon_end: float = _last_epsilon(0.02)
     epsilon_decisions: int = setting(1000, "Decisions an arena from start to end epsilon", ge=1)
 
 
@@ -126,16 +130,17 @@ class SarsaSettings(LearnerSettings):
 class DqnSettings(LearnerSettings):
     """Double DQN with n-step returns."""
 
-    gamma: float = _discount(0.985)
+    gamma: float = _discount(0.99)
     learning_rate: float = _step_size(0.001)
     learning_rate_halving: int = _halving(60_000)
+    epsilon_end: float = _last_epsilon(0.05)
     steps: int = setting(6, "The n of n-step returns", ge=1, le=200)
     width: int = setting(64, "Units in each of the two hidden layers", ge=4, le=1024)
     batch: int = setting(128, "Steps in one update", ge=1, le=8192)
     decisions_per_update: int = setting(64, "Decisions between updates", ge=1)
-    memory: int = setting(100_000, "Steps in the replay memory", ge=100, le=5_000_000)
+    memory: int = setting(60_000, "Steps in the replay memory", ge=100, le=5_000_000)
     warm_up: int = setting(5_000, "Steps stored before the first update", ge=1)
-    target_updates: int = setting(100, "Updates between copies to the target network", ge=1)
+    target_updates: int = setting(20, "Updates between copies to the target network", ge=1)
     averaging: float = setting(0.002, "How fast the policy follows the network", gt=0, le=1)
     reward_scale: float = setting(1.0, "Rewards are learned in this unit", gt=0)
 

@@ -93,11 +93,14 @@ def plain_values(weights, shape, inputs):
     for index, (part, size) in enumerate(zip(parts, sizes, strict=True)):
         inputs = inputs @ part.reshape(size)[:-1] + part.reshape(size)[-1]
         inputs = np.maximum(inputs, 0) if index < 2 else inputs
-    return inputs
+    return inputs[:, shape.parts].sum(axis=2)
 
 
 def test_the_networks_gradient_matches_finite_differences():
-    rng, shape = np.random.default_rng(0), Shape(5, 7, 3)
+    rng, shape = (
+        np.random.default_rng(0),
+        Shape.of(5, 7, np.array([[1, 0, 0], [1, 0, 1], [0, 1, 1]])),
+    )
     weights, inputs = 2 * initial_weights(shape, rng), rng.normal(size=(16, 5)).astype(np.float32)
     actions, targets = rng.integers(3, size=16), rng.normal(size=16).astype(np.float32)
 
@@ -115,12 +118,12 @@ def test_the_networks_gradient_matches_finite_differences():
 
 
 def test_double_q_lets_the_online_network_choose_and_the_target_network_value():
-    shape = Shape(1, 4, 2)
-    online, target = np.zeros((2, 38), np.float32)
-    online[-2:], target[-2:] = (0.1, 0.2), (9, 0.6)  # with no other weights, the values
+    shape = Shape.of(1, 4, np.array([[-1, 0, 0], [1, 0, 0]]))
+    online, target = np.zeros((2, 48), np.float32)
+    online[-3:-1], target[-3:-1] = (0.1, 0.2), (9, 0.6)  # the biases of the two steps' outputs
     memory = Returns.blank(1, 1)
     memory.rewards[0], memory.discounts[0] = 0.25, 0.5
-    assert td_gradient(online, target, shape, memory, np.array([0]))[-2:] == approx(
+    assert td_gradient(online, target, shape, memory, np.array([0]))[-3:-1] == approx(
         [0.1 - (0.25 + 0.5 * 0.6), 0]
     )
 

@@ -26,7 +26,7 @@ from core.training.rehearsal import rehearse
 from core.training.schedule import Schedule
 from core.worlds.simulator.world import Simulator
 
-GOAL, SEEDS, MOST_SECONDS = 0.9, 3, 90
+GOAL, SEEDS, MOST_SECONDS = 0.9, 5, 60
 
 
 class Adapter(VecEnv):
@@ -70,7 +70,7 @@ class Race(BaseCallback):
 
     def __init__(self, player):
         super().__init__()
-        self.player, self.due, self.seconds, self.reached = player, 50_000, 0.0, False
+        self.player, self.due, self.seconds, self.reached = player, 30_000, 0.0, False
         self.resumed = time.perf_counter()
 
     def goes_on(self, decisions):
@@ -95,7 +95,6 @@ class Race(BaseCallback):
 
 
 def ours(experiment):
-    rehearse(experiment, learning=True, in_minecraft=False)
     agent, twin = (make_agent(make_task(experiment)) for _ in range(2))
     training = experiment.settings.training
     world = Simulator(experiment.fight, experiment.settings, training.arenas, varied=True)
@@ -126,7 +125,7 @@ def theirs(experiment, kind, arenas, **options):
 
 
 def their_dqn(experiment, **changes):
-    """The same network, batch, arenas and updates per step as ours."""
+    """The same hidden layers, batch, arenas and updates per step as ours."""
     dqn, arenas = experiment.settings.dqn, experiment.settings.training.arenas
     options = {
         "policy_kwargs": {"net_arch": [dqn.width] * 2},
@@ -145,16 +144,16 @@ def their_dqn(experiment, **changes):
     return theirs(experiment, DQN, arenas, **options | changes)
 
 
-def their_ppo(experiment, arenas=256, **changes):
+def their_ppo(experiment, arenas=128, **changes):
     """The best of a search over rollout length, batch, epochs, step size, discount and entropy."""
     options = {
         "n_steps": 32,
-        "batch_size": 1024,
+        "batch_size": 512,
         "n_epochs": 4,
-        "learning_rate": 3e-3,
+        "learning_rate": 6e-3,
         "gamma": 0.985,
         "gae_lambda": 0.9,
-        "ent_coef": 0.005,
+        "ent_coef": 0.0,
     }
     return theirs(experiment, PPO, arenas, **options | changes)
 
@@ -165,6 +164,7 @@ def run(scratch):
         api.load_experiment("horde", {"mobs.count": 10, "training.seed": seed})
         for seed in range(SEEDS)
     ]
+    rehearse(experiments[0], learning=True, in_minecraft=False)  # loads the BLAS to be limited
     rates, times = {}, {}
     for name, train in {"Our DQN": ours, "Their DQN": their_dqn, "Their PPO": their_ppo}.items():
         with threadpool_limits(1):
