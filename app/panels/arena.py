@@ -22,9 +22,7 @@ MARGIN = 10
 FOOTER_FRAMES = 2
 LARGEST_ZOOM = 6.0
 ENDINGS = {Status.WIN: "Won", Status.DEATH: "Died", Status.TIMEOUT: "Out of time"}
-PROBE_CAPTION = (
-    "Drag to move a fighter; right-drag to turn it. Arrows show the best step from each spot."
-)
+PROBE_CAPTION = "Drag to move, right-drag to turn. Arrows: the best step from there."
 
 
 class Arena(QWidget):

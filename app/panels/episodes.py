@@ -83,6 +83,7 @@ class EpisodeTable(QWidget):
         self.table.setModel(self.rows)
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.table.verticalHeader().hide()
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.sortByColumn(1, Qt.SortOrder.AscendingOrder)
         self.table.setSortingEnabled(True)

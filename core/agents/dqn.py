@@ -13,10 +13,20 @@ from core.agents.network import Shape, adam, follow, forward, huber_gradient
 from core.compiled import array_kernel
 from core.errors import InputError
 from core.experiment.settings import DqnSettings
-from core.records import Arrays, Floats, Indices
+from core.records import Array, Arrays, Floats, Indices
 from core.tasks import Task
 
 SHORTEST_REACH = 20_000  # steps back into the memory
+
+
+@array_kernel
+def _recent_rows(chances: Array, stored: int, capacity: int) -> Indices:
+    """Early steps are soon out of date, so the part of the memory in use grows with training."""
+    reach = min(stored, capacity, max(SHORTEST_REACH, stored // 8))
+    rows = np.empty(len(chances), np.int64)
+    for row, chance in enumerate(chances):
+        rows[row] = (stored - 1 - int(chance * reach)) % capacity
+    return rows
 
 
 @array_kernel
@@ -59,20 +69,21 @@ class Dqn(Agent):
         self.moments = np.zeros((2, len(self.online)), np.float32)
         self.n_step = NStep(arenas, features, settings.steps, settings.gamma)
         self.memory = Returns.blank(settings.memory, features)
+        self._is_to_scale = bool((task.scale == 1).all())
         self.stored = 0
         self.owed = 0  # decisions that no update has yet been made for
         self.updates = 0
 
     def values(self, features: Floats) -> Floats:
-        values = forward(self.online, self.shape, features * self.task.scale)[2]
+        values = forward(self.online, self.shape, self._scaled(features))[2]
         values *= self.settings.reward_scale
         return values
 
     def learn(self, steps: Steps, learning_rate: float) -> None:
         settings = self.settings
         scaled = steps._replace(
-            features=steps.features * self.task.scale,
-            next_features=steps.next_features * self.task.scale,
+            features=self._scaled(steps.features),
+            next_features=self._scaled(steps.next_features),
             rewards=steps.rewards / settings.reward_scale,
         )
         self.stored = self.n_step.join(scaled, self.memory, self.stored)
@@ -81,12 +92,12 @@ class Dqn(Agent):
             for _ in range(due):
                 self._update(learning_rate)
 
+    def _scaled(self, features: Floats) -> Floats:
+        return features if self._is_to_scale else features * self.task.scale
+
     def _update(self, learning_rate: float) -> None:
         settings = self.settings
-        # Early steps are soon out of date, so the part of the memory in use grows with training.
-        reach = min(self.stored, settings.memory, max(SHORTEST_REACH, self.stored // 8))
-        ages = (reach * self.rng.random(settings.batch)).astype(np.int64)
-        rows = (self.stored - 1 - ages) % settings.memory
+        rows = _recent_rows(self.rng.random(settings.batch), self.stored, settings.memory)
         gradient = td_gradient(self.online, self.target, self.shape, self.memory, rows)
         self.updates += 1
         adam(self.online, gradient, self.moments, self.updates, learning_rate)

@@ -73,10 +73,12 @@ def forward(weights: Floats, shape: Shape, inputs: Floats) -> tuple[Floats, Floa
     deeper = _apply(second, hidden, np.float32(0))
     outputs = _apply(third, deeper, np.float32(-1e30))
     values = np.empty((len(inputs), len(shape.parts)), np.float32)
-    for action in range(len(shape.parts)):
-        state, step, turn = shape.parts[action]
-        for row in range(len(inputs)):
-            values[row, action] = outputs[row, state] + outputs[row, step] + outputs[row, turn]
+    for row in range(len(inputs)):
+        out, parts = outputs[row], shape.parts
+        for action in range(len(parts)):
+            values[row, action] = (
+                out[parts[action, 0]] + out[parts[action, 1]] + out[parts[action, 2]]
+            )
     return hidden, deeper, values
 
 

@@ -16,7 +16,7 @@ from core.report.style import add_legend, label_axes, new_figure
 from core.runs.curves import XAxis, metric_means
 from core.runs.record import RunRecord
 
-RAW_POINTS = 2000
+RAW_POINTS = 1200
 TERM_BINS = 100
 MOST_TERM_PANELS = 6
 _DASHES = ("-", "--", "-.", ":")
@@ -77,10 +77,9 @@ def _plot_details(axes: Axes, record: RunRecord, metric: str, axis: XAxis) -> di
             curve.raw,
             ".",
             color=palette.SKY,
-            alpha=0.3,
+            alpha=0.5,
             markersize=3,
             markeredgewidth=0,
-            rasterized=True,
         )
         legend["single episodes"] = dots[0]
     if len(greedy := record.evaluations):

@@ -14,17 +14,14 @@ from core.report.style import add_legend, new_figure
 from core.runs.policy import Policy
 from core.runs.record import RunRecord
 
+EARLY_SHARE = 0.05  # of the training behind the saved policy
 UNVISITED_HATCH = "////"
 
 
 def heatmap_figure(label: str, record: RunRecord, late: Policy) -> Figure:
-    early = next((load() for decisions, load in sorted(record.history.items()) if decisions), late)
-    stages = {"Early": early, "Saved policy": late}
-    if early.about.decisions >= late.about.decisions:  # the first evaluation was also the best
-        stages = {
-            "Saved policy": late,
-            "Last": record.history.get(max(record.history, default=0), lambda: late)(),
-        }
+    earlier = [at for at in sorted(record.history) if at <= late.about.decisions * EARLY_SHARE]
+    first = earlier[-1] if any(earlier) else min(filter(None, record.history), default=0)
+    stages = {"Early": record.history[first]() if record.history else late, "Saved policy": late}
     heatmaps = [heatmap_of(policy.agent_for(record.experiment)) for policy in stages.values()]
     scale = Normalize(*colour_range(*heatmaps))
 

@@ -12,6 +12,7 @@ from core.runs.storage import replacing
 
 FORMATS = ("png", "svg", "pdf")
 WIDTH = 7.2  # inches: a page between its margins
+LEGEND_WIDTH = 105  # characters
 _STYLE: Any = {
     "text.parse_math": False,  # a run's name is text, whatever dollar signs it holds
     "font.size": 9,
@@ -26,7 +27,6 @@ _STYLE: Any = {
     "legend.frameon": False,
     "savefig.dpi": 200,
     "svg.fonttype": "none",
-    "pdf.fonttype": 42,
 }
 
 
@@ -42,7 +42,8 @@ def new_figure(title: str, height: float = 4.0) -> Figure:
 
 def add_legend(figure: Figure, entries: dict[str, Any]) -> None:
     """Below the plots, where it hides nothing."""
-    columns = max(1, min(4, 100 // (8 + max(map(len, entries)))))
+    widths = [8 + len(entry) for entry in entries]  # characters, with the handle
+    columns = len(widths) if sum(widths) <= LEGEND_WIDTH else max(1, LEGEND_WIDTH // max(widths))
     rows = -(-len(entries) // columns)
     figure.set_figheight(figure.get_figheight() + 0.19 * rows)
     figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
@@ -57,10 +58,9 @@ def label_axes(axes: Axes, x_label: str, y_label: str) -> None:
 
 
 def save_figure(figure: Figure, stem: Path) -> list[Path]:
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")  # lay out once, not once a format
     paths = [stem.with_name(f"{stem.name}.{suffix}") for suffix in FORMATS]
     for path, suffix in zip(paths, FORMATS, strict=True):
         with replacing(path) as file:
             figure.savefig(file, format=suffix)
+        figure.set_layout_engine("none")  # lay out once, not once a format
     return paths

@@ -62,7 +62,9 @@ class Loop(Stateful):
 
     @property
     def oldest_in_progress(self) -> float:
-        return float(self.ledger.episodes["episode"][self._unfinished()].min(initial=2**62))
+        """Its number; infinite where there is none."""
+        numbers = self.ledger.episodes["episode"][self._unfinished()]
+        return float(numbers.min()) if len(numbers) else math.inf
 
     def keep_traces(self) -> None:
         """Note every decision from now on. In the game, which cannot repeat a fight, film too."""

@@ -84,16 +84,17 @@ class ReplayKeeper(Stateful):
         self._special: dict[int, Replay] = {}
         self._spread: dict[int, Replay] = {}  # every `stride`-th episode
         self._untraced = 0  # episodes up to this number began before the run was resumed
+        self._awaited = 0.0
         self.stride = 1
         self.first, self.latest, self.best, self.worst = sys.maxsize, 0, 0, 0
         self.best_score, self.worst_score = -math.inf, math.inf
 
     @property
     def kept(self) -> dict[int, Replay]:
-        """As many as fit the budget, the special ones first."""
-        kept, room = {}, self._budget
+        """Of the logged episodes as many as fit the budget, the special ones first."""
+        kept, room, unlogged = {}, self._budget, self._loop.oldest_in_progress
         for episode, replay in (self._special | self._spread).items():
-            if replay.size <= room:
+            if episode < unlogged and replay.size <= room:
                 kept[episode] = replay
                 room -= replay.size
         return kept
@@ -101,7 +102,9 @@ class ReplayKeeper(Stateful):
     def adopt(self, stored: dict[int, Replay]) -> None:
         """Take over the replays of a run that is being resumed."""
         self._untraced = self._loop.started
-        self._spread = {n: replay for n, replay in stored.items() if n <= self.latest}
+        self._spread = {
+            n: replay for n, replay in stored.items() if n < self._loop.oldest_in_progress
+        }
         special = (self.latest, self.best, self.worst, self.first)
         self._special = {n: stored[n] for n in special if n in stored}
         self._thin_out()
@@ -118,14 +121,17 @@ class ReplayKeeper(Stateful):
             if episode <= self._untraced or steps >= longest or outcome == _FAULT:
                 continue
             new[episode] = arena
-            if episode > self.latest:
-                self.latest = episode
             if episode < self.first:
                 self.first = episode
             if score > self.best_score:
                 self.best, self.best_score = episode, score
             if score < self.worst_score:
                 self.worst, self.worst_score = episode, score
+        # The latest is the one that the log was waiting for. Any later might never be logged.
+        if self._awaited in (0, math.inf) or any(row[0] == self._awaited for row in rows):
+            self._awaited = self._loop.oldest_in_progress
+            logged = [episode for episode in new if episode < self._awaited]
+            self.latest = max(logged, default=self.latest)
         special = (self.latest, self.best, self.worst, self.first)
         for episode, arena in new.items():
             if episode % self.stride == 0:

@@ -36,8 +36,9 @@ class Selection(Stateful):
         self.history: dict[int, Policy] = {}
         self.underway: tuple[Evaluation, Policy, Totals] | None = None
 
-    def begin(self, policy: Policy, totals: Totals) -> None:
-        if self._twin:
+    def begin(self, policy: Policy, totals: Totals, is_last: bool) -> None:
+        # The policies before the first gap are kept to be looked at, but seldom worth the time.
+        if self._twin and (is_last or not 0 < totals.decisions < self._gap):
             self._twin.adopt(policy.arrays)
             self.underway = Evaluation(self._twin, self._episodes, Stream.SELECTION), policy, totals
         else:
@@ -72,4 +73,5 @@ class Selection(Stateful):
     def _keep(self, policy: Policy, totals: Totals) -> None:
         self.history = self.history | {totals.decisions: policy}
         self.kept_until = totals.decisions
-        self.due_at = totals.decisions + max(self._gap, GROWTH * totals.decisions)
+        gap = min(self._gap, max(self._gap / 32, totals.decisions))  # doubles at first
+        self.due_at = totals.decisions + max(gap, GROWTH * totals.decisions)

@@ -179,9 +179,8 @@ class Trainer(Stateful):
             if self.selection.underway:
                 self.selection.step(self.seconds)
             elif self._needs_evaluation():
-                self.selection.begin(
-                    self.latest_policy(), self.totals.model_copy(update={"episodes": loop.ended})
-                )
+                totals = self.totals.model_copy(update={"episodes": loop.ended})
+                self.selection.begin(self.latest_policy(), totals, is_last=self.share_spent >= 1)
             else:
                 loop.limit = (
                     0 if draining else self.experiment.settings.training.episodes or math.inf

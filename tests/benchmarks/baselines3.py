@@ -26,7 +26,7 @@ from core.training.rehearsal import rehearse
 from core.training.schedule import Schedule
 from core.worlds.simulator.world import Simulator
 
-GOAL, SEEDS, MOST_SECONDS = 0.9, 5, 60
+GOAL, SEEDS, MOST_SECONDS = 0.9, 5, 30
 
 
 class Adapter(VecEnv):
@@ -125,21 +125,24 @@ def theirs(experiment, kind, arenas, **options):
 
 
 def their_dqn(experiment, **changes):
-    """The same hidden layers, batch, arenas and updates per step as ours."""
+    """The same hidden layers, batch, arenas and updates per step as ours.
+
+    It has no double Q, and does better with a lower discount and a slower target than ours.
+    """
     dqn, arenas = experiment.settings.dqn, experiment.settings.training.arenas
     options = {
         "policy_kwargs": {"net_arch": [dqn.width] * 2},
         "batch_size": dqn.batch,
         "train_freq": 1,
         "gradient_steps": arenas // dqn.decisions_per_update,
-        "buffer_size": dqn.memory,
+        "buffer_size": 100_000,
         "learning_starts": dqn.warm_up,
         "learning_rate": dqn.learning_rate,
-        "gamma": dqn.gamma,
+        "gamma": 0.985,
         "n_steps": dqn.steps,
-        "target_update_interval": dqn.target_updates * dqn.decisions_per_update,
+        "target_update_interval": 100 * dqn.decisions_per_update,
         "exploration_fraction": dqn.epsilon_decisions * arenas / 10**8,
-        "exploration_final_eps": dqn.epsilon_end,
+        "exploration_final_eps": 0.02,
     }
     return theirs(experiment, DQN, arenas, **options | changes)
 

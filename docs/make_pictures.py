@@ -1,0 +1,101 @@
+"""Makes every picture in docs/pictures from real runs: `uv run docs/make_pictures.py`.
+
+It needs a display of at least 1366 x 768, such as xvfb-run's, and takes about two minutes.
+"""
+
+import asyncio
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
+
+from app.dialogs.experiment_form import ExperimentForm
+from app.exporting import write_gif
+from app.launch import make_application, qasync, share_the_interpreter
+from app.theme import Theme
+from app.window import Window
+from core.api import load_experiment
+from core.report.export import export
+from core.studies.runner import Study
+from core.training.pace import FASTEST, PACES
+
+PICTURES = Path(__file__).parent / "pictures"
+ANIMATION_WIDTH = 820  # pixels
+
+
+async def until(condition):
+    while not condition():
+        await asyncio.sleep(0.02)
+
+
+async def photograph(widget, name):
+    await asyncio.sleep(1)
+    widget.grab().save(str(PICTURES / f"{name}.png"))
+
+
+async def first_run(window):
+    """The window with nothing clicked, at four times the speed."""
+    await window.monitor.begin([])
+    await until(lambda: window.viewer.film)
+    frames = []
+    while not window.monitor.is_resting:
+        image = window.grab().toImage().scaledToWidth(ANIMATION_WIDTH, Qt.SmoothTransformation)
+        frames.append(image.convertToFormat(QImage.Format_RGB888))
+        await asyncio.sleep(0.6)
+    write_gif(frames, 150, PICTURES / "learning.gif")
+    window.notices.clear()
+    await until(lambda: window.viewer.film.players[window.viewer.frame].damage_dealt > 2000)
+    await photograph(window, "window")
+
+
+async def tools(window, theme):
+    window.view_menu.dark.trigger()
+    window.toolbar.speed.setValue(PACES.index(FASTEST))
+    experiment = load_experiment("horde", {"mobs.count": 10, "training.decisions": 1_000_000})
+    await window.monitor.start(experiment, [])
+    await until(lambda: window.monitor.is_resting)
+    window.notices.clear()
+    await window.viewer.replay(max(window.monitor.record.replays))
+    window.viewer.seek(window.viewer.film.hits()[8] + 1)
+    window.docks.reveal("damage")
+    window.explain_menu.history.trigger()
+    await photograph(window, "replay")
+
+    window.view_menu.dark.trigger()
+    window.inspector.set_probing(True)
+    window.docks.reveal("episodes")
+    await photograph(window, "probe")
+
+    form = ExperimentForm(window, experiment, theme, lambda experiment: None)
+    form.sections.setCurrentRow(3)
+    form.show()
+    await photograph(form, "form")
+    form.close()
+
+
+async def pictures_of_the_window(application):
+    theme = Theme(application)
+    window = Window(load_experiment("boss-duel"), theme)
+    window.show()
+    share_the_interpreter()
+    await first_run(window)
+    await tools(window, theme)
+    window.close()
+    await window.closed.wait()
+
+
+def picture_of_a_study(scratch):
+    experiment = load_experiment("boss-duel", {"training.episodes": 6000})
+    list(Study(experiment, scratch / "study", ["q-learning", "sarsa"], 5, {}).run(workers=1))
+    export([scratch / "study"], scratch / "report")
+    shutil.copy(scratch / "report" / "wins.png", PICTURES / "study.png")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["ZOMBIE_ARENA_DATA"] = folder
+        qasync.run(pictures_of_the_window(make_application()))
+        picture_of_a_study(Path(folder))
