@@ -48,5 +48,7 @@ def restore(root: Stateful, arrays: Arrays) -> None:
             setattr(owner, name, stored.item())
         elif current.shape == stored.shape:
             current[...] = stored
-        else:
+        elif len(current) == 0 and current.shape[1:] == stored.shape[1:]:  # one that grows
             setattr(owner, name, stored.astype(current.dtype))
+        else:
+            raise ValueError(f"{key} was saved with the shape {stored.shape}")

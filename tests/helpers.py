@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("ZOMBIE_ARENA_TEST_DATA", ROOT.parent / "shared" / "data"))
 EXAMPLES = ROOT / "docs" / "examples"
 MAIN = [sys.executable, str(ROOT / "main.py")]
-HOSTILE_NAMES = ('<b>$x_1$, "é"</b>', "=1+1")
+HOSTILE_NAMES = ('<b>$x_1$, "é"</b> $a_$', "=1+1")
 # A fight of about 30 ticks, in a game that is overclocked and soon given up on.
 QUICK_FIGHT = {
     "arena.width": 5,

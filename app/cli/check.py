@@ -25,7 +25,7 @@ def check(
         "task": settings.task.name,
         "agent": settings.agent,
         "simulator": not fight.reasons,
-        "minecraft": bool(fight.mobs) and experiment.mission.agents == 1,
+        "minecraft": not fight.unplayable,
         "reasons": fight.reasons,
     }
     if json:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from app.cli import options, output
+from core.errors import InputError
 
 if TYPE_CHECKING:
     from core.training.trainer import Trainer
@@ -50,6 +51,12 @@ def train(
         built_in = {"agent": agent} if agent and not experiment.user_agent else {}
         experiment, policy = experiment_to_resume(folder, experiment, overrides | built_in), None
     start_from = api.Policy.load(policy) if policy else None
+    if (
+        start_from
+        and agent
+        and start_from.fitted_to(experiment).agent_name != experiment.agent_name
+    ):
+        raise InputError(f"{policy} is a policy of {start_from.about.agent}, not of {agent}.")
     for difference in start_from.differences(experiment) if start_from else ():
         output.remark(f"Note: {difference}.")
 

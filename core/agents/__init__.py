@@ -21,7 +21,7 @@ def make_agent(task: Task) -> Agent:
     rng = np.random.default_rng(stream_seed(settings.training.seed, Stream.LEARNER))
     if user_agent:
         with blaming(user_agent, failure=InputError):
-            return load_class(user_agent, Agent)(task, settings.custom, rng)
+            return _complete(load_class(user_agent, Agent)(task, settings.custom, rng))
     if settings.agent in ("q-learning", "sarsa") and not task.axes:
         model = "a table" if settings.agent == "q-learning" else "a linear model"
         raise InputError(
@@ -39,3 +39,22 @@ def make_agent(task: Task) -> Agent:
             return ScriptedAgent(task, settings.custom, rng)
         case "random":
             return RandomAgent(task, settings.custom, rng)
+
+
+def _complete(agent: Agent) -> Agent:
+    """Refuse a user's agent that would fail later, or learn what no policy file holds."""
+    name = type(agent).__name__
+    if not hasattr(agent, "rng"):
+        raise InputError(f"{name} must call super().__init__(task, settings, rng).")
+    for method in ("values", "learn") if agent.learns else ("values",):
+        if getattr(type(agent), method) is getattr(Agent, method):
+            raise InputError(f"{name} needs a method `{method}`.")
+    if agent.learns and not agent.policy_arrays:
+        raise InputError(f'{name} must name what it learns, as in policy_arrays = ("table",).')
+    for attribute in agent.policy_arrays:
+        array = getattr(agent, attribute, None)
+        if not (isinstance(array, np.ndarray) and array.dtype.kind in "biuf"):
+            raise InputError(
+                f"{name}: '{attribute}' in policy_arrays must be a numpy array of numbers."
+            )
+    return agent

@@ -1,5 +1,6 @@
 """One validated experiment: its settings, its mission, and the fight they add up to."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -31,6 +32,10 @@ class UserClass:
             return cls(path, name, path.read_bytes())
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.source).hexdigest()
 
     def __str__(self) -> str:
         return f"{self.path.name}:{self.name}"

@@ -24,11 +24,13 @@ class Fight:
     player_start: Pose | None  # None: at random
     mobs: tuple[str, ...]  # each opponent's kind
     mob_starts: tuple[Pose, ...]  # empty: at random
+    mob_heights: tuple[float, ...]  # empty: on the floor
     bystanders: tuple[Spawn, ...]  # creatures that need not die for a win
     weapon: str | None
     armour: tuple[str, ...]
     time_limit_ms: int
-    reasons: tuple[str, ...]  # why the simulator cannot play it
+    unplayable: tuple[str, ...]  # why neither world can play it
+    reasons: tuple[str, ...]  # why the simulator cannot, those included
 
     @property
     def walls(self) -> Bounds:
@@ -53,6 +55,7 @@ def resolve_fight(mission: Mission, settings: Settings) -> Fight:
     drawn = hostile if settings.mobs.count is None else []
     mobs = tuple(mob.kind for mob in drawn) or ("Zombie",) * (settings.mobs.count or 0)
     weapon = _weapon(mission, settings)
+    unplayable = (*mission.unplayable, *(() if mobs else [NO_OPPONENT]))
     fight = Fight(
         arena=arena,
         plain_room=room is not None,
@@ -61,15 +64,18 @@ def resolve_fight(mission: Mission, settings: Settings) -> Fight:
         player_start=None if random_start else start,
         mobs=mobs,
         mob_starts=() if random_start else tuple(mob.pose for mob in drawn),
+        mob_heights=() if random_start else tuple(mob.y for mob in drawn),
         bystanders=bystanders,
         weapon=weapon,
         armour=_armour(mission, settings),
         time_limit_ms=_time_limit_ms(mission, settings),
+        unplayable=unplayable,
         reasons=(
             *(() if room else mission.terrain_reasons),
             *mission.other_reasons,
+            *unplayable,
             *_fighter_reasons(mobs, bystanders, weapon),
-            *(_placement_reasons(drawn, arena) if arena and not random_start else ()),
+            *(() if random_start else _placement_reasons(drawn, arena, mission.floor_y)),
         ),
     )
     if len(mobs) > MOST_MOBS:
@@ -114,7 +120,7 @@ def _time_limit_ms(mission: Mission, settings: Settings) -> int:
 def _fighter_reasons(
     mobs: tuple[str, ...], bystanders: tuple[Spawn, ...], weapon: str | None
 ) -> list[str]:
-    reasons = [] if mobs else [NO_OPPONENT]
+    reasons = []
     if others := sorted({*mobs, *(mob.kind for mob in bystanders)} - {"Zombie"}):
         reasons.append(f"It has mobs other than zombies: {', '.join(others)}.")
     if weapon is not None and weapon not in rules.SWORDS:
@@ -122,9 +128,9 @@ def _fighter_reasons(
     return reasons
 
 
-def _placement_reasons(mobs: list[Spawn], arena: Bounds) -> list[str]:
-    outside = sum(not arena.holds(mob.pose) for mob in mobs)
-    return [f"{outside} of its mobs start outside the arena."] if outside else []
+def _placement_reasons(mobs: list[Spawn], arena: Bounds | None, floor_y: float) -> list[str]:
+    astray = sum(mob.y != floor_y or bool(arena and not arena.holds(mob.pose)) for mob in mobs)
+    return [f"{astray} of its mobs start outside the arena or off its floor."] if astray else []
 
 
 def _require_room_to_start(area: Bounds, distance: float) -> None:

@@ -32,3 +32,4 @@ class Bounds(NamedTuple):
 class Spawn(NamedTuple):
     kind: str  # as Malmo names it: "Zombie"
     pose: Pose
+    y: float  # of its feet, once landed

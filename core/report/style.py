@@ -1,5 +1,6 @@
 """The look of exported figures."""
 
+import textwrap
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from core.runs.storage import replacing
 
 FORMATS = ("png", "svg", "pdf")
 WIDTH = 7.2  # inches: a page between its margins
-LEGEND_WIDTH = 105  # characters
+TITLE_WIDTH, LEGEND_WIDTH = 66, 105  # characters
 _STYLE: Any = {
     "text.parse_math": False,  # a run's name is text, whatever dollar signs it holds
     "font.size": 9,
@@ -36,7 +37,8 @@ def report_style() -> AbstractContextManager[None]:
 
 def new_figure(title: str, height: float = 4.0) -> Figure:
     figure = Figure((WIDTH, height), layout="constrained")
-    figure.suptitle(title, wrap=True)
+    # Not matplotlib's own wrapping, which reads dollar signs as mathematics.
+    figure.suptitle(textwrap.fill(title, TITLE_WIDTH))
     return figure
 
 

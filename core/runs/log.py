@@ -1,6 +1,7 @@
 """A CSV file of episodes, appended in blocks and in the order in which the episodes began."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -16,6 +17,7 @@ class EpisodeLog(Stateful):
         self.path, self._agent = path, agent
         self.length = 0  # bytes known to be whole; whatever follows them is overwritten
         self.rows = 0
+        self.is_locked = False  # on Windows, a spreadsheet that shows the file keeps it from us
         self.held_rows, self.held_terms = Episodes.join([])
         self._new: list[Episodes] = []
 
@@ -33,17 +35,22 @@ class EpisodeLog(Stateful):
         ready = held.rows["episode"] < before
         frame = held.where(ready).frame(self._agent)
         data = csv_bytes(frame, header=self.length == 0)
-        with self.path.open("r+b" if self.length else "wb") as file:
-            file.seek(self.length)
-            file.write(data)
-            file.truncate()
+        try:
+            with self.path.open("r+b" if self.length else "wb") as file:
+                file.seek(self.length)
+                file.write(data)
+                file.truncate()
+        except PermissionError:
+            self.is_locked = True
+            return frame.clear()
+        self.is_locked = False
         self.length += len(data)
         self.rows += len(frame)
         self.held_rows, self.held_terms = held.where(~ready)
         return frame
 
     def sync(self) -> None:
-        with self.path.open("ab") as file:
+        with suppress(PermissionError), self.path.open("ab") as file:
             os.fsync(file.fileno())
 
 

@@ -48,6 +48,7 @@ class Manifest(BaseModel):
     experiment: str
     agent: str
     user_task: str | None = None
+    code: list[str] = []  # the SHA-256 of the user's files
     minecraft: list[str] = []  # the games' addresses; none in the simulator
     from_policy: bool = False  # it began from start.npz
     seed: int
@@ -65,6 +66,7 @@ class Manifest(BaseModel):
             experiment=experiment.name,
             agent=experiment.agent_name,
             user_task=str(experiment.user_task) if experiment.user_task else None,
+            code=[code.digest for code in experiment.user_code],
             seed=experiment.settings.training.seed,
             settings=experiment.settings.model_dump(),
         )

@@ -2,10 +2,11 @@
 
 import json
 import os
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +17,7 @@ from core.records import Arrays
 
 FORMAT = 1
 PARTIAL_SUFFIX = ".partial"
+REPLACE_ATTEMPTS = 40
 _ABOUT = "about"
 
 
@@ -28,6 +30,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        for _ in range(REPLACE_ATTEMPTS):  # Windows refuses while anyone reads the old file
+            with suppress(PermissionError):
+                partial.replace(path)
+                return
+            time.sleep(0.05)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

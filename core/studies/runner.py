@@ -4,15 +4,18 @@ A worker trains in a temporary folder and sends it back as bytes, so no disk nee
 """
 
 import io
+import os
 import shutil
 import tempfile
+import threading
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 from joblib import Parallel, delayed, parallel_config
 
 from core import api
@@ -73,15 +76,23 @@ class Study:
         if not is_unused(folder) and not (folder / STUDY_FILE).exists():
             raise InputError(f"{folder} is not empty, and holds no study. Choose another folder.")
         self.missing = [job for job in self.jobs if not job.is_done(folder)]
-        for job in filter(lambda job: job.is_done(folder), self.jobs):
-            stored = RunFolder(folder / job.folder).experiment()
-            if (stored.settings, stored.mission) != (
-                job.experiment.settings,
-                job.experiment.mission,
-            ):
-                raise InputError(
-                    f"{folder} holds a study with other settings. Choose another folder."
-                )
+        self._require_same_study()
+
+    def _require_same_study(self) -> None:
+        """A study may grow, but what it holds already must belong to the new plan as it is."""
+        planned = {self.folder / job.folder: job.experiment for job in self.jobs}
+        for file in self.folder.glob("runs/*/*[0-9]/run.json"):
+            run, experiment = RunFolder(file.parent), planned.get(file.parent)
+            stored, manifest = run.experiment(), run.manifest()
+            if experiment is None:
+                cause = f"the run '{manifest.name}', which this command leaves out"
+            elif (stored.settings, stored.mission) != (experiment.settings, experiment.mission):
+                cause = "other settings"
+            elif manifest.code != [code.digest for code in experiment.user_code]:
+                cause = "an earlier version of your code"
+            else:
+                continue
+            raise InputError(f"{self.folder} holds a study with {cause}. Choose another folder.")
 
     def run(self, workers: int = -1, scheduler: str | None = None) -> Iterator[Outcome]:
         """Yields each missing run as it ends. Whatever fails, those before it are kept."""
@@ -90,6 +101,10 @@ class Study:
             write_experiment(self.folder, self._experiment)
             if scheduler:
                 _use_cluster(stack, scheduler)
+            else:
+                stack.enter_context(
+                    parallel_config("loky", initializer=_end_with, initargs=(os.getpid(),))
+                )
             parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
             try:
                 for outcome in parallel(map(delayed(_play), self.missing)):
@@ -100,6 +115,17 @@ class Study:
                 raise RunError(
                     "A worker was killed. Repeat the command to finish the study."
                 ) from error
+
+
+def _end_with(parent: int) -> None:
+    """Make a worker exit when the study's process does, even if that is killed."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _use_cluster(stack: ExitStack, scheduler: str) -> None:

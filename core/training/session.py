@@ -162,7 +162,8 @@ class Session(Worker):
             )
         if self._wants_baseline:
             return State.BASELINE
-        return State.FINISHED if trainer.finished else State.TRAINING
+        finished = trainer.finished and not (trainer.minecraft and fighting)
+        return State.FINISHED if finished else State.TRAINING
 
     def _simulated(self, trainer: Trainer, state: State) -> float:
         loop = self._baseline_loop(trainer) if self._wants_baseline else trainer.loop

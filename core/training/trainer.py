@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
+import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
 from core.agents import make_agent
 from core.chance import Stream, stream_seed
-from core.errors import InputError
+from core.errors import InputError, RunError
 from core.experiment.experiment import Experiment
 from core.records import Indices
 from core.runs.curves import CurveBuilder
@@ -118,16 +119,25 @@ class Trainer(Stateful):
             while not baseline.done:
                 baseline.loop.step()
             self.add_baseline(baseline.results())
+        self.save()
+        self.archive.wait()
 
     def _resume(self) -> None:
         folder = self.folder
         self.manifest = folder.manifest()
+        games = len(self.manifest.minecraft)
+        if games != (len(self.minecraft.statuses) if self.minecraft else 0):
+            world = f"{games} game(s): give --minecraft as often" if games else "the simulator"
+            raise InputError(
+                f"{folder.path} goes on only in {world}. For another world, "
+                f"start a new run with --policy {folder.policy}."
+            )
         about, state = read_arrays(folder.checkpoint, "checkpoint")
         try:
             restore(self, state)
         except (KeyError, ValueError, TypeError):
             raise InputError(
-                f"{folder.checkpoint} does not fit this run's agent and world."
+                f"{folder.checkpoint} does not fit this run's agent and task."
             ) from None
         if not folder.episodes.exists() or folder.episodes.stat().st_size < self.log.length:
             raise InputError(
@@ -178,7 +188,7 @@ class Trainer(Stateful):
         try:
             if self.selection.underway:
                 self.selection.step(self.seconds)
-            elif self._needs_evaluation():
+            elif self._needs_evaluation() and not (draining and loop.in_progress):
                 totals = self.totals.model_copy(update={"episodes": loop.ended})
                 self.selection.begin(self.latest_policy(), totals, is_last=self.share_spent >= 1)
             else:
@@ -214,7 +224,9 @@ class Trainer(Stateful):
     def save(self) -> None:
         """Begin to write a checkpoint."""
         self.flush()
-        self.archive.store(self.record(), capture(self))
+        # A learner that has diverged must not replace the last good checkpoint and policy.
+        if all(np.isfinite(array).all() for array in self.agent.policy().values()):
+            self.archive.store(self.record(), capture(self))
         self._saved_at, self._saved_episodes = self.seconds, self.loop.ended + self.loop.lost
 
     def close(self) -> None:
@@ -226,6 +238,8 @@ class Trainer(Stateful):
             self.archive.wait(forgiving=True)
             self.save()
             self.archive.wait()
+        if self.log.is_locked:
+            raise RunError(f"Another program holds {self.log.path}. Close it, then --resume.")
 
     def latest_policy(self) -> Policy:
         return Policy.of(self.agent, self.loop.decisions, self.schedule.rounds(self.loop.decisions))

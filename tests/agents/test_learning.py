@@ -105,6 +105,8 @@ def test_the_example_task_adds_a_feature_and_a_reward(tmp_path):
             RunError,
             r"shape \(2,\), not",
         ),
+        ('policy_arrays = ("table",)', "pass", InputError, "must name what it learns"),
+        ("def learn(", "def study(", InputError, "needs a method `learn`"),
         ("1000.0", "math.nan", RunError, "no longer finite"),
     ],
 )

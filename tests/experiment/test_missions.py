@@ -120,6 +120,7 @@ def test_an_oblong_room_with_armour_and_the_defaults_of_a_bare_mission(tmp_path)
         ),
         ('<DrawSphere x="5" y="4" z="-5" radius="1" type="stone"/>', "Obstacles block 5 cells"),
         ('<DrawEntity x="3" y="4" z="3" type="Creeper"/>', "other than zombies: Creeper"),
+        ('<DrawEntity x="3" y="12" z="3" type="Zombie"/>', "1 of its mobs start outside"),
         ('<DrawEntity x="30" y="4" z="3" type="Zombie"/>', "1 of its mobs start outside"),
         ('<DrawCuboid x1="-9" y1="4" z1="5" x2="9" y2="6" z2="9" type="air"/>', "no mob to fight"),
     ],

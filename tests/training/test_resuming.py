@@ -3,18 +3,20 @@ import random
 import subprocess
 import time
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from core import api
-from core.errors import InputError
+from core.errors import InputError, RunError
 from core.runs import storage
 from core.runs.episodes import read_csv
 from core.runs.folder import RunFolder
+from core.runs.record import RunRecord
 from core.training.resuming import experiment_to_resume
 from core.training.trainer import Trainer
-from tests.helpers import MAIN
+from tests.helpers import MAIN, closed_port
 
 
 def assert_same_run(one, other):
@@ -104,3 +106,38 @@ def test_resuming_keeps_the_runs_settings_and_takes_a_new_budget(tmp_path):
         experiment_to_resume(folder, named, {"mobs.damage": 2})
     with pytest.raises(InputError, match="a run of boss-duel, not of horde"):
         experiment_to_resume(folder, api.load_experiment("horde"), {})
+
+
+def test_a_learner_that_diverges_keeps_its_last_good_policy(tmp_path):
+    def poison(trainer):
+        if trainer.loop.decisions > 2000:
+            trainer.agent.q[:] = np.nan
+
+    experiment = api.load_experiment("boss-duel", {"training.evaluate_every": 0})
+    with pytest.raises(RunError, match="no longer finite"):
+        api.train(experiment, tmp_path, should_stop=poison)
+    assert np.isfinite(RunRecord.read(RunFolder(tmp_path)).policy.arrays["q"]).all()
+
+
+def test_episodes_wait_while_a_spreadsheet_holds_the_log(tmp_path, monkeypatch):
+    experiment, usual_open = api.load_experiment("boss-duel", {"training.episodes": 300}), Path.open
+
+    def lock_the_log(trainer):
+        def refuse(path, *arguments, **options):
+            if path == trainer.folder.episodes:
+                raise PermissionError
+            return usual_open(path, *arguments, **options)
+
+        monkeypatch.setattr(Path, "open", refuse)
+
+    with pytest.raises(RunError, match="Another program holds"):
+        api.train(experiment, tmp_path, should_stop=lock_the_log)
+    monkeypatch.setattr(Path, "open", usual_open)
+    assert api.train(experiment, tmp_path, resume=True).manifest.totals.episodes == 300
+
+
+def test_a_run_goes_on_only_in_its_own_world(tmp_path):
+    experiment = api.load_experiment("boss-duel", {"training.episodes": 2})
+    api.train(experiment, tmp_path)
+    with closed_port() as game, pytest.raises(InputError, match="goes on only in the simulator"):
+        api.train(experiment, tmp_path, [game], resume=True)

@@ -40,6 +40,9 @@ def test_a_failed_run_loses_no_other_and_repeating_finishes_what_is_missing(tmp_
     runs = [RunFolder(path.parent) for path in (tmp_path / "study").glob("runs/*/*/run.json")]
     assert sorted(run.manifest().settings["mobs"]["damage"] for run in runs) == [1, 1, 7, 7]
     assert {len(read_csv(run.held_out)) for run in runs} == {1000}
+    code.write_text(code.read_text() + "# edited\n")
+    with pytest.raises(InputError, match="an earlier version of your code"):
+        study(tmp_path / "study", agents, 1, sweeps)
 
 
 def test_a_dask_cluster_with_no_shared_disk_gives_the_same_runs(tmp_path, monkeypatch):
@@ -73,6 +76,8 @@ def test_a_study_never_mixes_settings(tmp_path):
     list(study(tmp_path, ["random"], 1).run(workers=1))
     with pytest.raises(InputError, match="a study with other settings"):
         study(tmp_path, ["random"], 2, **{"mobs.damage": 1})
+    with pytest.raises(InputError, match="'random, seed 0', which this command leaves out"):
+        study(tmp_path, ["scripted"], 1)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from tests.helpers import mission_with
 
 
 def sent_for(experiment):
-    mission = MissionXml(experiment).starting_at(Pose(1e-5, 2.5, -90), 0)
+    mission = MissionXml(experiment).starting_at(Pose(1e-5, 2.5, -90), 0, new_world=True)
     ports = protocol.Ports(1, 2, 3)
     return protocol.mission_init(mission, "0.37.0", "id", ("127.0.0.1", 10000), "127.0.0.1", ports)
 
@@ -155,7 +155,7 @@ def test_the_boss_is_scaled_under_minecrafts_health_cap():
 def test_no_chat_is_long_enough_to_be_cut():
     extremes = {"mobs.speed": 0.123456789, "mobs.armour": 29.99, "mobs.damage": 2047.5}
     commands = SetUp(load_experiment("boss-duel", extremes)).summon(
-        [Spawn("Zombie", Pose(-1e7, -1e7, -179.9))]
+        [Spawn("Zombie", Pose(-1e7, -1e7, -179.9), 255)]
     )
     assert max(map(len, commands)) <= 256
 

@@ -9,6 +9,7 @@ from core.worlds.contract import Status
 from core.worlds.minecraft.faults import Fault
 from core.worlds.minecraft.observation import Observation
 from core.worlds.minecraft.referee import Referee
+from tests.helpers import mission_with
 
 
 def entity(name, key, life=20):
@@ -83,3 +84,34 @@ def test_a_wound_that_healing_hides_still_counts():
     judge = referee(**{"player.regeneration": True})
     judge.observe(seen(9001, life=18, DamageTaken=12370))
     assert judge.player.damage_taken == 3
+
+
+def daylight_referee(tmp_path, kind):
+    mission = mission_with(
+        tmp_path, ("18000", "6000"), ('y2="7"', 'y2="8"'), ('"Zombie"', f'"{kind}"')
+    )
+    return Referee(load_experiment(mission), "Fighter", ["z"], 1)
+
+
+def test_a_mob_that_burns_far_away_earns_nothing_however_the_player_swings(tmp_path):
+    judge = daylight_referee(tmp_path, "Zombie")
+    for life in range(20, -1, -1):
+        judge.note_swing()
+        judge.observe(seen(mob=None, extras=[entity("Zombie", "z", life) | {"x": 9}]))
+    assert (judge.player.status, judge.player.kills, judge.player.damage_dealt) == (
+        Status.WIN,
+        0,
+        0,
+    )
+
+
+def test_a_creeper_that_blows_up_is_gone_and_no_kill(tmp_path):
+    judge = daylight_referee(tmp_path, "Creeper")
+    judge.observe(seen(mob=None, extras=[entity("Creeper", "z")]))
+    for _ in range(22):
+        judge.observe(seen(life=4, mob=None))
+    assert (judge.player.status, judge.player.kills, judge.player.damage_taken) == (
+        Status.WIN,
+        0,
+        16,
+    )

@@ -16,7 +16,8 @@ class Mission:
     armour: tuple[str, ...]
     time_limit_ms: int | None
     ms_per_tick: int
-    agents: int
+    allows_spawning: bool
+    unplayable: tuple[str, ...]  # why neither world can play it
     # Why the simulator cannot play this mission, in sentences. Settings can lift some reasons:
     terrain_reasons: tuple[str, ...]  # lifted by `arena.width` and `arena.depth`
     other_reasons: tuple[str, ...]

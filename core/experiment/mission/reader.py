@@ -9,11 +9,12 @@ from core.errors import InputError
 from core.experiment.mission import document as xml
 from core.experiment.mission.document import Element, MissionError
 from core.experiment.mission.model import Mission
-from core.experiment.mission.survey import Survey, survey
-from core.experiment.mission.terrain import WORLD_HEIGHT, build_terrain, flat_layers
+from core.experiment.mission.survey import Survey, landing, survey
+from core.experiment.mission.terrain import WORLD_HEIGHT, Point, build_terrain, flat_layers
 from core.experiment.places import Pose, Spawn
 
 FIRST_ARMOUR_SLOT = 36
+MOST_CREATURES = 1000
 DAY_TICKS = 24_000
 DUSK, DAWN = 12_542, 23_460  # between these the undead do not burn
 
@@ -36,14 +37,20 @@ def _read(root: Element) -> Mission:
     placement = xml.find(agent, "AgentStart/Placement")
     time_limit_ms = _time_limit_ms(handlers, agent)
 
-    ground, creatures = _survey(handlers, placement)
-    mobs = tuple(Spawn(xml.attribute(mob, "type"), _pose(mob)) for mob in creatures)
+    ground, mobs = _survey(handlers, placement)
     inventory = {
         xml.integer(item, "slot"): xml.attribute(item, "type")
         for item in xml.find_all(agent, "AgentStart/Inventory/*")
     }
     armour_slots = range(FIRST_ARMOUR_SLOT, FIRST_ARMOUR_SLOT + len(rules.ARMOUR_PIECES))
     agents = len(xml.find_all(mission, "AgentSection"))
+    allows_spawning = xml.flag(
+        mission, "ServerSection/ServerInitialConditions/AllowSpawning", default=False
+    )
+    spawner = "spawners add" if ground.has_spawners else "the game adds"
+    unplayable = [f"It has {agents} agents; only one can play."] * (agents > 1)
+    if ground.floor_y >= WORLD_HEIGHT:
+        unplayable.append("It needs a Placement on the ground, whose height is unknown.")
     burning = ground.under_sky and _has_sunshine(mission, time_limit_ms)
     return Mission(
         xml=etree.tostring(mission, encoding="unicode", with_tail=False),
@@ -55,14 +62,15 @@ def _read(root: Element) -> Mission:
         armour=tuple(inventory[slot] for slot in armour_slots if slot in inventory),
         time_limit_ms=time_limit_ms,
         ms_per_tick=_ms_per_tick(mission),
-        agents=agents,
+        allows_spawning=allows_spawning,
         terrain_reasons=(
             *ground.flaws,
             *(["The arena is open to daylight, in which zombies burn."] if burning else []),
-            *_spawning_reasons(mission, ground),
+            *[f"AllowSpawning is on, so {spawner} mobs during the fight."] * allows_spawning,
             *_decorator_reasons(handlers),
         ),
-        other_reasons=tuple(_agent_reasons(agent, agents)),
+        other_reasons=tuple(_agent_reasons(agent)),
+        unplayable=tuple(unplayable),
     )
 
 
@@ -70,23 +78,35 @@ def _pose(element: Element) -> Pose:
     return Pose(xml.number(element, "x"), xml.number(element, "z"), xml.number(element, "yaw", 0.0))
 
 
-def _survey(handlers: Element, placement: Element | None) -> tuple[Survey, list[Element]]:
+def _block_of(element: Element) -> Point:
+    x, y, z = (math.floor(xml.number(element, axis)) for axis in "xyz")
+    return x, y, z
+
+
+def _spawn(creature: Element, y: int) -> Spawn:
+    return Spawn(xml.attribute(creature, "type"), _pose(creature), y)
+
+
+def _survey(handlers: Element, placement: Element | None) -> tuple[Survey, tuple[Spawn, ...]]:
     drawing = xml.find_all(handlers, "DrawingDecorator/*")
-    x, y, z = (
-        (0, WORLD_HEIGHT, 0)
-        if placement is None
-        else (math.floor(xml.number(placement, axis)) for axis in "xyz")
-    )
+    creatures = xml.find_all(handlers, "DrawingDecorator/DrawEntity")
+    if len(creatures) > MOST_CREATURES:
+        raise MissionError(
+            creatures[-1].sourceline, f"it draws more than {MOST_CREATURES:,} creatures."
+        )
+    start = (0, WORLD_HEIGHT, 0) if placement is None else _block_of(placement)
     generator = xml.find(handlers, "FlatWorldGenerator")
     if generator is None:
-        flaw = "Its terrain is not a flat world."
-        creatures = [element for element in drawing if xml.name_of(element) == "DrawEntity"]
-        return Survey(None, y, under_sky=True, has_spawners=False, flaws=[flaw]), creatures
-    terrain = build_terrain(flat_layers(generator), drawing, (x, z))
-    ground = survey(terrain, (x, y, z))
+        flaws = ["Its terrain is not a flat world."]
+        ground = Survey(None, start[1], under_sky=True, has_spawners=False, flaws=flaws)
+        return ground, tuple(_spawn(each, _block_of(each)[1]) for each in creatures)
+    terrain = build_terrain(flat_layers(generator), drawing, (start[0], start[2]))
+    ground = survey(terrain, start)
     if placement is None and drawing:
         ground.flaws.append("It has no Placement, so the player may start outside the drawing.")
-    return ground, terrain.creatures
+    return ground, tuple(
+        _spawn(each, landing(terrain, _block_of(each))) for each in terrain.creatures
+    )
 
 
 def _time_limit_ms(handlers: Element, agent: Element) -> int | None:
@@ -118,13 +138,6 @@ def _has_sunshine(mission: Element, time_limit_ms: int | None) -> bool:
     return start < DUSK or start + lasts >= DAWN
 
 
-def _spawning_reasons(mission: Element, ground: Survey) -> list[str]:
-    if not xml.flag(mission, "ServerSection/ServerInitialConditions/AllowSpawning", default=False):
-        return []
-    source = "spawners add" if ground.has_spawners else "the game adds"
-    return [f"AllowSpawning is on, so {source} mobs during the fight."]
-
-
 def _decorator_reasons(handlers: Element) -> list[str]:
     names = {xml.name_of(handler) for handler in handlers} - {"DrawingDecorator"}
     return [
@@ -132,8 +145,8 @@ def _decorator_reasons(handlers: Element) -> list[str]:
     ]
 
 
-def _agent_reasons(agent: Element, agents: int) -> list[str]:
-    reasons = [f"It has {agents} agents."] if agents > 1 else []
+def _agent_reasons(agent: Element) -> list[str]:
+    reasons = []
     if (mode := agent.get("mode", "Survival")) not in ("Survival", "Adventure"):
         reasons.append(f"The player is in {mode} mode.")
     if xml.find(agent, "AgentHandlers/AgentQuitFromReachingPosition") is not None:

@@ -20,17 +20,31 @@ class Survey(NamedTuple):
     flaws: list[str]  # what makes it more than a flat, empty floor
 
 
-def survey(terrain: Terrain, start: Point) -> Survey:
-    blocks = terrain.blocks
-    x, z = start[0] - terrain.origin[0], start[2] - terrain.origin[2]
-    y = min(max(start[1], 1), WORLD_HEIGHT - HEADROOM)
-    flaws = []
-    if _blocks_the_way(blocks[x, y : y + 2, z]).any():
-        flaws.append("The player starts inside a block.")
-    while y < WORLD_HEIGHT - HEADROOM and _blocks_the_way(blocks[x, y : y + 2, z]).any():
+def _column_at(terrain: Terrain, point: Point) -> tuple[Array, int]:
+    """The blocks above and below a point, and its height among them. The edge is undrawn."""
+    width, _, depth = terrain.blocks.shape
+    x = min(max(point[0] - terrain.origin[0], 0), width - 1)
+    z = min(max(point[2] - terrain.origin[2], 0), depth - 1)
+    return terrain.blocks[x, :, z], min(max(point[1], 1), WORLD_HEIGHT - HEADROOM)
+
+
+def landing(terrain: Terrain, point: Point) -> int:
+    """The height at which someone who is put at a point comes to stand."""
+    column, y = _column_at(terrain, point)
+    solid = _blocks_the_way(column).tolist()
+    while y < WORLD_HEIGHT - HEADROOM and (solid[y] or solid[y + 1]):
         y += 1
-    while y > 1 and blocks[x, y - 1, z] == Block.AIR:
+    while y > 1 and column[y - 1] == Block.AIR.value:
         y -= 1
+    return y
+
+
+def survey(terrain: Terrain, start: Point) -> Survey:
+    blocks, y = terrain.blocks, landing(terrain, start)
+    x, z = start[0] - terrain.origin[0], start[2] - terrain.origin[2]
+    column, placed = _column_at(terrain, start)
+    buried = _blocks_the_way(column[placed : placed + 2]).any()
+    flaws = ["The player starts inside a block."] if buried else []
 
     free = ~(_blocks_the_way(blocks[:, y]) | _blocks_the_way(blocks[:, y + 1]))
     reached = _flood(free, x, z)

@@ -48,6 +48,8 @@ class SetUp:
         self.scale, self._sharpness = scale_boss(experiment)
         self.mob_health = experiment.settings.mobs.health / self.scale
         self.pitch = LOW_MOB_PITCH if BELOW_EYE_LEVEL & set(self._fight.mobs) else 0.0
+        # Known for certain only where the terrain is understood.
+        self.floor_y = None if self._fight.reasons else self._fight.floor_y
         self.kinds = {*self._fight.mobs, *(mob.kind for mob in self._fight.bystanders)}
         for kind in self.kinds:
             _word(kind.lower())
@@ -55,10 +57,13 @@ class SetUp:
 
     def _rules(self) -> list[str]:
         settings = self._experiment.settings
+        spawning = self._experiment.mission.allows_spawning and not self._fight.plain_room
         return [
             "chat /gamerule sendCommandFeedback false",
             f"chat /gamerule naturalRegeneration {str(settings.player.regeneration).lower()}",
             "chat /gamerule doMobLoot false",
+            # On Hard, zombies call reinforcements whatever the mission allows.
+            f"chat /gamerule doMobSpawning {str(spawning).lower()}",
             f"chat /difficulty {settings.arena.difficulty}",
         ]
 
@@ -88,9 +93,9 @@ class SetUp:
         """With data given, the game adds no babies or gear at random."""
         commands = [
             f"chat /summon {command_name(kind)} "
-            f"{pose.x:.3f} {self._fight.floor_y:.3f} {pose.z:.3f} "
+            f"{pose.x:.3f} {y:.3f} {pose.z:.3f} "
             f"{{Rotation:[{pose.yaw:.1f}f,0f],PersistenceRequired:1}}"
-            for kind, pose in [*mobs, *self._fight.bystanders]
+            for kind, pose, y in [*mobs, *self._fight.bystanders]
         ]
         # One change a command, as chat is cut at 256 characters.
         changes = [

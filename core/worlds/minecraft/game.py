@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from itertools import repeat
 
 from core import rules
 from core.errors import RunError
@@ -28,6 +29,7 @@ from core.worlds.starts import StartPlan
 RETRY_SECONDS = (0.01, 1.0)  # the first pause, which doubles up to the second
 QUIT_SECONDS = 2.0
 TICKS_TO_MEASURE = 20
+MOST_UNANSWERED = 60  # ticks; after more, the episode says nothing about the agent
 
 
 @dataclass
@@ -71,6 +73,8 @@ class Game:
         self._seeds: asyncio.Queue[int] = asyncio.Queue()
         self._referee: Referee | None = None
         self._keyboard = Keyboard()
+        # Once, to be rid of another run's drawing. Every episode would take 10 s and leak memory.
+        self._needs_new_world = True
         self._running = False  # a mission has begun and is not known to have ended
         self.status = GameStatus(address, nominal_rate=1000 / self._mission.ms_per_tick)
         self.available = False
@@ -114,8 +118,12 @@ class Game:
 
     async def _play(self, seed: int) -> None:
         start, *poses = (Pose(*pose) for pose in self._plan.draw(seed).tolist())
-        mobs = list(map(Spawn, self._experiment.fight.mobs, poses))
-        await self._start(self._mission.starting_at(start, self._set_up.pitch))
+        fight = self._experiment.fight
+        mobs = list(map(Spawn, fight.mobs, poses, fight.mob_heights or repeat(fight.floor_y)))
+        await self._start(
+            self._mission.starting_at(start, self._set_up.pitch, self._needs_new_world)
+        )
+        self._needs_new_world = False
 
         self.status.doing, name = "setting up", self._mission.player_name
         staging = Staging(self._set_up, name, self._transport.send, self._look)
@@ -159,6 +167,8 @@ class Game:
         began = time.perf_counter()
         observations: list[Observation | None] = [first]
         while True:
+            if len(observations) > MOST_UNANSWERED:
+                raise Fault(f"the game played {len(observations)} ticks without the agent")
             # Every observation counts toward the score, but only the newest is answered.
             newer = False
             for observation in observations:

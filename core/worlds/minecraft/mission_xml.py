@@ -61,8 +61,10 @@ class MissionXml:
         # Gear is handed out by command, but only an Inventory makes the mod clear the old.
         _ensure(_ensure(self._agent, "AgentStart"), "Inventory")
 
-    def starting_at(self, pose: Pose, pitch: float) -> str:
+    def starting_at(self, pose: Pose, pitch: float, new_world: bool) -> str:
         """The mission on one line."""
+        generator = xml.require(self._root, "ServerSection/ServerHandlers/*")
+        generator.set("forceReset", str(new_world).lower())
         placement = _ensure(xml.require(self._agent, "AgentStart"), "Placement")
         place = {
             "x": pose.x,
@@ -85,7 +87,10 @@ class MissionXml:
             _remove(self._root, "ServerSection/ServerInitialConditions/AllowSpawning")
             handlers.insert(1, self._room(handlers, self._fight.walls))
 
-        _remove(self._agent, "AgentHandlers/AgentQuitFromTimeUp")
+        # The link ends the fight. Any other end would drop the episode, and bias the results.
+        for handler in xml.find_all(self._agent, "AgentHandlers/*"):
+            if xml.name_of(handler).startswith("AgentQuitFrom"):
+                _remove(self._agent, f"AgentHandlers/{xml.name_of(handler)}")
         _remove(handlers, "ServerQuitFromTimeUp")
         _add(handlers, "ServerQuitFromTimeUp", timeLimitMs=self._fight.time_limit_ms + SET_UP_MS)
         _ensure(handlers, "ServerQuitWhenAnyAgentFinishes")

@@ -1,5 +1,7 @@
 """Follows one fight through its observations, and tells what happened from what went wrong."""
 
+import math
+
 from core.experiment.experiment import Experiment
 from core.records import Table
 from core.worlds.contract import MobView, PlayerView, Snapshots, Status
@@ -8,6 +10,8 @@ from core.worlds.minecraft.observation import Entity, Observation
 
 MOST_UNSEEN = 20  # observations in a row without the player or a living mob
 SWING_CREDIT = 30  # observations after a swing within which a mob's wound is the player's doing
+# Where sun or lava may hurt mobs too, the wound must follow sooner, and be within this many blocks.
+CLOSE_SWING_CREDIT, CLOSE_DISTANCE = 6, 5.0
 LONGEST_SKIP = 40  # ticks; in a longer gap a whole exchange of blows could hide
 
 
@@ -25,6 +29,7 @@ class Referee:
         self._mobs: Table[MobView] = self.snapshot.mobs[0]
         self._seen = 0
         self._last_seen = dict.fromkeys([name, *mob_ids], 0)
+        self._creepers: set[str] = set()
         self._swung_at = -SWING_CREDIT
         self._first_time: int | None = None
         self._first_damage: int | None = None
@@ -41,10 +46,12 @@ class Referee:
             self._follow_player(own, observation)
             self._follow_mobs(observation)
             self._judge()
-        for who, last_seen in self._last_seen.items():
-            if self._seen - last_seen > MOST_UNSEEN:
+        for who in [who for who, at in self._last_seen.items() if self._seen - at > MOST_UNSEEN]:
+            if who not in self._creepers:
                 what = "the player" if who == self._name else "a living mob"
                 raise Fault(f"{what} is missing from the observations")
+            self._mobs[self._columns[who]].health = 0.0  # it has blown up, and left no corpse
+            del self._last_seen[who]
         return bool(own)
 
     def note_death(self) -> None:
@@ -94,7 +101,7 @@ class Referee:
     def _follow_mob(self, entity: Entity, health: float) -> None:
         mob = self._mobs[self._columns[entity.id]]
         if health < mob.health:
-            if self._seen - self._swung_at <= SWING_CREDIT:
+            if self._may_have_hit(mob):
                 self.player.damage_dealt += mob.health - health
                 self.player.kills += health == 0
             elif self._strict:
@@ -106,10 +113,19 @@ class Referee:
             entity.yaw,
         )
         mob.health, mob.present = health, True
+        if entity.name == "Creeper":
+            self._creepers.add(entity.id)
         if health > 0:
             self._last_seen[entity.id] = self._seen
         else:
             self._last_seen.pop(entity.id, None)
+
+    def _may_have_hit(self, mob: MobView) -> bool:
+        since_swing = self._seen - self._swung_at
+        if self._strict:
+            return since_swing <= SWING_CREDIT
+        distance = math.hypot(mob.x - self.player.x, mob.z - self.player.z)
+        return since_swing <= CLOSE_SWING_CREDIT and distance <= CLOSE_DISTANCE
 
     def _judge(self) -> None:
         if self.player.health == 0:

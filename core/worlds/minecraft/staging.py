@@ -55,7 +55,7 @@ class Staging:
         charged_at = self._seen + CHARGE_TICKS
         await self._wait(
             lambda seen, own: (
-                _player_problem(own, start)
+                _player_problem(own, start, self._set_up.floor_y)
                 or "a mob is left over" * bool(seen.hostiles())
                 or "the sword is not charged" * (self._seen < charged_at)
             )
@@ -81,7 +81,9 @@ class Staging:
 
     def _mob_problem(self, seen: list[Entity], wanted: list[Spawn]) -> str:
         if Counter(mob.name for mob in seen) != Counter(mob.kind for mob in wanted):
-            return f"there are {len(seen)} mobs, not {len(wanted)}"
+            return (
+                f"there are {len(seen)} mobs, not {len(wanted)} (a saved world must allow cheats)"
+            )
         health = self._set_up.mob_health
         for mob in seen:
             if (self._set_up.sets_health or mob.name == "Zombie") and not _is(mob.life, health):
@@ -95,11 +97,13 @@ def _is(life: float | None, health: float) -> bool:
     return math.isclose(life or 0.0, health, rel_tol=1e-4)
 
 
-def _player_problem(own: Entity, start: Pose) -> str:
+def _player_problem(own: Entity, start: Pose, floor_y: float | None) -> str:
     if not _is(own.life, rules.PLAYER_HEALTH):
         return f"the player has {own.life:g} health"
     if math.dist((own.x, own.z), start[:2]) > PLAYER_TOLERANCE:
         return "the player is in the wrong place"
+    if floor_y is not None and abs(own.y - floor_y) > PLAYER_TOLERANCE:
+        return "the player is not on the floor"
     if abs(math.remainder(own.yaw - start.yaw, 360)) > YAW_TOLERANCE:
         return "the player faces the wrong way"
     return ""

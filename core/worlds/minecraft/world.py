@@ -10,7 +10,6 @@ import numpy as np
 
 from core.errors import InputError, RunError
 from core.experiment.experiment import Experiment
-from core.experiment.fight import NO_OPPONENT
 from core.records import Indices, table
 from core.worlds.contract import Controls, Snapshots, Status
 from core.worlds.minecraft.address import Address
@@ -57,7 +56,9 @@ class Minecraft:
     def step(self) -> Indices:
         began = time.perf_counter()
         self._loop.run_until_complete(self._wait_for_news())
-        self._waited += time.perf_counter() - began
+        # A game that is making a world has a deadline of its own.
+        if not any(status.doing == "loading" for status in self.statuses):
+            self._waited += time.perf_counter() - began
         for task in self._tasks:
             if task.done():
                 task.result()
@@ -100,8 +101,7 @@ class Minecraft:
 
     def _check_patience(self, played: bool) -> None:
         statuses = self.statuses
-        # A game that is making a world, or waiting for us, is not away.
-        if played or any(s.doing in ("loading", "ready") and not s.problem for s in statuses):
+        if played or any(s.doing == "ready" and not s.problem for s in statuses):
             self._waited = 0.0
         if not self.gives_up:
             return
@@ -117,9 +117,7 @@ class Minecraft:
 
 
 def _require_playable(experiment: Experiment, addresses: Sequence[Address]) -> None:
-    if experiment.mission.agents > 1:
-        raise InputError(f"The mission has {experiment.mission.agents} agents; only one can play.")
-    if not experiment.fight.mobs:
-        raise InputError(f"The mission cannot be played. {NO_OPPONENT}")
+    if experiment.fight.unplayable:
+        raise InputError(f"The mission cannot be played. {' '.join(experiment.fight.unplayable)}")
     if len(set(addresses)) < len(addresses):
         raise InputError("A game can play only one arena. Give each address once.")

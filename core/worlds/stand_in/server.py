@@ -195,7 +195,7 @@ class StandIn:
             if not drawn_over:
                 level.add(name, pose)
         for mob in mission.mobs:
-            level.add(*mob)
+            level.add(mob.kind, mob.pose)
         self._level, self._world = level, rulebook.world
         return level
 
