@@ -115,3 +115,9 @@ def test_a_fault_in_a_users_agent_is_pointed_at(old, new, error, words, tmp_path
     experiment = api.load_experiment("boss-duel").with_agent(f"{tmp_path / 'bad.py'}:MyAgent")
     with pytest.raises(error, match=words):
         api.train(experiment, tmp_path / "run")
+
+
+@pytest.mark.parametrize("example", ["my_agent.py", "my_task.py"])
+def test_the_manual_shows_the_examples_as_they_are(example):
+    code = (EXAMPLES / example).read_text().split("\n", 2)[2]
+    assert code in (EXAMPLES.parent / "your-own-agent.md").read_text(encoding="utf-8")
