@@ -7,9 +7,12 @@ import sys
 from importlib import resources
 from pathlib import Path
 
-# First, or pyqtgraph and qasync would pick PyQt where it is installed too.
-from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler  # isort: skip
+import app.qt  # noqa: F401
+
+# isort: split
 import qasync
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -43,10 +46,13 @@ def make_application() -> QApplication:
     return application
 
 
-def share_the_interpreter() -> None:
+def share_the_interpreter(application: QApplication) -> None:
     """Keep the workers from stalling the window, or destroying its objects."""
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.freeze()  # a full collection of all that is imported would take several frames
+    # Collects on the window's thread only. Qt crashes if a worker frees one of its objects.
+    collector = GarbageCollector(interval=0.25)
+    application.aboutToQuit.connect(lambda: collector.timer.stop())
 
 
 def open_window(experiment: Experiment, games: list[Address] | None, policy: Path | None) -> None:
@@ -60,7 +66,7 @@ def open_window(experiment: Experiment, games: list[Address] | None, policy: Pat
         for name in (signal.SIGINT, signal.SIGTERM):
             signal.signal(name, lambda *_: QTimer.singleShot(0, window.close))
         window.show()
-        share_the_interpreter()
+        share_the_interpreter(application)
         window.notices.run(window.monitor.begin(games, policy))
         await window.closed.wait()
 

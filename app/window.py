@@ -124,6 +124,7 @@ class Window(QMainWindow):
         )
 
     async def _save_and_close(self) -> None:
+        self.notices.tell("Saving the run…")
         try:
             await self.monitor.close()
         except Exception as error:

@@ -80,7 +80,7 @@ async def pictures_of_the_window(application):
     theme = Theme(application)
     window = Window(load_experiment("boss-duel"), theme)
     window.show()
-    share_the_interpreter()
+    share_the_interpreter(application)
     await first_run(window)
     await tools(window, theme)
     window.close()

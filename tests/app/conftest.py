@@ -111,6 +111,7 @@ def open_window(qtbot, qapp, qt_loop, stand_in):
     """Opens a window, and returns its User once the run has begun. `games=None` looks for one."""
     users, interval = [], sys.getswitchinterval()
     sys.setswitchinterval(SWITCH_SECONDS)
+    gc.disable()  # as in the app, no worker may collect the window's objects
     asyncio.events._set_running_loop(qt_loop)
 
     def open_one(experiment="boss-duel", games=(), **settings):
@@ -133,3 +134,4 @@ def open_window(qtbot, qapp, qt_loop, stand_in):
     asyncio.events._set_running_loop(None)
     sys.setswitchinterval(interval)
     gc.collect()
+    gc.enable()

@@ -19,7 +19,7 @@ def test_a_click_on_a_curve_replays_that_episode(open_window, tmp_path):
     user = open_window(**SHORT)
     user.finish_training()
     plot, viewer, timeline = user.docks.curves["score"], user.viewer, user.window.timeline
-    user.wait_for(lambda: len(plot.lines["training"][0]) == 200)
+    user.wait_for(lambda: len(plot.lines.get("training", [[]])[0]) == 200)
     wanted = sorted(user.monitor.record.replays)[-6]
     user.click(
         plot.view.viewport(),

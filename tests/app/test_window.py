@@ -155,7 +155,7 @@ def test_plots_and_the_heatmap_answer_the_mouse(open_window):
     plot, heatmap = user.docks.curves["score"], user.docks.heatmap
     user.wait_for(
         lambda: (
-            len(plot.lines["training"][0]) == 300
+            len(plot.lines.get("training", [[]])[0]) == 300
             and np.isfinite(user.inspector.answer.heatmap.values).any()
         )
     )

@@ -135,7 +135,7 @@ def main(scenario, began, *arguments):
     async def drive():
         window = Window(load_experiment("boss-duel"), Theme(application))
         window.show()
-        share_the_interpreter()
+        share_the_interpreter(application)
         driver = Driver(window, float(began))
         await driver.until(lambda: window.windowHandle().isExposed() and driver.ticks)
         print(json.dumps(await getattr(driver, scenario)(*arguments)))
