@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import os
 import socket
 import sys
 from contextlib import closing
@@ -23,10 +24,12 @@ from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.world import Minecraft
 from core.worlds.simulator.world import Simulator
 from core.worlds.stand_in.mishaps import Mishap
+from tests.benchmarks.tools import stand_ins
 from tests.helpers import QUICK_FIGHT, closed_port
 
 COSTLY = {"start-error", "vanishing-mob", "intruder", "oversized", "silence", "crash"}
 HAS_MALMO = bool(importlib.util.find_spec("MalmoPython") or importlib.util.find_spec("malmo"))
+ITS_SCHEMAS = os.environ.get("MALMO_XSD_PATH")
 
 
 def quick(episodes, **settings):
@@ -196,12 +199,17 @@ def test_without_the_malmo_package_its_transport_says_so(monkeypatch, tmp_path):
         api.train(quick(1, **{"minecraft.transport": "malmo"}), tmp_path / "run", [address])
 
 
-@pytest.mark.skipif(not HAS_MALMO, reason="needs Malmo's own Python module on PYTHONPATH")
-def test_microsofts_client_plays_the_stand_in(stand_in, shared, monkeypatch, tmp_path):
-    monkeypatch.setenv("MALMO_XSD_PATH", str(shared / "schemas"))
-    game = stand_in(mishaps=[Mishap.BUSY, Mishap.CRASH, Mishap.START_ERROR], mishap_rate=0.5)
-    experiment = quick(
-        6, **{"minecraft.transport": "malmo", "minecraft.ms_per_tick": 5, "agent": "scripted"}
-    )
-    record = api.train(experiment, tmp_path / "run", [game.address])
-    assert read_csv(record.folder.episodes)["outcome"].to_list() == ["win"] * 6
+@pytest.mark.skipif(
+    not (HAS_MALMO and ITS_SCHEMAS), reason="needs Malmo's own module and MALMO_XSD_PATH"
+)
+def test_microsofts_client_plays_the_stand_in(monkeypatch, tmp_path):
+    monkeypatch.setenv("MALMO_XSD_PATH", ITS_SCHEMAS)
+    settings = {"minecraft.transport": "malmo", "minecraft.ms_per_tick": 5, "agent": "scripted"}
+    faults = [
+        f"--fault={name}" for name in ("busy", "crash", "start-error", "split-frames", "silence")
+    ]
+    # In a process of its own, since the module holds the interpreter while it calls the game.
+    with stand_ins(1, *faults, "--fault-rate=0.5") as games:
+        record = api.train(quick(8, **settings), tmp_path / "run", games)
+    assert read_csv(record.folder.episodes)["outcome"].to_list() == ["win"] * 8
+    assert [event["event"] for event in events(record.folder)].count("episode dropped") >= 3

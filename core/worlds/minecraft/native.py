@@ -53,8 +53,8 @@ class NativeTransport:
             if code == malmo.MissionErrorCode.MISSION_INSUFFICIENT_CLIENTS_AVAILABLE:
                 raise Busy("the game is busy") from None
             if code == malmo.MissionErrorCode.MISSION_BAD_INSTALLATION:
-                raise RunError(f"The malmo package cannot start: {error.message}") from None
-            raise Fault(error.message) from None
+                raise RunError(f"The malmo package cannot start: {error.details.message}") from None
+            raise Fault(error.details.message) from None
         except RuntimeError as error:
             raise RunError(f"The malmo package cannot start: {error}") from None
 
