@@ -60,14 +60,15 @@ def run(scratch):
     unplayed = [
         number for number, cause in zip(dropped, causes, strict=True) if "cannot connect" in cause
     ]
-    false = sum(
-        not agrees(row, truths[row["episode"] - 1 - sum(n < row["episode"] for n in unplayed)])
+    pairs = [
+        (row, truths[row["episode"] - 1 - sum(n < row["episode"] for n in unplayed)])
         for row in rows
-    )
+    ]
+    false = [pair for pair in pairs if not agrees(*pair)]
     outcomes = read_csv(record.folder.episodes)["outcome"].value_counts(sort=True).rows()
     yield (
         "Logged",
-        f"{len(rows)} episodes {outcomes}, of which {false} differ from the stand-in's own account",
+        f"{len(rows)} episodes {outcomes}, of which {len(false)} differ from the stand-in's own account",
     )
     yield (
         "Faults",
@@ -75,3 +76,5 @@ def run(scratch):
     )
     for episode, text in usage.items():
         yield f"At episode {episode}", text
+    for row, truth in false:
+        yield f"Episode {row['episode']}", f"logged {row}, but was {truth}"

@@ -61,7 +61,9 @@ class Staging:
             )
         )
         self._send(self._set_up.summon(mobs))
-        ready, _ = await self._wait(lambda seen, own: self._mob_problem(seen.hostiles(), mobs))
+        ready, own = await self._wait(lambda seen, own: self._mob_problem(seen.hostiles(), mobs))
+        if not _is(own.life, rules.PLAYER_HEALTH):
+            raise _NotReady("the player was hurt before the start")
         return ready, [mob.id for mob in ready.hostiles()]
 
     async def _wait(
@@ -80,6 +82,8 @@ class Staging:
         raise _NotReady(problem)
 
     def _mob_problem(self, seen: list[Entity], wanted: list[Spawn]) -> str:
+        if len(seen) > len(wanted):  # waiting would only let them at the player
+            raise _NotReady(f"there are {len(seen)} mobs, not {len(wanted)}")
         if Counter(mob.name for mob in seen) != Counter(mob.kind for mob in wanted):
             return (
                 f"there are {len(seen)} mobs, not {len(wanted)} (a saved world must allow cheats)"

@@ -49,6 +49,7 @@ class Performance:
         self._observer, self._garbler = Observer(level, rulebook), Garbler(rng)
         self._fight_ticks: int | None = None
         self._at_the_end: Truth | None = None
+        self._taken_before = 0.0  # the last summons, and so in starts that were given up
         if mishap is Mishap.WRONG_START:
             level.player.health /= 2
             level.player.x = level.setup.min_x if mission.arena else level.player.x + 3
@@ -57,7 +58,11 @@ class Performance:
         """As of the tick in which the fight was decided, if it was."""
         level, player = self._level, self._level.player
         left = int((level.zombies["health"] > 0).sum())
-        totals = (int(player.kills), float(player.damage_dealt), float(player.damage_taken))
+        totals = (
+            int(player.kills),
+            float(player.damage_dealt),
+            float(player.damage_taken - self._taken_before),
+        )
         now = Truth(self._mishap, status, bool(player.health <= 0), left, *totals)
         return (self._at_the_end or now)._replace(status=status)
 
@@ -96,6 +101,8 @@ class Performance:
         return "ENDED", "time_up"
 
     def _obey(self, line: str) -> None:
+        if line.startswith("chat /summon"):
+            self._taken_before = self._level.player.damage_taken
         if line.startswith("chat /summon") and self._fight_ticks is None:
             self._fight_ticks = 0
             if self._mishap is Mishap.MISSING_MOB:
