@@ -1,8 +1,10 @@
 """Compiles kernels with numba, releasing the GIL, and caches them for the next start."""
 
 import hashlib
+import os
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -31,16 +33,21 @@ def _cache_folder() -> Path:
     return user_cache_path("zombie-arena", appauthor=False) / "kernels" / digest.hexdigest()[:16]
 
 
-_CACHE_FOLDER = str(_cache_folder())
+_CACHE_FOLDER = _cache_folder()
+with suppress(OSError):
+    _CACHE_FOLDER.mkdir(parents=True, exist_ok=True)
+_CAN_CACHE = os.access(_CACHE_FOLDER, os.W_OK)  # if not, each start compiles again
 
 
 def _compile(function: Function, **options: bool) -> Function:
     config: Any = numba.config
     # numba reads the folder when it wraps a function. Other libraries' kernels keep their own.
-    usual_folder, config.CACHE_DIR = config.CACHE_DIR, _CACHE_FOLDER
+    usual_folder, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE_FOLDER)
     try:
         jit: Any = numba.njit
-        wrap = jit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        wrap = jit(
+            cache=_CAN_CACHE, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
+        )
         return cast("Function", wrap(function))
     finally:
         config.CACHE_DIR = usual_folder

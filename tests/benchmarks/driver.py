@@ -114,6 +114,8 @@ class Driver:
             waits.append(time.perf_counter() - began)
         result["probe"] = sorted(waits)[50]
 
+        window.docks.by_name["runs"].hide()
+        window.docks.runs.tree.clear()
         began = time.perf_counter()
         window.docks.reveal("runs")
         await self.until(window.docks.runs.tree.topLevelItemCount)
