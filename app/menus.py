@@ -20,7 +20,8 @@ from app.models.inspector import Inspector
 from app.models.monitor import Monitor
 from app.models.viewer import Mode, Viewer
 from app.theme import Theme
-from app.toolbar import Toolbar, action, switch
+from app.toolbar import Toolbar
+from app.widgets import action, switch
 from core.experiment.files import load_experiment
 from core.runs.curves import XAxis
 from core.runs.folder import RunFolder

@@ -1,35 +1,15 @@
 """The controls of the run: what to train, where, and how fast."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QComboBox, QSlider, QToolBar, QWidget
+from PySide6.QtWidgets import QComboBox, QSlider, QToolBar
 
 from app import widgets
 from app.models.monitor import Monitor
+from app.widgets import action, switch
 from core.experiment.files import PRESETS, load_experiment
 from core.training.pace import PACES
 
 WORLDS = ("Simulator", "Minecraft")
-
-
-def action(
-    parent: QWidget, text: str, shortcut: str, triggered: Callable[[], object], tip: str = ""
-) -> QAction:
-    result = QAction(text, parent, shortcut=QKeySequence(shortcut), toolTip=tip or text)
-    result.triggered.connect(lambda: triggered())
-    return result
-
-
-def switch(
-    parent: QWidget, text: str, shortcut: str, switched: Callable[[bool], object], tip: str = ""
-) -> QAction:
-    result = QAction(
-        text, parent, shortcut=QKeySequence(shortcut), toolTip=tip or text, checkable=True
-    )
-    result.triggered.connect(switched)
-    return result
 
 
 class Toolbar(QToolBar):

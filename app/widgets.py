@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
@@ -66,3 +67,21 @@ def compact(number: float) -> str:
     if size >= 1e6:
         return f"{number / 1e6:.3g} M"
     return f"{number:,.0f}" if size >= 100 else f"{number:.3g}"
+
+
+def action(
+    parent: QWidget, text: str, shortcut: str, triggered: Callable[[], object], tip: str = ""
+) -> QAction:
+    result = QAction(text, parent, shortcut=QKeySequence(shortcut), toolTip=tip or text)
+    result.triggered.connect(lambda: triggered())
+    return result
+
+
+def switch(
+    parent: QWidget, text: str, shortcut: str, switched: Callable[[bool], object], tip: str = ""
+) -> QAction:
+    result = QAction(
+        text, parent, shortcut=QKeySequence(shortcut), toolTip=tip or text, checkable=True
+    )
+    result.triggered.connect(switched)
+    return result

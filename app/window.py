@@ -116,6 +116,7 @@ class Window(QMainWindow):
         self.setWindowTitle(f"{experiment.name}, {experiment.agent_name} – Zombie Arena")
 
     def _ask_where_to_save_clip(self) -> None:
+        self.inspector.set_probing(False)
         ask_where_to_save(
             self,
             "Save the clip",
@@ -144,7 +145,7 @@ class Window(QMainWindow):
             self.file_menu.study.close()
         with suppress(Exception):
             await self.monitor.abandon()
-        await self.viewer.close()
+        await self.viewer.exhibitions.close()
         await self.notices.finish_jobs()
         self.inspector.close()
         self.closed.set()

@@ -28,7 +28,6 @@ SLOWEST_VELOCITY = 0.003  # sourced: anything slower becomes zero
 
 # Boxes
 HALF_WIDTH = 0.3  # sourced: players and zombies alike
-PLAYER_HEIGHT = 1.8  # sourced
 EYE_HEIGHT = 1.62  # sourced
 ZOMBIE_HEIGHT = 1.95  # sourced
 PUSH = 0.05  # measured

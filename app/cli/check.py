@@ -36,7 +36,7 @@ def check(
         "Arena": "{} x {} inside".format(*fight.arena.size) if fight.arena else "no walls",
         "Start": f"x {start.x:g}, z {start.z:g}, yaw {start.yaw:g}" if start else "at random",
         "Mobs": ", ".join(f"{count} {kind}" for kind, count in found["mobs"].items()) or "none",
-        "Weapon": (fight.weapon or "none") + f", Sharpness {sharpness}" * bool(sharpness),
+        "Weapon": (fight.weapon or "none") + (f", Sharpness {sharpness}" if sharpness else ""),
         "Armour": ", ".join(fight.armour) or "none",
         "Regeneration": "on" if found["regeneration"] else "off",
         "Time limit": f"{fight.time_limit_ms / 1000:g} s",

@@ -42,10 +42,11 @@ def study(
         assignments, seed=seed, episodes=episodes, seconds=seconds, arenas=arenas
     )
     experiment = options.load(source, overrides, task=task)
+    from core.experiment.experiment import is_user_code
     from core.studies.plan import parse_sweeps, split_list
     from core.studies.runner import Study
 
-    names = split_list(agents or experiment.agent_name)
+    names = split_list(experiment.agent_name if agents is None else agents)
     planned = Study(experiment, out, names, seeds, parse_sweeps(sweeps or ()))
     total, failures = len(planned.jobs), []
     done = total - len(planned.missing)
@@ -54,7 +55,8 @@ def study(
         for outcome in planned.run(workers or -1, scheduler):
             done += 1
             bar.update(row, completed=done, description=outcome.job.label)
-            failures += [f"{outcome.job.label}: {outcome.error}"] * bool(outcome.error)
+            if outcome.error:
+                failures.append(f"{outcome.job.label}: {outcome.error}")
             if json:
                 facts = {
                     "run": outcome.job.label,
@@ -63,7 +65,7 @@ def study(
                 }
                 output.print_json(facts | {"done": done, "total": total})
     if len(failures) < total:
-        code = [name for name in [*names, task or ""] if ".py" in name]
+        code = [name for name in [*names, task or ""] if is_user_code(name)]
         write_report([out], out / "report", "episodes", code, json)
     if failures:
         raise RunError(

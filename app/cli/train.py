@@ -96,7 +96,7 @@ def train(
             output.say(
                 f"The best policy won {manifest.best_win_rate:.0%} of its greedy evaluation."
             )
-        output.say(f"Saved in {out}." + " Add --resume to go on." * (not manifest.finished))
+        output.say(f"Saved in {out}." + ("" if manifest.finished else " Add --resume to go on."))
     if not manifest.finished:
         raise Exit(INTERRUPTED)
 

@@ -22,7 +22,7 @@ from app.dialogs.files import ask_for_folder
 from app.models.command import Command, code_options
 from app.models.notices import Notices
 from core.errors import describe
-from core.experiment.experiment import Experiment
+from core.experiment.experiment import Experiment, is_user_code
 from core.experiment.settings import AgentName
 from core.runs.folder import data_folder, save_experiment, unused_path
 
@@ -40,7 +40,8 @@ class StudyDialog(QDialog):
         self.agents |= {f"{own.path}:{own.name}": QCheckBox(own.name)} if own else {}
         for name, box in self.agents.items():
             box.setChecked(
-                name == "random" or (".py" in name if own else name == experiment.settings.agent)
+                name == "random"
+                or (is_user_code(name) if own else name == experiment.settings.agent)
             )
         self.seeds = QSpinBox(minimum=1, maximum=1000, value=5)
         self.sweeps = QLineEdit(
@@ -81,10 +82,15 @@ class StudyDialog(QDialog):
             self._command.cancel()
 
     def _start_or_stop(self) -> None:
-        self.stop() if self._command else self._notices.run(self._study())
+        if self._command:
+            self.stop()
+        else:
+            self._notices.run(self._study())
 
     async def _study(self) -> None:
         self.results.clear()
+        self.bar.setValue(0)
+        self._open.setEnabled(False)
         self.message.setText("Training…")
         self._start.setText("Stop")
         try:
@@ -114,9 +120,8 @@ class StudyDialog(QDialog):
             f"--seeds={self.seeds.value()}",
         ]
         options += [f"--sweep={sweep}" for sweep in self.sweeps.text().split(";") if sweep.strip()]
-        options += [f"--scheduler={self.scheduler.text().strip()}"] * bool(
-            self.scheduler.text().strip()
-        )
+        if scheduler := self.scheduler.text().strip():
+            options.append(f"--scheduler={scheduler}")
         return options + code_options(self._experiment, with_agent=False)
 
     def _take(self, result: dict[str, Any]) -> None:

@@ -70,7 +70,7 @@ class Inspector(QObject):
         self.monitor.changed.connect(self._end_probe_if_moving)
         viewer.changed.connect(lambda: self.set_probing(False))
 
-    def look_back(self, decisions: int | None) -> None:
+    async def look_back(self, decisions: int | None) -> None:
         """Ask the policy that was kept after so many decisions; with None, the current one."""
         record = self.monitor.record
         self._earlier = record.history[decisions]() if record and decisions is not None else None

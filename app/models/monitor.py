@@ -60,16 +60,18 @@ class Monitor(QObject):
         flat_out = self.pace is FASTEST and self.progress.state is State.TRAINING and not self.games
         return 1.0 if flat_out else 0.15
 
+    def is_showing(self, folder: RunFolder) -> bool:
+        return self.record is not None and self.record.folder == folder
+
     def poll(self) -> None:
         """Fetch the session's newest state."""
         newest = self.session.progress if self.session else self.progress
         if newest is not self.progress and newest.state is not State.PREPARING:
             before, self.progress = self.progress, newest
-            if self.progress.error and self.progress.error != before.error:
-                self.paused = self.progress.state is not State.FAILED
-                self.notices.warn(
-                    self.progress.error, *[Offer("Resume", self.carry_on)] * self.paused
-                )
+            if newest.failures > before.failures:
+                self.paused = newest.state is not State.FAILED
+                offers = [Offer("Resume", self.carry_on)] if self.paused else []
+                self.notices.warn(newest.error, *offers)
             elif self.progress.state is not before.state:
                 self._announce()
             self.changed.emit()
@@ -103,10 +105,9 @@ class Monitor(QObject):
 
     def switch_world(self, minecraft: bool) -> None:
         """Begin a run in the other world, from the best policy so far."""
-        games = (self.known_games or [Address.usual()]) if minecraft else []
         policy = self.best_policy
         trained = policy if policy and (policy.about.rounds or not self.record) else None
-        self.notices.run(self.start(self.experiment, games, trained))
+        self.notices.run(self.start(self.experiment, self._games_for(minecraft), trained))
 
     async def load_policy(self, path: Path) -> None:
         policy = await asyncio.to_thread(Policy.load, path)
@@ -129,7 +130,7 @@ class Monitor(QObject):
         self.notices.tell(f"Saved the best policy so far as {path}.")
 
     async def open_run(self, folder: RunFolder) -> None:
-        if self.record and self.record.folder == folder:
+        if self.is_showing(folder):
             return
         record = await asyncio.to_thread(RunRecord.read, folder, self._trusted)
         missing = record.missing_code()
@@ -144,9 +145,13 @@ class Monitor(QObject):
 
     def carry_on(self) -> None:
         """Train on from whatever is shown."""
+        if self.progress.state is State.FAILED:
+            self.notices.warn(self.progress.error)
+            return
         self.notices.clear()
         if self.session:
-            self.session.extend() if self.is_resting else None
+            if self.is_resting:
+                self.session.extend()
             self.pause(False)
         elif self.record:
             self.notices.run(self._resume(self.record))
@@ -155,7 +160,7 @@ class Monitor(QObject):
 
     def pause(self, paused: bool) -> None:
         self.paused = paused
-        if self.progress.error and not paused:
+        if self.progress.state is State.PAUSED and not paused:
             self.notices.clear()
         self._tell_session(lambda session: session.pause(paused))
 
@@ -176,11 +181,14 @@ class Monitor(QObject):
         async with self._switching:
             await self._stop_session()
 
+    def _games_for(self, minecraft: bool) -> list[Address]:
+        return (self.known_games or [Address.usual()]) if minecraft else []
+
     async def _resume(self, record: RunRecord) -> None:
         if missing := record.missing_code():
             raise InputError(f"This run needs its own code. If you trust it, start with {missing}.")
         # A run's folder may come from anyone, so the addresses in it are not called.
-        games = (self.known_games or [Address.usual()]) if record.manifest.minecraft else []
+        games = self._games_for(bool(record.manifest.minecraft))
         opener = partial(Trainer, record.experiment, record.folder, games, resume=True)
         await self._replace(record.experiment, games, Progress(record=record), opener)
         if self.session and record.manifest.finished:

@@ -2,23 +2,16 @@
 
 import asyncio
 from enum import Enum, auto
-from functools import partial
 
-import polars as pl
 from PySide6.QtCore import QObject, Signal
 
+from app.models.exhibitions import Exhibitions
 from app.models.monitor import Monitor
 from core import rules
 from core.errors import InputError
 from core.records import Array
 from core.runs.film import Film
-from core.training.evaluation import random_agent
-from core.training.session import State
-from core.training.stage import Act, HumanAgent, Stage
 
-# While the budget is paced, exhibitions are quick and short so that several fit in.
-TOUR_TIMES_REAL, TOUR_FIGHT_SECONDS = 3, 9
-LONGEST_EXHIBITION = 45  # seconds, while there may be a newer policy to show
 MOST_FRAMES_BEHIND = 3
 
 
@@ -39,11 +32,8 @@ class Viewer(QObject):
         self.position = 0.0  # a frame of the film, or a moment between two
         self.caption = ""
         self.rolling = False
-        self.human: HumanAgent | None = None
+        self.exhibitions = Exhibitions(monitor)
         self._times_real = 1.0
-        self._stage = Stage(self._next_act, self._log_human)
-        self._shown = (False, False)  # whatever must not change during an exhibition
-        self._stage_error = ""
         monitor.replaced.connect(self._restart)
 
     @property
@@ -52,25 +42,20 @@ class Viewer(QObject):
 
     def advance(self, seconds: float) -> None:
         """Move on by the time since the last frame was drawn."""
-        self._direct_stage()
+        self.exhibitions.direct(
+            is_watched=self.mode is not Mode.REPLAY and not self._training_film()
+        )
+        ticks = seconds * rules.TICKS_PER_SECOND
         if self.mode is Mode.REPLAY:
-            if self.film and self.rolling:
-                speed = self.monitor.pace.times_real or 1
-                self.seek(self.position + seconds * rules.TICKS_PER_SECOND * speed, rolling=True)
-            return
-        film = self._live_film()
-        if film:
+            if self.rolling:
+                self.seek(self.position + ticks * (self.monitor.pace.times_real or 1), rolling=True)
+        elif film := self._live_film():
+            # A little behind the newest frame, so that there is always a next one to move toward.
             newest = len(film.players) - 1.0
             is_same = self.film and film.episode == self.film.episode and self.position <= newest
-            wanted = (
-                self.position + seconds * rules.TICKS_PER_SECOND * self._times_real
-                if is_same
-                else newest
-            )
-            self.film, self.position = (
-                film,
-                min(max(wanted, newest - MOST_FRAMES_BEHIND, 0), newest),
-            )
+            wanted = self.position + ticks * self._times_real if is_same else newest
+            self.film = film
+            self.position = min(max(wanted, newest - MOST_FRAMES_BEHIND, 0), newest)
 
     async def replay(self, episode: int) -> None:
         """Show the episode, or the nearest one that has a replay."""
@@ -79,9 +64,10 @@ class Viewer(QObject):
             raise InputError("This run has no replay yet.")
         nearest = min(replays, key=lambda number: abs(number - episode))
         self.film = await asyncio.to_thread(replays[nearest].load)
-        self.caption = f"Replay of episode {nearest:,}" + f", the nearest kept to {episode:,}" * (
-            nearest != episode
-        )
+        self.exhibitions.restart(human=False)
+        self.caption = f"Replay of episode {nearest:,}"
+        if nearest != episode:
+            self.caption += f", the nearest kept to {episode:,}"
         self.position, self.rolling = 0.0, True
         self._enter(Mode.REPLAY)
 
@@ -108,15 +94,11 @@ class Viewer(QObject):
 
     def play(self, wanted: bool) -> None:
         """Hand the exhibition's player to the keyboard, or take it back."""
-        self.human = HumanAgent(self.monitor.experiment) if wanted else None
-        self._stage.cut()
+        self.exhibitions.restart(human=wanted)
         self._enter(Mode.PLAY if wanted else Mode.LIVE)
 
     def go_live(self) -> None:
         self.play(False)
-
-    async def close(self) -> None:
-        await asyncio.wrap_future(self._stage.stop())
 
     def _jump(self, frames: Array, direction: int) -> None:
         beyond = frames[frames > self.frame] if direction > 0 else frames[frames < self.frame][::-1]
@@ -132,13 +114,11 @@ class Viewer(QObject):
 
     def _training_film(self) -> Film | None:
         """The training's own fight, where it is slow enough to follow."""
-        session = self.monitor.session
-        return (
-            session.film if session and self.mode is Mode.LIVE and not self._has_rested() else None
-        )
-
-    def _has_rested(self) -> bool:
-        return self.monitor.is_resting and not self.monitor.games
+        monitor = self.monitor
+        has_ended = monitor.is_resting and not monitor.games
+        if monitor.session and self.mode is Mode.LIVE and not has_ended:
+            return monitor.session.film
+        return None
 
     def _live_film(self) -> Film | None:
         monitor = self.monitor
@@ -151,58 +131,8 @@ class Viewer(QObject):
                 f"{'Random baseline' if monitor.baseline else 'Training'}: episode {film.episode:,}"
             )
             return film
-        if showing := self._stage.showing:
+        if showing := self.exhibitions.showing:
             film, act = showing
             self._times_real, self.caption = act.times_real, act.title
             return film
         return None
-
-    def _direct_stage(self) -> None:
-        monitor, stage = self.monitor, self._stage
-        unseen = self.mode is Mode.REPLAY or self._training_film() is not None
-        stage.frozen = self.mode is not Mode.PLAY and (
-            unseen or (monitor.paused and stage.showing is not None)
-        )
-        shown = (monitor.baseline, monitor.is_resting)
-        if shown != self._shown and self.mode is Mode.LIVE and not monitor.paused:
-            self._shown = shown
-            stage.cut()
-        if stage.error != self._stage_error:
-            self._stage_error = stage.error
-            if stage.error:
-                monitor.notices.warn(stage.error)
-
-    def _next_act(self) -> Act | None:
-        """Called on the stage's thread, so it only reads."""
-        monitor, human = self.monitor, self.human
-        experiment, progress = monitor.experiment, monitor.progress
-        if experiment.fight.reasons or progress.state is State.PREPARING:
-            return None
-        if human:
-            return Act(lambda: human, f"Your fight. {human.instructions}")
-        if monitor.games or progress.latest is None:
-            return None
-        if monitor.baseline:
-            return Act(partial(random_agent, experiment), "Random baseline; learning stands still")
-        policy = (monitor.best_policy if monitor.is_resting else None) or progress.latest
-        make_agent, decisions = partial(policy.agent_for, experiment), policy.about.decisions
-        if monitor.is_resting:
-            return Act(make_agent, f"The best policy, after {decisions:,} decisions")
-        title = (
-            f"The policy after {decisions:,} decisions"
-            if policy.about.rounds > 1
-            else "The untrained policy"
-        )
-        if monitor.pace.tour:
-            return Act(
-                make_agent,
-                f"{title}, at {TOUR_TIMES_REAL}× speed",
-                TOUR_TIMES_REAL,
-                TOUR_FIGHT_SECONDS,
-            )
-        return Act(make_agent, title, seconds=LONGEST_EXHIBITION)
-
-    def _log_human(self, results: pl.DataFrame) -> None:
-        """Called on the stage's thread."""
-        if session := self.monitor.session:
-            session.add_baseline(results)

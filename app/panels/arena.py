@@ -208,9 +208,8 @@ class Arena(QWidget):
         if not len(film.trace):
             return ""
         decision = film.trace[film.decision_at(frame)]
-        return f"Action: {actions[int(decision[ACTION])].name}" + " (exploring)" * int(
-            decision[EXPLORED]
-        )
+        text = f"Action: {actions[int(decision[ACTION])].name}"
+        return f"{text} (exploring)" if decision[EXPLORED] else text
 
     def _waiting_text(self) -> str:
         monitor = self._viewer.monitor

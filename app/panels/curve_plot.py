@@ -24,7 +24,6 @@ from core.runs.record import RunRecord
 
 POINTS = 400
 METRIC_COLOURS = (palette.BLUE, palette.VERMILION)
-BASELINE_COLOURS = {"random": palette.GREY, "human": palette.PURPLE}
 MOST_BASELINE_DOTS = 300
 
 
@@ -76,7 +75,7 @@ class CurvePlot(Plot):
                 curve = run.curves.sample(metric, axis, POINTS, span)
                 entry = f"{run.manifest.name} {name}".strip()
                 self._mean(
-                    entry + " " * (entry in self.lines),
+                    f"{entry} (2)" if entry in self.lines else entry,
                     metric,
                     curve.x,
                     curve.mean,
@@ -109,7 +108,7 @@ class CurvePlot(Plot):
                 {str(key[0]): group for key, group in groups.items()},
             )
         for agent, episodes in self._baselines[1].items():
-            colour = BASELINE_COLOURS.get(agent, palette.GREY)
+            colour = palette.baseline_colour(agent)
             for index, metric in enumerate(self._chart.metrics):
                 values = episodes[metric].to_numpy()
                 if not np.isfinite(values).any():
@@ -138,7 +137,7 @@ class CurvePlot(Plot):
     def _draw_marks(self, record: RunRecord, axis: XAxis) -> None:
         colours = self.theme.colours
         for index, change in enumerate(record.manifest.changes):
-            mark = self.keep(("change", index), pg.InfiniteLine)
+            mark = self.keep((index, change.label, colours.text), pg.InfiniteLine)
             if not hasattr(mark, "label"):
                 mark.label = pg.InfLineLabel(
                     mark, change.label, position=0.2 + 0.2 * (index % 4), color=colours.text

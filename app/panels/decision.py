@@ -11,7 +11,7 @@ from app.models.viewer import Viewer
 from app.theme import Theme
 from core.records import Array
 from core.report import palette
-from core.runs.film import ACTION, EXPLORED, VALUES
+from core.runs.film import ACTION, EXPLORED, VALUES, Film
 from core.tasks import actions_of
 from core.worlds.contract import Status
 
@@ -74,40 +74,42 @@ class Decision(QWidget):
         inspector.answered.connect(self.refresh)
 
     def refresh(self) -> None:
-        film, frame, reading = self._viewer.film, self._viewer.frame, self._inspector.answer.reading
-        if not self.isVisible() or film is None or not len(film.trace):
+        if not self.isVisible():
             return
-        row = film.decision_at(frame)
+        film, reading = self._viewer.film, self._inspector.answer.reading
         if reading and self._inspector.probe:
-            self._show(
-                reading.values, int(reading.values.argmax()), "Probe: it would choose {}", ""
-            )
-        elif (film.episode, row, len(film.trace) > row + 1) != self._drawn:
-            self._drawn = film.episode, row, len(film.trace) > row + 1
-            if film.players[frame].status != Status.FIGHTING:
-                row = max(0, row - 1)  # the last row is the end, where nothing was decided
-            decision, how = film.trace[row], "exploring" if film.trace[row, EXPLORED] else "greedy"
-            terms = zip(
-                palette.TERMS.values(),
-                film.rewards()[row + 1 : row + 2].ravel().tolist(),
-                strict=False,
-            )
-            earned = (
-                ", ".join(f"{name} {value:+.4g}" for (name, _), value in terms if value) or "none"
-            )
-            reward = f"Reward that followed: {earned}" if len(film.trace) > row + 1 else ""
-            self._show(
-                decision[VALUES:],
-                int(decision[ACTION]),
-                f"Decision {row + 1}: {{}} ({how})",
-                reward,
-            )
-            return
-        self._drawn = None if self._inspector.probe else self._drawn
+            if reading.values is not self.bars.values:
+                self._drawn, best = None, int(reading.values.argmax())
+                self._show(reading.values, best, f"Probe: it would choose {self._name(best)}")
+        elif film is None or not len(film.trace):
+            self._drawn = None
+            self._show(np.zeros(0), 0, "")
+        else:
+            self._show_decision(film, self._viewer.frame)
 
-    def _show(self, values: Array, chosen: int, summary: str, reward: str) -> None:
-        names = [action.name for action in actions_of(self._viewer.monitor.experiment)]
-        self.bars.names, self.bars.values, self.bars.chosen = names, values, chosen
+    def _show_decision(self, film: Film, frame: int) -> None:
+        row = film.decision_at(frame)
+        if film.players[frame].status != Status.FIGHTING:
+            row = max(0, row - 1)  # the last row is the end, where nothing was decided
+        has_followed = len(film.trace) > row + 1
+        shown = (film.episode, row, has_followed, self._viewer.mode)
+        if shown == self._drawn:
+            return
+        self._drawn, decision, reward = shown, film.trace[row], ""
+        if has_followed:
+            terms = zip(palette.TERMS.values(), film.rewards()[row + 1], strict=True)
+            earned = ", ".join(f"{name} {value:+.4g}" for (name, _), value in terms if value)
+            reward = f"Reward that followed: {earned or 'none'}"
+        action, how = int(decision[ACTION]), "exploring" if decision[EXPLORED] else "greedy"
+        summary = f"Decision {row + 1}: {self._name(action)} ({how})"
+        self._show(decision[VALUES:], action, summary, reward)
+
+    def _name(self, action: int) -> str:
+        return actions_of(self._viewer.monitor.experiment)[action].name
+
+    def _show(self, values: Array, chosen: int, summary: str, reward: str = "") -> None:
+        self.bars.names = [self._name(action) for action in range(len(values))]
+        self.bars.values, self.bars.chosen = values, chosen
         self.bars.update()
-        self.summary.setText(summary.format(names[chosen]))
+        self.summary.setText(summary)
         self.reward.setText(reward)

@@ -123,72 +123,66 @@ class HeatmapView(QWidget):
         self.update()
 
     def _paint(self, painter: QPainter, heatmap: Heatmap) -> None:
-        colours, line = self._theme.colours, self.fontMetrics().height()
-        low, high = colour_range(heatmap)
-        small = self.font()
-        small.setPointSizeF(0.85 * small.pointSizeF())
-        for panel, title in enumerate(heatmap.titles):
-            area = self.cell_rect(heatmap, panel)
-            painter.fillRect(area, QBrush(QColor(colours.line), Qt.BrushStyle.BDiagPattern))
-            painter.drawImage(area, heat_image(heatmap.values[panel], low, high))
-            painter.setFont(self.font())
-            bright = heat_share(heatmap.values[panel], low, high) > 0.6
-            for row, column in np.argwhere(heatmap.marks[panel] != "").tolist():
-                unknown = np.isnan(heatmap.values[panel, row, column])
-                painter.setPen(
-                    QColor(colours.text if unknown else "black" if bright[row, column] else "white")
-                )
-                painter.drawText(
-                    self.cell_rect(heatmap, panel, row, column),
-                    CENTRE,
-                    str(heatmap.marks[panel, row, column]),
-                )
-            painter.setFont(small)
-            painter.setPen(QColor(colours.text))
-            painter.drawText(QRectF(area.x() - GAP, 0, area.width() + 2 * GAP, line), CENTRE, title)
-            painter.setPen(QColor(colours.faint))
-            cells = [
-                self.cell_rect(heatmap, panel, None, column)
-                for column in range(len(heatmap.x_labels))
-            ]
-            fits = (
-                max(map(painter.fontMetrics().horizontalAdvance, heatmap.x_labels))
-                < cells[0].width()
-            )
-            for cell, text in zip(
-                cells, heatmap.x_labels if fits else heatmap.x_symbols, strict=True
-            ):
-                painter.drawText(
-                    QRectF(cell.x() - GAP, area.bottom(), cell.width() + 2 * GAP, line),
-                    CENTRE,
-                    text,
-                )
+        scale, font = colour_range(heatmap), self.font()
+        painter.setFont(font)
+        for panel in range(len(heatmap.titles)):
+            self._paint_cells(painter, heatmap, panel, scale)
+        font.setPointSizeF(0.85 * font.pointSizeF())
+        painter.setFont(font)
+        for panel in range(len(heatmap.titles)):
+            self._paint_panel_labels(painter, heatmap, panel)
+        last = self.cell_rect(heatmap, len(heatmap.titles) - 1)
+        self._paint_bar(
+            painter, QRectF(last.right() + GAP, last.y(), BAR_WIDTH, last.height()), *scale
+        )
+        self._paint_axes(painter, heatmap)
 
-        first = self.cell_rect(heatmap, 0)
+    def _paint_cells(
+        self, painter: QPainter, heatmap: Heatmap, panel: int, scale: tuple[float, float]
+    ) -> None:
+        colours, area, values = (
+            self._theme.colours,
+            self.cell_rect(heatmap, panel),
+            heatmap.values[panel],
+        )
+        painter.fillRect(area, QBrush(QColor(colours.line), Qt.BrushStyle.BDiagPattern))
+        painter.drawImage(area, heat_image(values, *scale))
+        inks = np.where(heat_share(values, *scale) > 0.6, "black", "white")
+        inks = np.where(np.isnan(values), colours.text, inks)
+        for row, column in np.argwhere(heatmap.marks[panel] != "").tolist():
+            mark = str(heatmap.marks[panel, row, column])
+            painter.setPen(QColor(str(inks[row, column])))
+            painter.drawText(self.cell_rect(heatmap, panel, row, column), CENTRE, mark)
+
+    def _paint_panel_labels(self, painter: QPainter, heatmap: Heatmap, panel: int) -> None:
+        def write(over: QRectF, top: float, text: str) -> None:
+            place = QRectF(over.x() - GAP, top, over.width() + 2 * GAP, self.fontMetrics().height())
+            painter.drawText(place, CENTRE, text)
+
+        area = self.cell_rect(heatmap, panel)
+        painter.setPen(QColor(self._theme.colours.text))
+        write(area, 0, heatmap.titles[panel])
+        painter.setPen(QColor(self._theme.colours.faint))
+        widest = max(map(painter.fontMetrics().horizontalAdvance, heatmap.x_labels))
+        fits = widest < area.width() / len(heatmap.x_labels)
+        for column, text in enumerate(heatmap.x_labels if fits else heatmap.x_symbols):
+            write(self.cell_rect(heatmap, panel, None, column), area.bottom(), text)
+
+    def _paint_axes(self, painter: QPainter, heatmap: Heatmap) -> None:
+        line = self.fontMetrics().height()
         for row, text in enumerate(heatmap.y_labels):
             cell = self.cell_rect(heatmap, 0, row)
-            painter.drawText(
-                QRectF(0, cell.y(), cell.x() - 4, cell.height()),
-                MIDDLE | Qt.AlignmentFlag.AlignRight,
-                text,
-            )
-        key = (
-            f"{heatmap.x_title}.   Arrow: best action.   Outline: now."
-            + "   Hatched: never tried." * bool(np.isnan(heatmap.values).any())
-        )
-        painter.drawText(QRectF(0, first.bottom() + line, self.width(), line), CENTRE, key)
-        self._paint_bar(
-            painter, QRectF(area.right() + GAP, area.y(), BAR_WIDTH, area.height()), low, high
-        )
+            beside = QRectF(0, cell.y(), cell.x() - 4, cell.height())
+            painter.drawText(beside, MIDDLE | Qt.AlignmentFlag.AlignRight, text)
+        key = f"{heatmap.x_title}.   Arrow: best action.   Outline: now."
+        if np.isnan(heatmap.values).any():
+            key += "   Hatched: never tried."
+        painter.drawText(QRectF(0, cell.bottom() + line, self.width(), line), CENTRE, key)
         painter.rotate(-90)
-        painter.drawText(
-            QRectF(-self.height(), 0, self.height() + line, line), CENTRE, heatmap.y_title
-        )
-        painter.drawText(
-            QRectF(-self.height(), self.width() - line - 2, self.height() + line, line),
-            CENTRE,
-            "Q (points)",
-        )
+        for left, title in ((0, heatmap.y_title), (self.width() - line - 2, "Q (points)")):
+            painter.drawText(
+                QRectF(-self.height(), left, self.height() + line, line), CENTRE, title
+            )
 
     def _paint_bar(self, painter: QPainter, bar: QRectF, low: float, high: float) -> None:
         painter.drawImage(bar, heat_image(np.linspace(high, low, 64)[:, None], low, high))

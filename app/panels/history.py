@@ -30,9 +30,13 @@ class History(QWidget):
         self.hide()
         self.slider.valueChanged.connect(self._look_back)
         self._monitor.changed.connect(self._follow)
+        self._monitor.replaced.connect(self._return_to_now)
 
     def setVisible(self, visible: bool) -> None:
         super().setVisible(visible)
+        self._return_to_now()
+
+    def _return_to_now(self) -> None:
         self.slider.setValue(self.slider.maximum())
 
     def _follow(self) -> None:
@@ -47,4 +51,4 @@ class History(QWidget):
     def _look_back(self, index: int) -> None:
         decisions = self._kept[index] if index < len(self._kept) else None
         self.when.setText("Now" if decisions is None else f"After {decisions:,} decisions")
-        self._inspector.look_back(decisions)
+        self._monitor.notices.run(self._inspector.look_back(decisions))

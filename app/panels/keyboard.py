@@ -50,6 +50,6 @@ class Keyboard(QObject):
 
     def _hold(self, keys: set[int]) -> None:
         self._held = keys
-        if human := self._viewer.human:
+        if human := self._viewer.exhibitions.human:
             move, strafe, turn = (sum(STEERING[key][axis] for key in keys) for axis in range(3))
             human.keys = (max(-1, min(move, 1)), strafe, turn)

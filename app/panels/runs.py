@@ -53,6 +53,7 @@ class RunList(QWidget):
         )
         self.setLayout(widgets.column(self.tree, buttons, stretch=self.tree, margin=6))
         monitor.replaced.connect(self.reload)
+        comparison.changed.connect(self._list_new_overlays)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.reload()
@@ -75,14 +76,19 @@ class RunList(QWidget):
         for column in range(1, len(HEADERS)):
             self.tree.resizeColumnToContents(column)
 
+    def _list_new_overlays(self) -> None:
+        rows = (self.tree.topLevelItem(index) for index in range(self.tree.topLevelItemCount()))
+        ticked = {
+            row.folder
+            for row in rows
+            if isinstance(row, _Row) and row.checkState(0) == Check.Checked
+        }
+        if self._comparison.overlays.keys() - ticked:
+            self.reload()
+
     def _selected(self) -> _Row | None:
         row = self.tree.currentItem()
         return row if isinstance(row, _Row) else None
-
-    def _is_training(self, folder: RunFolder) -> bool:
-        return bool(
-            self._monitor.session and self._monitor.record and self._monitor.record.folder == folder
-        )
 
     def _open(self) -> None:
         if row := self._selected():
@@ -109,7 +115,7 @@ class RunList(QWidget):
     async def _rename(self, folder: RunFolder, name: str) -> None:
         if not name:
             raise InputError("A run needs a name.")
-        if (session := self._monitor.session) and self._is_training(folder):
+        if (session := self._monitor.session) and self._monitor.is_showing(folder):
             session.rename(name)
             await asyncio.wrap_future(session.save())
         else:
@@ -121,7 +127,7 @@ class RunList(QWidget):
     async def _delete(self) -> None:
         if (row := self._selected()) is None:
             return
-        if self._monitor.record and self._monitor.record.folder == row.folder:
+        if self._monitor.is_showing(row.folder):
             raise InputError("This run is on show. Open or start another one first.")
         with locked(row.folder.path):  # refuses a run that another process is training
             pass

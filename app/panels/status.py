@@ -44,7 +44,8 @@ class Status(QStatusBar):
         ]
         if record:
             parts.append(f"episode {record.manifest.totals.episodes:,}")
-            parts += [f"ε {progress.epsilon:.2f}"] * bool(monitor.session)
+            if monitor.session:
+                parts.append(f"ε {progress.epsilon:.2f}")
             if math.isfinite(wins := record.curves.recent("wins", RECENT_EPISODES)):
                 parts.append(f"recent wins {wins:.0f}%")
             parts += self._speed(record.manifest.totals.decisions)
@@ -52,11 +53,8 @@ class Status(QStatusBar):
         self._bar.setValue(round(1000 * progress.share_spent))
 
         games = [str(game) for game in progress.games or monitor.games]
-        self.world.setText(
-            f"Minecraft {games[0]}" + f" (+{len(games) - 1})" * (len(games) > 1)
-            if games
-            else "Simulator"
-        )
+        others = f" (+{len(games) - 1})" if len(games) > 1 else ""
+        self.world.setText(f"Minecraft {games[0]}{others}" if games else "Simulator")
         self.world.setToolTip("<br>".join(map(html.escape, games)))
 
     def _speed(self, decisions: int) -> list[str]:

@@ -13,6 +13,11 @@ from core.experiment.overrides import apply_overrides
 from core.experiment.settings import Settings
 
 
+def is_user_code(name: str) -> bool:
+    """Whether an agent's or task's name points at a file, and not at one of ours."""
+    return ".py" in name
+
+
 @dataclass(frozen=True)
 class UserClass:
     """A class in a user's file. Only the user names one: never a run, policy or TOML file."""
@@ -67,7 +72,7 @@ class Experiment:
 
     def with_agent(self, agent: str) -> "Experiment":
         """A copy played by a built-in agent, or by `FILE.py:Class`."""
-        if ".py" in agent:
+        if is_user_code(agent):
             return replace(self, user_agent=UserClass.named(agent))
         return replace(self.with_settings({"agent": agent}), user_agent=None)
 

@@ -1,4 +1,4 @@
-"""Every setting, with its type, limits and help. The form and the manual are made from these."""
+"""Every setting, with its type, limits and help. The form is made from these."""
 
 from typing import Any, Literal
 

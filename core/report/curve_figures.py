@@ -94,7 +94,7 @@ def _plot_details(axes: Axes, record: RunRecord, metric: str, axis: XAxis) -> di
         legend["greedy evaluation"] = line[0]
     for change in record.manifest.changes:
         legend["setting changed"] = axes.axvline(
-            getattr(change, axis), color=palette.PURPLE, linestyle=":"
+            getattr(change, axis), color=palette.ORANGE, linestyle=":"
         )
         axes.annotate(
             change.label,
@@ -110,7 +110,7 @@ def _plot_details(axes: Axes, record: RunRecord, metric: str, axis: XAxis) -> di
 def _plot_baselines(axes: Axes, baselines: pl.DataFrame, metric: str) -> dict[str, Any]:
     legend = {}
     for (agent,), episodes in baselines.group_by("agent", maintain_order=True):
-        colour = palette.GREY if agent == "random" else palette.VERMILION
+        colour = palette.baseline_colour(agent)
         if np.isfinite(mean := metric_means(episodes)[metric]):
             legend[f"{agent} baseline"] = axes.axhline(
                 mean, color=colour, linestyle="--", linewidth=1.2

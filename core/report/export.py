@@ -80,7 +80,7 @@ def _figures(all_series: list[Series], axis: XAxis) -> Iterator[tuple[str, Figur
         record = series.runs[0].record
         if record.policy:
             yield (
-                "q_values" + f"_{count}" * (count > 1),
+                f"q_values_{count}" if count > 1 else "q_values",
                 heatmap_figure(record.manifest.name, record, record.policy),
             )
 

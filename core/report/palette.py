@@ -20,6 +20,10 @@ TERMS = {
 }
 
 
+def baseline_colour(agent: str) -> str:
+    return PURPLE if agent == "human" else GREY
+
+
 class Chart(NamedTuple):
     """A plot of metrics over training."""
 

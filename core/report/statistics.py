@@ -14,7 +14,7 @@ from core.runs.curves import XAxis, metric_means
 from core.training.evaluation import summarise
 
 RESAMPLES = 2000
-CURVE_POINTS = 300
+CURVE_POINTS = 200
 
 
 class Band(NamedTuple):

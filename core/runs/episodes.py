@@ -70,9 +70,16 @@ class Episodes(NamedTuple):
     def frame(self, agent: str) -> pl.DataFrame:
         """The results among them, with the columns of `episodes.csv`."""
         rows, terms = self.where(self.rows["outcome"] != Status.FAULT)
-        numbers = {
-            name: rows["score" if name == "return" else name] for name in list(COLUMNS)[3:11]
-        }
+        same_name = (
+            "ticks",
+            "kills",
+            "damage_dealt",
+            "damage_taken",
+            "epsilon",
+            "seconds",
+            "decisions",
+        )
+        numbers = {"return": rows["score"]} | {name: rows[name] for name in same_name}
         numbers |= dict(zip(TERM_COLUMNS, terms.T, strict=True))
         return pl.DataFrame(
             {

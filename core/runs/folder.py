@@ -24,14 +24,14 @@ LOCK = ".lock"
 
 
 def data_folder() -> Path:
-    """Where the window keeps its runs, studies and experiments."""
+    """Where the window keeps its runs, studies and layout."""
     chosen = os.environ.get(DATA_VARIABLE)
     return Path(chosen).absolute() if chosen else user_data_path("zombie-arena", appauthor=False)
 
 
 def unused_path(parent: Path, label: str) -> Path:
     stem = f"{datetime.now():%Y-%m-%d-%H%M%S}-{label:.60}"
-    paths = (parent / (stem + f"-{count}" * (count > 1)) for count in range(1, 10**6))
+    paths = (parent / (f"{stem}-{count}" if count > 1 else stem) for count in range(1, 10**6))
     return next(path for path in paths if not path.exists())
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from core import VERSION
-from core.experiment.experiment import Experiment
+from core.experiment.experiment import Experiment, is_user_code
 from core.runs.storage import FORMAT
 
 _LIBRARIES = ("numpy", "numba", "scikit-learn")
@@ -74,9 +74,9 @@ class Manifest(BaseModel):
     def command(self, experiment_file: str) -> str:
         """The command that repeats the run, but for changes made by hand."""
         words = ["zombie-arena", "train", experiment_file, "--out", "again"]
-        words += ["--agent", self.agent] * (".py" in self.agent)
+        words += ["--agent", self.agent] if is_user_code(self.agent) else []
         words += ["--task", self.user_task] if self.user_task else []
-        words += ["--policy", "start.npz"] * self.from_policy
+        words += ["--policy", "start.npz"] if self.from_policy else []
         return shlex.join(
             words + [word for game in self.minecraft for word in ("--minecraft", game)]
         )

@@ -1,6 +1,6 @@
 """Policy files: arrays and a description, with nothing in them that runs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from core import rules
 from core.agents import Agent, make_agent
 from core.errors import InputError
-from core.experiment.experiment import Experiment
+from core.experiment.experiment import Experiment, is_user_code
 from core.experiment.overrides import flatten
 from core.records import Arrays
 from core.runs.folder import RunFolder
@@ -50,7 +50,7 @@ class Policy:
     arrays: Arrays
 
     @classmethod
-    def of(cls, agent: Agent, decisions: int = 0, rounds: float = 0.0) -> "Policy":
+    def of(cls, agent: Agent, decisions: int, rounds: float) -> "Policy":
         task, experiment = agent.task, agent.task.experiment
         about = About(
             agent=experiment.agent_name,
@@ -84,9 +84,9 @@ class Policy:
     def fitted_to(self, experiment: Experiment) -> Experiment:
         """The experiment with this policy's kind of agent."""
         agent = self.about.agent
-        if ".py" not in agent:
+        if not is_user_code(agent):
             width = {"dqn.width": self.about.width} if self.about.width else {}
-            return replace(experiment, user_agent=None).with_settings({"agent": agent, **width})
+            return experiment.with_agent(agent).with_settings(width)
         if not experiment.user_agent or experiment.user_agent.name != agent.rpartition(":")[2]:
             raise InputError(
                 f"The policy needs its own code. If you trust it, add --agent {agent}."
@@ -109,7 +109,7 @@ class Policy:
         if different := [what for what, is_same in same.items() if not is_same]:
             cure = (
                 f"add --task {about.task}"
-                if ".py" in about.task
+                if is_user_code(about.task)
                 else f"use a {about.task} experiment"
             )
             raise InputError(

@@ -64,10 +64,11 @@ class RunRecord:
 
 
 def missing_code(manifest: Manifest, experiment: Experiment) -> str:
-    options = [f"--agent {manifest.agent}"] * (manifest.agent != experiment.agent_name)
-    options += [f"--task {manifest.user_task}"] * bool(
-        manifest.user_task and not experiment.user_task
-    )
+    options = []
+    if manifest.agent != experiment.agent_name:
+        options.append(f"--agent {manifest.agent}")
+    if manifest.user_task and not experiment.user_task:
+        options.append(f"--task {manifest.user_task}")
     return " ".join(options)
 
 

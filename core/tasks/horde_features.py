@@ -25,8 +25,8 @@ DIRECTIONS = (
     *("ahead", "ahead_right", "right", "behind_right"),
     *("behind", "behind_left", "left", "ahead_left"),
 )
-_AHEAD = np.cos(np.arange(len(DIRECTIONS)) * math.tau / len(DIRECTIONS))
-_RIGHT = np.sin(np.arange(len(DIRECTIONS)) * math.tau / len(DIRECTIONS))
+AHEAD = np.cos(np.arange(len(DIRECTIONS)) * math.tau / len(DIRECTIONS))
+RIGHT = np.sin(np.arange(len(DIRECTIONS)) * math.tau / len(DIRECTIONS))
 
 _OWN = (
     *("health", "height", "charge", "zombies_left", "speed_ahead", "speed_right"),
@@ -56,8 +56,8 @@ def _sense_walls(
     player: PlayerView, facing: tuple[float, float], walls: Array, out: Floats
 ) -> None:
     for way in range(_WAYS):
-        x = _AHEAD[way] * facing[0] - _RIGHT[way] * facing[1]
-        z = _AHEAD[way] * facing[1] + _RIGHT[way] * facing[0]
+        x = AHEAD[way] * facing[0] - RIGHT[way] * facing[1]
+        z = AHEAD[way] * facing[1] + RIGHT[way] * facing[0]
         along_x = abs((walls[2] if x > 0 else walls[0]) - player.x) / (abs(x) + 1e-9)
         along_z = abs((walls[3] if z > 0 else walls[1]) - player.z) / (abs(z) + 1e-9)
         out[_WALLS + way] = max(0.0, 1 - min(along_x, along_z) / WALL_RANGE)
@@ -69,7 +69,7 @@ def _join_crowds(ahead: float, right: float, distance: float, out: Floats) -> No
     near = max(0.0, 1 - distance / NEAR_RANGE)
     far = max(0.05, 1 - distance / FAR_RANGE) / 3
     for way in range(_WAYS):
-        share = max(0.0, 2 * (ahead * _AHEAD[way] + right * _RIGHT[way]) - 1)
+        share = max(0.0, 2 * (ahead * AHEAD[way] + right * RIGHT[way]) - 1)
         out[_NEAR_CROWDS + way] += share * near
         out[_FAR_CROWDS + way] += share * far
 

@@ -6,10 +6,9 @@ import numpy as np
 
 from core import rules
 from core.records import Array, Floats, Indices
-from core.tasks.horde_features import DIRECTIONS, NAMES, NEAR_RANGE
+from core.tasks.horde_features import AHEAD, NAMES, NEAR_RANGE, RIGHT
 
-_ANGLES = np.arange(len(DIRECTIONS)) * 2 * np.pi / len(DIRECTIONS)
-_WAYS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)  # (ahead, right)
+_WAYS = np.column_stack([AHEAD, RIGHT])
 
 
 class Tactics(NamedTuple):
@@ -33,7 +32,7 @@ class Tactics(NamedTuple):
 TACTICS = Tactics()
 
 
-def retreat_and_strike(features: Floats, actions: Array, tactics: Tactics = TACTICS) -> Indices:
+def retreat_and_strike(features: Floats, actions: Array) -> Indices:
     """Face the nearest zombie, keep it at sword's length, and step away from crowds and walls."""
 
     def read(first: str, count: int = 1) -> Floats:
@@ -41,26 +40,26 @@ def retreat_and_strike(features: Floats, actions: Array, tactics: Tactics = TACT
 
     distance = NEAR_RANGE * (1 - read("zombie1_nearness") / 2)
     toward = read("zombie1_ahead", 2)
-    wanted = np.where(read("charge") > 0.7, tactics.charged_distance, tactics.uncharged_distance)
+    wanted = np.where(read("charge") > 0.7, TACTICS.charged_distance, TACTICS.uncharged_distance)
     danger = (
-        tactics.near_crowd * read("near_crowd_ahead", len(_WAYS))
-        + tactics.far_crowd * read("far_crowd_ahead", len(_WAYS))
-        + tactics.wall * read("wall_ahead", len(_WAYS)) ** tactics.wall_sharpness
+        TACTICS.near_crowd * read("near_crowd_ahead", len(_WAYS))
+        + TACTICS.far_crowd * read("far_crowd_ahead", len(_WAYS))
+        + TACTICS.wall * read("wall_ahead", len(_WAYS)) ** TACTICS.wall_sharpness
     )
     pull = (
-        tactics.spacing * np.minimum(distance - wanted, 2.0) * toward
-        + tactics.momentum * read("speed_ahead", 2)
-        + tactics.circling * toward[:, ::-1] * (-1, 1)
+        TACTICS.spacing * np.minimum(distance - wanted, 2.0) * toward
+        + TACTICS.momentum * read("speed_ahead", 2)
+        + TACTICS.circling * toward[:, ::-1] * (-1, 1)
     )
     appeal = pull @ _WAYS.T - danger + danger.mean(axis=1, keepdims=True)
     step = np.round(_WAYS[appeal.argmax(axis=1)]) * (
-        appeal.max(axis=1, keepdims=True) > tactics.rest
+        appeal.max(axis=1, keepdims=True) > TACTICS.rest
     )
 
     error = np.degrees(np.arctan2(toward[:, 1:], toward[:, :1])) / (2 * rules.TURN_DEGREES_PER_TICK)
-    error -= tactics.turn_lead * read("turn")
-    error -= tactics.drift_lead * read("speed_right") / np.maximum(distance, 1.0)
-    turn = np.sign(error) * (np.abs(error) > tactics.aim_tolerance)
+    error -= TACTICS.turn_lead * read("turn")
+    error -= TACTICS.drift_lead * read("speed_right") / np.maximum(distance, 1.0)
+    turn = np.sign(error) * (np.abs(error) > TACTICS.aim_tolerance)
 
     controls = np.hstack([step, turn])
     nearest: Indices = np.abs(controls[:, None] - actions).sum(axis=2).argmin(axis=1)

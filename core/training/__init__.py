@@ -1,1 +1,1 @@
-"""The episode loop, and the training, evaluation and studies built on it."""
+"""The episode loop, and the training and evaluation built on it."""

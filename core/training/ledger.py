@@ -35,6 +35,24 @@ class Ledger(NamedTuple):
         )
 
 
+class Traces(NamedTuple):
+    """Each arena's latest decisions, in a ring. The simulator's arenas decide in step, so a round
+    of decisions lies side by side, which is far quicker to write than an episode's would be."""
+
+    rows: Floats  # by place in the ring, arena and column of a trace
+    written: Indices
+
+    @classmethod
+    def blank(cls, length: int, arenas: int, actions: int) -> "Traces":
+        return cls(
+            np.zeros((length, arenas, VALUES + actions), np.float32), np.zeros(arenas, np.int64)
+        )
+
+    def last(self, arena: int, count: int) -> Floats:
+        places = self.written[arena] - np.arange(min(count, len(self.rows)), 0, -1)
+        return self.rows[places % max(1, len(self.rows)), arena]
+
+
 def blank_steps(rows: int, features: int) -> Steps:
     return Steps(
         arenas=np.zeros(rows, np.int64),
@@ -85,7 +103,7 @@ def decide(
     epsilon: float,
     actions: Indices,
     steps: Steps,
-    traces: Floats,
+    traces: Traces,
 ) -> tuple[int, int, int, bool]:
     """Choose `actions` from what was `seen`: features, reward terms and values, a row an arena.
 
@@ -118,8 +136,9 @@ def decide(
             episode.steps += 1
         copy_row(features[row], ledger.features[arena])
 
-        if episode.steps < len(traces):
-            trace = traces[episode.steps, arena]
+        if len(traces.rows):
+            trace = traces.rows[traces.written[arena] % len(traces.rows), arena]
+            traces.written[arena] += 1
             trace[TICK], trace[ACTION], trace[EXPLORED] = player.tick, actions[row], explored
             copy_row(terms[row], trace[REWARDS:])
             copy_row(values[row], trace[VALUES:])

@@ -9,7 +9,7 @@ from core.agents import Agent, Steps
 from core.errors import RunError
 from core.records import Array, Floats, Indices
 from core.runs.episodes import Episodes
-from core.runs.film import VALUES, Film, Reel
+from core.runs.film import Film, Reel
 from core.saving import Stateful
 from core.tasks.scene import NO_ACTION
 from core.training import ledger
@@ -47,8 +47,7 @@ class Loop(Stateful):
         self.ledger = ledger.Ledger.blank(arenas, features)
         self._due = np.empty(0, np.int64)
         self._steps = ledger.blank_steps(arenas, features)
-        # By step and then arena, so that only long episodes reach the memory at its far end.
-        self.traces = np.zeros((0, arenas, VALUES + len(self.task.actions)), np.float32)
+        self.traces = ledger.Traces.blank(0, arenas, len(self.task.actions))
         self.reels: dict[int, Reel] = {}  # of the arenas that are being filmed
         self.saved = ("fights", "ledger", "started", "ended", "lost", "decisions", "ticks")
 
@@ -68,11 +67,11 @@ class Loop(Stateful):
 
     def keep_traces(self) -> None:
         """Note every decision from now on. In the game, which cannot repeat a fight, film too."""
-        experiment, (_, arenas, width) = self.task.experiment, self.traces.shape
+        experiment, (_, arenas, width) = self.task.experiment, self.traces.rows.shape
         most = experiment.fight.time_limit_ticks // experiment.settings.task.decision_ticks + 2
         rows = min(most, TRACE_BYTES // (4 * width * arenas))
-        if rows > len(self.traces):
-            self.traces = np.zeros((rows, arenas, width), np.float32)
+        if rows > len(self.traces.rows):
+            self.traces = ledger.Traces.blank(rows, arenas, len(self.task.actions))
         if not self.fights.state:
             for arena in range(arenas):
                 self.watch(arena)
@@ -82,7 +81,7 @@ class Loop(Stateful):
         self.reels.setdefault(arena, Reel(len(self.task.experiment.fight.mobs)))
 
     def trace(self, arena: int) -> Floats:
-        return self.traces[: self.ledger.episodes["steps"][arena] + 1, arena].copy()
+        return self.traces.last(arena, self.ledger.episodes["steps"][arena] + 1)
 
     def film(self, arena: int) -> Film | None:
         """A watched arena's episode so far."""

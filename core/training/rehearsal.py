@@ -5,8 +5,10 @@ import numpy as np
 from core.agents import make_agent
 from core.experiment.experiment import Experiment
 from core.experiment.files import load_experiment
+from core.runs.episodes import Episodes
 from core.tasks import make_task
 from core.training.loop import Loop
+from core.training.replays import ReplayKeeper
 from core.training.schedule import Schedule
 from core.worlds.simulator.world import Simulator
 
@@ -26,3 +28,6 @@ def rehearse(experiment: Experiment, learning: bool, in_minecraft: bool) -> None
         loop.step()
     if in_minecraft:
         loop.fights.receive(np.empty(0, np.int64))
+    if learning:
+        loop.keep_traces()
+        ReplayKeeper(loop).offer(np.empty(0, np.int64), Episodes.join([]))

@@ -12,7 +12,7 @@ import numpy as np
 
 from core.compiled import kernel
 from core.records import Floats, Indices, Table, dtype_of, table
-from core.runs.episodes import Episodes
+from core.runs.episodes import Episode, Episodes
 from core.runs.film import ACTION, TICK, Film
 from core.runs.record import Replay
 from core.saving import Stateful
@@ -48,6 +48,18 @@ def _film(
         for index in range(len(scene.now.mobs[0])):
             frames.mobs[frame][index] = scene.now.mobs[0][index]
         tick_each(state, scene.now, controls, arenas)
+
+
+@kernel
+def _any_stands_out(
+    rows: Table[Episode], stride: int, first: int, awaited: float, worst: float, best: float
+) -> bool:
+    """Most steps end an episode, and hardly any of those is worth a look from Python."""
+    found = not 0 < awaited < math.inf
+    for row in rows:
+        found |= row.episode % stride == 0 or row.episode < first or row.episode == awaited
+        found |= not worst <= row.score <= best
+    return found
 
 
 def film_again(task: Task, seed: int, episode: int, trace: Floats) -> Film:
@@ -110,9 +122,9 @@ class ReplayKeeper(Stateful):
         self._thin_out()
 
     def offer(self, arenas: Indices, finished: Episodes) -> None:
-        """It is called after most steps, so what it usually does is kept to a few comparisons."""
-        longest, new = len(self._loop.traces), {}
-        if not longest:
+        longest, new = len(self._loop.traces.rows), {}
+        marks = (self.first, self._awaited, self.worst_score, self.best_score)
+        if not longest or not _any_stands_out(finished.rows, self.stride, *marks):
             return
         rows = np.asarray(finished.rows).tolist()
         for arena, (episode, outcome, score, _, steps, *_) in zip(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 import polars as pl
 
@@ -50,6 +51,18 @@ class Progress:
     last_update: str = ""
     games: tuple[GameStatus, ...] = ()
     error: str = ""
+    failures: int = 0  # tells a new error from the same one still standing
+
+
+@dataclass(frozen=True)
+class _Orders:
+    """What the session has been told to do, or has had to do after an error."""
+
+    pace: Pace
+    paused: bool = False
+    baseline: bool = False
+    step: bool = False  # once, although paused
+    error: str = ""
 
 
 class Session(Worker):
@@ -57,29 +70,26 @@ class Session(Worker):
         super().__init__("session")
         self.progress = Progress()
         self.film: Film | None = None  # of the arena being watched, if training is that slow
-        self._open_trainer, self._pace = open_trainer, pace
+        self._open_trainer, self._orders = open_trainer, _Orders(pace)
         self._trainer: Trainer | None = None
         self._baseline: Loop | None = None
         self._baseline_results: list[Episodes] = []
-        self._paused = self._wants_baseline = False
-        self._steps_owed = 0
-        self._error = ""
         self._published_at = 0.0
         self._metronome, self._tour = Metronome(), Tour(0)
         self._thread.start()
 
     def pause(self, paused: bool) -> None:
-        self._change(_paused=paused, _error="")
+        self._change(paused=paused, step=False, error="")
 
     def play_baseline(self, wanted: bool) -> None:
-        self._change(_wants_baseline=wanted)
+        self._change(baseline=wanted)
 
     def set_pace(self, pace: Pace) -> None:
-        self._change(_pace=pace)
+        self._change(pace=pace)
 
     def step(self) -> None:
         """Pause, and play one more decision; in Minecraft, one more episode."""
-        self._change(_paused=True, _steps_owed=1, _error="")
+        self._change(paused=True, step=True, error="")
 
     def tune(self, key: str, value: float | None) -> None:
         self._with_trainer(lambda trainer: trainer.tune(key, value))
@@ -115,9 +125,9 @@ class Session(Worker):
         self._commands.put(save)
         return saved
 
-    def _change(self, **attributes: object) -> None:
+    def _change(self, **orders: Any) -> None:
         def change() -> None:
-            vars(self).update(attributes)
+            self._orders = replace(self._orders, **orders)
             self._tour = Tour(self._trainer.share_spent if self._trainer else 0)
             self._published_at = 0.0
 
@@ -147,31 +157,30 @@ class Session(Worker):
                 else self._simulated(trainer, state)
             )
             state = self._state(trainer)
-            gap = FLAT_OUT_PUBLISH_SECONDS if self._pace is FASTEST else PUBLISH_SECONDS
+            gap = FLAT_OUT_PUBLISH_SECONDS if self._orders.pace is FASTEST else PUBLISH_SECONDS
             if state is not self.progress.state or time.perf_counter() > self._published_at + gap:
                 self._publish(trainer, state)
         return wait
 
     def _state(self, trainer: Trainer) -> State:
         fighting = trainer.loop.in_progress or (self._baseline and self._baseline.in_progress)
-        if self._paused:
+        if self._orders.paused:
             return (
                 State.PAUSING
-                if trainer.minecraft and fighting and not self._error
+                if trainer.minecraft and fighting and not self._orders.error
                 else State.PAUSED
             )
-        if self._wants_baseline:
+        if self._orders.baseline:
             return State.BASELINE
         finished = trainer.finished and not (trainer.minecraft and fighting)
         return State.FINISHED if finished else State.TRAINING
 
     def _simulated(self, trainer: Trainer, state: State) -> float:
-        loop = self._baseline_loop(trainer) if self._wants_baseline else trainer.loop
-        stepping = self._steps_owed > 0 and (self._wants_baseline or not trainer.finished)
+        loop = self._baseline_loop(trainer) if self._orders.baseline else trainer.loop
+        stepping = self._orders.step and (self._orders.baseline or not trainer.finished)
         if state not in (State.TRAINING, State.BASELINE) and not stepping:
-            self._steps_owed = 0
             return IDLE_SECONDS
-        watched = stepping or self._pace.times_real is not None
+        watched = stepping or self._orders.pace.times_real is not None
         evaluating = loop is trainer.loop and trainer.selection.underway
         if not stepping and not evaluating and (wait := self._wait(trainer, loop)):
             return wait
@@ -181,36 +190,44 @@ class Session(Worker):
         elif loop.reels:
             loop.reels, self.film = {}, None
         decisions = loop.decisions
-        trainer.step(one_tick=watched) if loop is trainer.loop else loop.step(one_tick=watched)
+        (trainer if loop is trainer.loop else loop).step(one_tick=watched)
         if watched:
             self.film = loop.film(0) or self.film
         if stepping and loop.decisions > decisions:
-            self._steps_owed, self._published_at = 0, 0.0
+            self._end_step()
         return 0.0
 
+    def _end_step(self) -> None:
+        if self._orders.step:
+            self._orders, self._published_at = replace(self._orders, step=False), 0.0
+
     def _wait(self, trainer: Trainer, loop: Loop) -> float:
-        if self._pace.times_real:
-            return self._metronome.wait(1 / (rules.TICKS_PER_SECOND * self._pace.times_real))
+        if self._orders.pace.times_real:
+            return self._metronome.wait(1 / (rules.TICKS_PER_SECOND * self._orders.pace.times_real))
         if loop is not trainer.loop:
             return self._metronome.wait(loop.task.reflex.decision_ticks / BASELINE_TICKS_PER_SECOND)
-        return self._tour.wait(trainer.share_spent) if self._pace.tour else 0.0
+        return self._tour.wait(trainer.share_spent) if self._orders.pace.tour else 0.0
 
     def _in_minecraft(self, trainer: Trainer, state: State) -> float:
         """Both agents share the games. Neither begins an episode while the other is in one."""
-        if self._error:
+        if self._orders.error:
             return IDLE_SECONDS
         baseline = self._baseline_loop(trainer)
-        may_begin = state in (State.TRAINING, State.BASELINE) or self._steps_owed > 0
+        may_begin = state in (State.TRAINING, State.BASELINE) or self._orders.step
         started = baseline.started + trainer.loop.started
-        if baseline.in_progress or (self._wants_baseline and not trainer.loop.in_progress):
+        if baseline.in_progress or (self._orders.baseline and not trainer.loop.in_progress):
             loop = baseline
-            loop.limit = loop.started + len(loop.reels) if may_begin and self._wants_baseline else 0
+            loop.limit = (
+                loop.started + len(loop.reels) if may_begin and self._orders.baseline else 0
+            )
             loop.step()
         else:
             loop = trainer.loop
-            trainer.step(draining=not may_begin or self._wants_baseline or trainer.share_spent >= 1)
+            trainer.step(
+                draining=not may_begin or self._orders.baseline or trainer.share_spent >= 1
+            )
         if baseline.started + trainer.loop.started > started:
-            self._steps_owed = 0
+            self._end_step()
         shown = next((arena for arena in loop.reels if loop.fights.active[arena]), None)
         self.film = (None if shown is None else loop.film(shown)) or self.film
         return 0.0
@@ -232,7 +249,7 @@ class Session(Worker):
         return self._baseline
 
     def _publish(self, trainer: Trainer, state: State) -> None:
-        if not self._error:
+        if not self._orders.error:
             self._log_baseline(trainer)
             if state is not self.progress.state and state in (State.PAUSED, State.FINISHED):
                 trainer.save()
@@ -249,7 +266,8 @@ class Session(Worker):
             min(1.0, trainer.share_spent),
             trainer.agent.explain_last_update(),
             tuple(map(replace, trainer.minecraft.statuses)) if trainer.minecraft else (),
-            self._error,
+            self._orders.error,
+            self.progress.failures,
         )
 
     def _log_baseline(self, trainer: Trainer) -> None:
@@ -258,9 +276,14 @@ class Session(Worker):
             self._baseline_results.clear()
 
     def _failed(self, error: Exception) -> None:
-        self._error, self._paused, self._steps_owed = describe(error), True, 0
+        self._orders = replace(self._orders, paused=True, step=False, error=describe(error))
         state = State.PAUSED if self._trainer else State.FAILED
-        self.progress = replace(self.progress, state=state, error=self._error)
+        self.progress = replace(
+            self.progress,
+            state=state,
+            error=self._orders.error,
+            failures=self.progress.failures + 1,
+        )
 
     def _finish(self) -> None:
         if self._trainer:

@@ -38,8 +38,10 @@ class HumanAgent(Agent):
 
     @property
     def instructions(self) -> str:
-        move, strafe, turn = (column.any() for column in self.task.reflex.actions.T)
-        keys = ["W S walk"] * int(move) + ["A D sidestep"] * int(strafe) + ["← → turn"] * int(turn)
+        hints = zip(
+            ("W S walk", "A D sidestep", "← → turn"), self.task.reflex.actions.T, strict=True
+        )
+        keys = [hint for hint, control in hints if control.any()]
         return f"{', '.join(keys)}; the sword swings itself."
 
     def values(self, features: Floats) -> Array:

@@ -198,7 +198,8 @@ class Trainer(Stateful):
                 loop.step(one_tick)
             self._keep_files()
         finally:
-            self.seconds += self._clock() - began
+            if loop.in_progress or not draining:  # holding between episodes is no training
+                self.seconds += self._clock() - began
 
     def _needs_evaluation(self) -> bool:
         decisions = self.loop.decisions

@@ -1,3 +1,4 @@
+import itertools
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -140,3 +141,15 @@ def test_replays_stay_within_their_disk_budget(tmp_path):
     files = numbered_files(api.train(experiment, tmp_path).folder.replays)
     assert len(files) >= 4
     assert sum(file.stat().st_size for file in files.values()) <= 1e6
+
+
+def test_a_budget_in_seconds_leaves_time_for_the_last_evaluation(tmp_path):
+    settings = {"training.seconds": 500, "training.evaluation_episodes": 5, "arena.time_limit": 4}
+    clock = itertools.count().__next__  # a second for each step
+    with closing(
+        Trainer(api.load_experiment("boss-duel", settings), RunFolder(tmp_path), clock=clock)
+    ) as trainer:
+        while not trainer.finished:
+            trainer.step()
+    assert trainer.seconds == approx(500, abs=1)
+    assert trainer.record().evaluations["decisions"][-1] == trainer.totals.decisions

@@ -48,7 +48,7 @@ def _read(root: Element) -> Mission:
         mission, "ServerSection/ServerInitialConditions/AllowSpawning", default=False
     )
     spawner = "spawners add" if ground.has_spawners else "the game adds"
-    unplayable = [f"It has {agents} agents; only one can play."] * (agents > 1)
+    unplayable = [f"It has {agents} agents; only one can play."] if agents > 1 else []
     if ground.floor_y >= WORLD_HEIGHT:
         unplayable.append("It needs a Placement on the ground, whose height is unknown.")
     burning = ground.under_sky and _has_sunshine(mission, time_limit_ms)
@@ -66,7 +66,7 @@ def _read(root: Element) -> Mission:
         terrain_reasons=(
             *ground.flaws,
             *(["The arena is open to daylight, in which zombies burn."] if burning else []),
-            *[f"AllowSpawning is on, so {spawner} mobs during the fight."] * allows_spawning,
+            *([f"AllowSpawning is on, so {spawner} mobs."] if allows_spawning else []),
             *_decorator_reasons(handlers),
         ),
         other_reasons=tuple(_agent_reasons(agent)),

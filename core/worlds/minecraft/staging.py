@@ -48,7 +48,7 @@ class Staging:
         leftovers = self._set_up.kinds | {mob.name for mob in first.hostiles()}
         self._send([*self._set_up.rules_and_gear, *self._set_up.clear(leftovers), "turn 1"])
         sent_at = self._seen
-        await self._wait(lambda _, now: "the player does not turn" * (now.yaw == own.yaw))
+        await self._wait(lambda _, now: "the player does not turn" if now.yaw == own.yaw else "")
         self.delay = self._seen - sent_at
 
         self._send(self._set_up.place_player(start))
@@ -56,8 +56,8 @@ class Staging:
         await self._wait(
             lambda seen, own: (
                 _player_problem(own, start, self._set_up.floor_y)
-                or "a mob is left over" * bool(seen.hostiles())
-                or "the sword is not charged" * (self._seen < charged_at)
+                or ("a mob is left over" if seen.hostiles() else "")
+                or ("the sword is not charged" if self._seen < charged_at else "")
             )
         )
         self._send(self._set_up.summon(mobs))

@@ -1,0 +1,78 @@
+"""Decides who fights on the stage: the policy, the random agent or the user."""
+
+import asyncio
+from functools import partial
+
+import polars as pl
+
+from app.models.monitor import Monitor
+from core.runs.film import Film
+from core.training.evaluation import random_agent
+from core.training.session import State
+from core.training.stage import Act, HumanAgent, Stage
+
+# While the budget is paced, exhibitions are quick and short so that several fit in.
+TOUR_TIMES_REAL, TOUR_FIGHT_SECONDS = 3, 9
+LONGEST_EXHIBITION = 45  # seconds, while there may be a newer policy to show
+
+
+class Exhibitions:
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor = monitor
+        self.human: HumanAgent | None = None
+        self._stage = Stage(self._next_act, self._log_human)
+        self._occasion = (False, False)  # a change in this ends the fight on show
+        self._error = ""
+
+    @property
+    def showing(self) -> tuple[Film, Act] | None:
+        return self._stage.showing
+
+    def restart(self, human: bool) -> None:
+        self.human = HumanAgent(self._monitor.experiment) if human else None
+        self._stage.cut()
+
+    def direct(self, is_watched: bool) -> None:
+        """Called every frame. The stage rests while the arena shows something else."""
+        monitor, stage = self._monitor, self._stage
+        is_paused = monitor.paused and stage.showing is not None and not self.human
+        stage.frozen = is_paused or not is_watched
+        occasion = (monitor.baseline, monitor.is_resting)
+        if occasion != self._occasion and not self.human and not monitor.paused:
+            self._occasion = occasion
+            stage.cut()
+        if stage.error and stage.error != self._error:
+            monitor.notices.warn(stage.error)
+        self._error = stage.error
+
+    async def close(self) -> None:
+        await asyncio.wrap_future(self._stage.stop())
+
+    def _next_act(self) -> Act | None:
+        """Called on the stage's thread, so it only reads."""
+        monitor, human = self._monitor, self.human
+        experiment, progress = monitor.experiment, monitor.progress
+        if experiment.fight.reasons or progress.state is State.PREPARING:
+            return None
+        if human:
+            return Act(lambda: human, f"Your fight. {human.instructions}")
+        if monitor.games or progress.latest is None:
+            return None
+        if monitor.baseline:
+            return Act(partial(random_agent, experiment), "Random baseline; learning stands still")
+
+        policy = (monitor.best_policy if monitor.is_resting else None) or progress.latest
+        make_agent = partial(policy.agent_for, experiment)
+        after = f"after {policy.about.decisions:,} decisions"
+        if monitor.is_resting:
+            return Act(make_agent, f"The best policy, {after}")
+        title = f"The policy {after}" if policy.about.rounds > 1 else "The untrained policy"
+        if monitor.pace.tour:
+            title += f", at {TOUR_TIMES_REAL}× speed"
+            return Act(make_agent, title, TOUR_TIMES_REAL, TOUR_FIGHT_SECONDS)
+        return Act(make_agent, title, seconds=LONGEST_EXHIBITION)
+
+    def _log_human(self, results: pl.DataFrame) -> None:
+        """Called on the stage's thread."""
+        if session := self._monitor.session:
+            session.add_baseline(results)
