@@ -50,7 +50,8 @@ class Traces(NamedTuple):
 
     def last(self, arena: int, count: int) -> Floats:
         places = self.written[arena] - np.arange(min(count, len(self.rows)), 0, -1)
-        return self.rows[places % max(1, len(self.rows)), arena]
+        trace: Floats = self.rows[places % max(1, len(self.rows)), arena]
+        return trace
 
 
 def blank_steps(rows: int, features: int) -> Steps:
