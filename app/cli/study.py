@@ -1,5 +1,6 @@
 """The command that runs many runs."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -55,6 +56,8 @@ def study(
         for outcome in planned.run(workers or -1, scheduler):
             done += 1
             bar.update(row, completed=done, description=outcome.job.label)
+            if done == total - 1:  # a core is now idle, and the report is slow to import
+                import_module("core.report.export")
             if outcome.error:
                 failures.append(f"{outcome.job.label}: {outcome.error}")
             if json:

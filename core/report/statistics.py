@@ -42,7 +42,8 @@ def mean_curve(series: Series, metric: str, axis: XAxis) -> Band:
     seeds = np.stack([np.interp(x, curve.x, curve.mean) for curve in curves], axis=-1)
     with warnings.catch_warnings(action="ignore"):  # of stretches without a win, or a loss
         mean = np.nanmean(seeds, axis=-1)
-    low, high = bootstrap_interval((seeds,), np.nanmean) if len(curves) > 1 else (mean, mean)
+    average = np.nanmean if np.isnan(seeds).any() else np.mean  # which is far quicker
+    low, high = bootstrap_interval((seeds,), average) if len(curves) > 1 else (mean, mean)
     return Band(x, mean, low, high, curves[0].window)
 
 
