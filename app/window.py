@@ -10,9 +10,12 @@ from PySide6.QtWidgets import QMainWindow, QWidget
 from app import widgets
 from app.dialogs.files import ask_where_to_save
 from app.docks import Docks
-from app.exporting import export_clip
+from app.exporting.clip import export_clip
 from app.frame_clock import FrameClock
-from app.menus import ExplainMenu, FileMenu, RunMenu, ViewMenu
+from app.menus.explain import ExplainMenu
+from app.menus.file import FileMenu
+from app.menus.run import RunMenu
+from app.menus.view import ViewMenu
 from app.models.comparison import Comparison
 from app.models.inspector import Inspector
 from app.models.monitor import Monitor
@@ -21,14 +24,14 @@ from app.models.viewer import Viewer
 from app.panels.arena import Arena
 from app.panels.banner import Banner
 from app.panels.keyboard import Keyboard
-from app.panels.probe_layer import ProbeMouse
+from app.panels.probe_mouse import ProbeMouse
 from app.panels.status import Status
 from app.panels.timeline import Timeline
 from app.theme import Theme
 from app.toolbar import Toolbar
 from core.errors import describe
 from core.experiment.experiment import Experiment
-from core.runs.folder import data_folder
+from core.runs.library import data_folder
 
 FIRST_SIZE = (1340, 740)  # fits a screen of 1366 x 768
 

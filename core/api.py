@@ -16,6 +16,7 @@ from core.runs.policy import Policy
 from core.runs.record import RunRecord
 from core.tasks import make_task
 from core.training.evaluation import HELD_OUT_EPISODES, Evaluation, summarise
+from core.training.opening import open_trainer
 from core.training.rehearsal import rehearse
 from core.training.trainer import Trainer
 from core.user_code import blaming
@@ -39,9 +40,8 @@ def train(
     """
     games = [Address.parse(game) for game in minecraft]
     with blaming(*experiment.user_code):
-        with closing(
-            Trainer(experiment, RunFolder(Path(out)), games, start_from, resume)
-        ) as trainer:
+        trainer = open_trainer(experiment, RunFolder(Path(out)), games, start_from, resume)
+        with closing(trainer):
             while not trainer.finished and not should_stop(trainer):
                 trainer.step()
         return trainer.record()
@@ -65,7 +65,4 @@ def evaluate(
             evaluation = Evaluation(agent, episodes, Stream.HELD_OUT, world)
             rehearse(agent.task.experiment, learning=False, in_minecraft=bool(games))
             with threadpool_limits(1, "blas"):
-                while not evaluation.done:
-                    evaluation.loop.step()
-                    on_progress(evaluation.loop.ended)
-        return evaluation.results()
+                return evaluation.play(on_progress)

@@ -85,7 +85,8 @@ FIGHT_EXHAUSTION = 0.1  # sourced for a hit dealt, recalled for one taken
 # What Malmo changes
 PLAYER_IMMUNE_TICKS = 1  # malmo
 MOVE_RAMP_TICKS = 6  # malmo, measured
-TURN_DEGREES_PER_TICK = 9.0  # malmo, measured: `turn 1` at the default 180 degrees/s
+TURN_DEGREES_PER_SECOND = 180  # malmo, measured: `turn 1`, unless the mission says otherwise
+TURN_DEGREES_PER_TICK = TURN_DEGREES_PER_SECOND / TICKS_PER_SECOND
 TURN_NOISE = 2.4 / 9.0  # measured: the deviation of one tick's turn, as a share of it
 TRACKER_TICKS = 3  # measured: how often the client hears where a mob is
 YAW_STEP = 360 / 256  # measured: the precision of a mob's reported yaw

@@ -13,7 +13,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
 from app.dialogs.experiment_form import ExperimentForm
-from app.exporting import write_gif
+from app.exporting.clip import write_gif
 from app.launch import make_application, qasync, share_the_interpreter
 from app.theme import Theme
 from app.window import Window

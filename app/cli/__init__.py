@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
+import io
 import sys
 from collections.abc import Callable
 
@@ -45,11 +46,12 @@ for _name, _command in COMMANDS.items():
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
-    if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
-        arguments.insert(0, "window")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a Windows pipe may lack a name's characters
+    if len(sys.argv) == 1 or sys.argv[1] not in (*COMMANDS, "-h", "--help"):
+        sys.argv.insert(1, "window")
     try:
-        cli(arguments)
+        cli()  # from sys.argv, or Typer would not expand runs/*/policy.npz on Windows
     except Exception as error:
         print(f"Error: {describe(error)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -21,7 +21,7 @@ def check(
         "armour": fight.armour,
         "regeneration": settings.player.regeneration,
         "time_limit_ms": fight.time_limit_ms,
-        "ms_per_tick": settings.minecraft.ms_per_tick or experiment.mission.ms_per_tick,
+        "ms_per_tick": experiment.ms_per_tick,
         "task": settings.task.name,
         "agent": settings.agent,
         "simulator": not fight.reasons,
@@ -41,9 +41,11 @@ def check(
         "Regeneration": "on" if found["regeneration"] else "off",
         "Time limit": f"{fight.time_limit_ms / 1000:g} s",
         "Task": f"{settings.task.name}, played by {settings.agent}",
-        "Minecraft": "can play it" if found["minecraft"] else "cannot play it",
-        "Simulator": "\n".join(["cannot play it:", *fight.reasons])
-        if fight.reasons
-        else "can play it",
+        "Minecraft": _verdict(found["minecraft"]),
+        "Simulator": "\n".join([_verdict(found["simulator"]), *fight.reasons]),
     }
     output.print_table(rows.items())
+
+
+def _verdict(can_play: bool) -> str:
+    return "can play it" if can_play else "cannot play it"

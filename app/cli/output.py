@@ -14,9 +14,7 @@ def print_json(result: dict[str, Any]) -> None:
 
 
 def say(text: str) -> None:
-    # A Windows console or pipe may lack the characters of a user's names.
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding), flush=True)
+    print(text, flush=True)
 
 
 def remark(text: str) -> None:

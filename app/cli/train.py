@@ -38,10 +38,8 @@ def train(
     overrides = options.overrides_from(
         assignments, seed=seed, episodes=episodes, seconds=seconds, arenas=arenas
     )
-    experiment, games = (
-        options.load(source, overrides, agent, task),
-        options.one_world(simulator, games),
-    )
+    experiment = options.load(source, overrides, agent, task)
+    games = options.one_world(simulator, games)
     from core import api
     from core.runs.folder import RunFolder
     from core.training.resuming import experiment_to_resume

@@ -20,7 +20,8 @@ from PySide6.QtWidgets import (
 
 from app import widgets
 from app.dialogs.files import ask_where_to_save
-from app.panels.arena_painter import ArenaPainter, Fighter, Moment
+from app.panels.arena_painter import ArenaPainter
+from app.panels.moment import Fighter, Moment
 from app.theme import Theme
 from core.errors import InputError, describe
 from core.experiment.experiment import Experiment
@@ -40,6 +41,10 @@ def _choices(field: FieldInfo) -> list[str]:
     return [UNSET] * (field.default is None) + named if named else []
 
 
+def _text_of(editor: QComboBox | QLineEdit) -> str:
+    return editor.currentText() if isinstance(editor, QComboBox) else editor.text().strip() or UNSET
+
+
 class _Preview(QWidget):
     def __init__(self, experiment: Experiment, theme: Theme) -> None:
         super().__init__()
@@ -48,9 +53,8 @@ class _Preview(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         settings, colours = self.experiment.settings, self._theme.colours
-        poses = StartPlan.of(self.experiment.fight, settings.arena.start_distance).draw(
-            settings.training.seed
-        )
+        plan = StartPlan.of(self.experiment.fight, settings.arena.start_distance)
+        poses = plan.draw(settings.training.seed)
         player, *mobs = (Fighter(x, z, yaw, health=1.0) for x, z, yaw in poses.tolist())
         arena = ArenaPainter(self.experiment, QRectF(self.rect()), 1.0, player)
         with QPainter(self) as painter:
@@ -66,10 +70,8 @@ class ExperimentForm(QDialog):
         self._base, self._start = base, start
         self.editors: dict[str, QComboBox | QLineEdit] = {}
         self.preview = _Preview(base, theme)
-        self.summary, self.problem = (
-            widgets.label(name="hint", wraps=True),
-            widgets.label(name="problem", wraps=True),
-        )
+        self.summary = widgets.label(name="hint", wraps=True)
+        self.problem = widgets.label(name="problem", wraps=True)
         self.sections, pages = QListWidget(), QStackedWidget()
         self._build_pages(pages)
         self.sections.setFixedWidth(self.sections.sizeHintForColumn(0) + 24)
@@ -81,17 +83,10 @@ class ExperimentForm(QDialog):
         ]
 
         side = widgets.column(self.preview, self.summary, stretch=self.preview)
-        footer = widgets.row(
-            self.problem,
-            widgets.button("Cancel", self.reject),
-            *self._finishers,
-            stretch=self.problem,
-        )
-        self.setLayout(
-            widgets.column(
-                widgets.row(self.sections, pages, side, stretch=pages), footer, margin=10
-            )
-        )
+        cancel = widgets.button("Cancel", self.reject)
+        footer = widgets.row(self.problem, cancel, *self._finishers, stretch=self.problem)
+        body = widgets.row(self.sections, pages, side, stretch=pages)
+        self.setLayout(widgets.column(body, footer, margin=10))
         self.setWindowTitle(f"New experiment, from {base.name}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(1000, 520)
@@ -132,12 +127,7 @@ class ExperimentForm(QDialog):
         return editor
 
     def _validate(self) -> None:
-        texts = {
-            key: editor.currentText()
-            if isinstance(editor, QComboBox)
-            else editor.text().strip() or UNSET
-            for key, editor in self.editors.items()
-        }
+        texts = {key: _text_of(editor) for key, editor in self.editors.items()}
         try:
             self.preview.experiment = self._base.with_settings(texts)
             self.problem.clear()
@@ -145,14 +135,8 @@ class ExperimentForm(QDialog):
             self.problem.setText(str(error))
         fight = self.preview.experiment.fight
         size = "{} × {}".format(*fight.arena.size) if fight.arena else "No walls"
-        self.summary.setText(
-            " ".join(
-                [
-                    f"{size}, mobs: {len(fight.mobs)}, {fight.time_limit_ms / 1000:g} s.",
-                    *fight.reasons,
-                ]
-            )
-        )
+        facts = f"{size}, mobs: {len(fight.mobs)}, {fight.time_limit_ms / 1000:g} s."
+        self.summary.setText(" ".join([facts, *fight.reasons]))
         self.preview.update()
         for button in self._finishers:
             button.setEnabled(not self.problem.text())

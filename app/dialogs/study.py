@@ -24,7 +24,8 @@ from app.models.notices import Notices
 from core.errors import describe
 from core.experiment.experiment import Experiment, is_user_code
 from core.experiment.settings import AgentName
-from core.runs.folder import data_folder, save_experiment, unused_path
+from core.runs.folder import save_experiment
+from core.runs.library import data_folder, unused_path
 
 
 class StudyDialog(QDialog):
@@ -97,10 +98,8 @@ class StudyDialog(QDialog):
             with tempfile.TemporaryDirectory() as scratch:
                 source = Path(scratch, f"{self._experiment.name}.toml")
                 save_experiment(self._experiment, source)
-                self._report, self._command = (
-                    "",
-                    Command(["study", source, *self._options()], self._take),
-                )
+                self._report = ""
+                self._command = Command(["study", source, *self._options()], self._take)
                 await self._command.wait()
             self.message.setText(
                 "Finished." if self._report else "Stopped. Start finishes what is missing."

@@ -8,7 +8,7 @@ import polars as pl
 from app.models.monitor import Monitor
 from core.runs.film import Film
 from core.training.evaluation import random_agent
-from core.training.session import State
+from core.training.progress import State
 from core.training.stage import Act, HumanAgent, Stage
 
 # While the budget is paced, exhibitions are quick and short so that several fit in.

@@ -84,11 +84,9 @@ class Inspector(QObject):
             self.monitor.pause(True)
             scene = scene_at(viewer.film, viewer.frame)
         if wanted or self.probe:
-            self.probe, self.answer, self._policy_at = (
-                scene,
-                self.answer._replace(reading=None),
-                0.0,
-            )
+            self.probe = scene
+            self.answer = self.answer._replace(reading=None)
+            self._policy_at = 0.0
             self._moves += 1
             self.probing_changed.emit()
             self.poll()

@@ -11,11 +11,14 @@ from PySide6.QtCore import QObject, Signal
 from app.models.notices import Notices, Offer
 from core.errors import InputError, ZombieArenaError
 from core.experiment.experiment import Experiment
-from core.runs.folder import RunFolder, data_folder, unused_path
+from core.runs.folder import RunFolder
+from core.runs.library import data_folder, unused_path
 from core.runs.policy import Policy
 from core.runs.record import RunRecord
+from core.training.opening import open_trainer
 from core.training.pace import FASTEST, TOUR, Pace
-from core.training.session import Progress, Session, State
+from core.training.progress import Progress, State
+from core.training.session import Session
 from core.training.trainer import Trainer
 from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.faults import Fault
@@ -97,7 +100,7 @@ class Monitor(QObject):
     ) -> None:
         folder = RunFolder(unused_path(self.runs_folder, experiment.name))
         await self._replace(
-            experiment, games, Progress(), partial(Trainer, experiment, folder, games, policy)
+            experiment, games, Progress(), partial(open_trainer, experiment, folder, games, policy)
         )
 
     def switch_experiment(self, experiment: Experiment) -> None:
@@ -189,7 +192,7 @@ class Monitor(QObject):
             raise InputError(f"This run needs its own code. If you trust it, start with {missing}.")
         # A run's folder may come from anyone, so the addresses in it are not called.
         games = self._games_for(bool(record.manifest.minecraft))
-        opener = partial(Trainer, record.experiment, record.folder, games, resume=True)
+        opener = partial(open_trainer, record.experiment, record.folder, games, resume=True)
         await self._replace(record.experiment, games, Progress(record=record), opener)
         if self.session and record.manifest.finished:
             self.session.extend()

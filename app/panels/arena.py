@@ -2,26 +2,26 @@
 
 import math
 
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from app.models.inspector import Inspector
 from app.models.viewer import Mode, Viewer
-from app.panels.arena_painter import ArenaPainter, Moment, moment_of
+from app.panels import arena_text
+from app.panels.arena_painter import ArenaPainter
+from app.panels.moment import Moment, moment_of
 from app.panels.probe_layer import paint_reading, probed_moment
 from app.theme import Theme
 from core import rules
-from core.report import palette
-from core.runs.film import ACTION, EXPLORED, Film
+from core.inspection.probe import Reading
+from core.runs.film import Film
 from core.tasks import actions_of
-from core.training.session import State
-from core.worlds.contract import Status
+from core.training.progress import State
 
 MARGIN = 10
 FOOTER_FRAMES = 2
 LARGEST_ZOOM = 6.0
-ENDINGS = {Status.WIN: "Won", Status.DEATH: "Died", Status.TIMEOUT: "Out of time"}
 PROBE_CAPTION = "Drag to move, right-drag to turn. Arrows: the best step from there."
 
 
@@ -48,12 +48,8 @@ class Arena(QWidget):
         """Ask to repaint only what has changed, as painting keeps the training waiting."""
         viewer, probing = self._viewer, self._inspector.probe is not None
         film, progress = viewer.film, viewer.monitor.progress
-        scene = (
-            viewer.caption,
-            id(viewer.monitor.experiment),
-            progress.state,
-            film and film.episode,
-        )
+        experiment = viewer.monitor.experiment
+        scene = (viewer.caption, id(experiment), progress.state, film and film.episode)
         if scene != self._scene:
             self._scene, self._position = scene, math.nan
             self.update()
@@ -100,10 +96,9 @@ class Arena(QWidget):
         painter.drawPixmap(0, 0, self._backdrop(arena))
         painter.setFont(self.font())
         painter.setClipRect(area)
-        if self._inspector.probe and (reading := self._inspector.answer.reading):
-            paint_reading(
-                painter, arena, reading, actions_of(self._viewer.monitor.experiment), colours.text
-            )
+        if reading := self._reading():
+            actions = actions_of(self._viewer.monitor.experiment)
+            paint_reading(painter, arena, reading, actions, colours.text)
         if moment:
             arena.fighters(painter, colours, moment)
         else:
@@ -113,20 +108,15 @@ class Arena(QWidget):
 
         if dirty.top() < area.top():
             caption = PROBE_CAPTION if self._inspector.probe else self._viewer.caption
-            self._write(painter, self._line(MARGIN / 2), caption, colours.text)
+            arena_text.write(painter, self._line(MARGIN / 2), caption, colours.text)
         if film and moment and dirty.bottom() > area.bottom():
-            self._paint_footer(painter, film, frame, moment, area.bottom() + 2)
+            self._paint_footer(painter, film, frame, moment)
 
     def _backdrop(self, arena: ArenaPainter) -> QPixmap:
         """The walls and the floor, drawn again only when they look different."""
         colours, ratio = self._theme.colours, self.devicePixelRatio()
-        look = (
-            arena.to_screen,
-            self._viewer.monitor.experiment.fight.arena,
-            self.size(),
-            colours,
-            ratio,
-        )
+        walls = self._viewer.monitor.experiment.fight.arena
+        look = (arena.to_screen, walls, self.size(), colours, ratio)
         if look != self._backdrop_look:
             self._backdrop_look, self._pixmap = look, QPixmap(self.size() * ratio)
             self._pixmap.setDevicePixelRatio(ratio)
@@ -137,9 +127,8 @@ class Arena(QWidget):
         return self._pixmap
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self._zoom = min(
-            max(self._zoom * math.exp(event.angleDelta().y() / 600), 1.0), LARGEST_ZOOM
-        )
+        wanted = self._zoom * math.exp(event.angleDelta().y() / 600)
+        self._zoom = min(max(wanted, 1.0), LARGEST_ZOOM)
         self.update()
 
     def _floor_area(self) -> QRectF:
@@ -151,65 +140,18 @@ class Arena(QWidget):
     def _line(self, top: float) -> QRectF:
         return QRectF(MARGIN, top, self.width() - 2 * MARGIN, self.fontMetrics().height())
 
-    def _write(
-        self, painter: QPainter, line: QRectF, text: str, colour: str, right: bool = False
-    ) -> None:
-        painter.setPen(QColor(colour))
-        fitted = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(line.width()))
-        painter.drawText(
-            line, Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft, fitted
-        )
-
-    def _paint_footer(
-        self, painter: QPainter, film: Film, frame: int, moment: Moment, top: float
-    ) -> None:
+    def _paint_footer(self, painter: QPainter, film: Film, frame: int, moment: Moment) -> None:
         colours, experiment = self._theme.colours, self._viewer.monitor.experiment
-        player, mobs, line = film.players[frame], len(experiment.fight.mobs), self._line(top)
-        living = [mob.health for mob in moment.mobs if mob.health > 0]
-        left = sum(living) * experiment.settings.mobs.health
-        bars = (
-            (f"Player {player.health:.0f}", moment.player.health, colours.accent),
-            (
-                f"Zombie {left:,.0f}" if mobs == 1 else f"{len(living)} of {mobs} mobs",
-                sum(living) / mobs,
-                palette.GREEN,
-            ),
-        )
-        half = line.width() / 2
-        for index, (text, share, colour) in enumerate(bars):
-            cell = QRectF(
-                line.left() + index * (half + MARGIN / 2), top, half - MARGIN / 2, line.height()
-            )
-            self._write(painter, cell, text, colours.text)
-            bar = QRectF(cell.bottomLeft() + QPointF(0, 1), cell.bottomRight() + QPointF(0, 6))
-            painter.fillRect(bar, QColor(colours.line))
-            bar.setWidth(bar.width() * min(1.0, share))
-            painter.fillRect(bar, QColor(colour))
+        line = self._line(self._floor_area().bottom() + 2)
+        arena_text.paint_health(painter, colours, line, experiment, moment)
+        line.translate(0, line.height() + MARGIN)
+        seconds = film.players[frame].tick / rules.TICKS_PER_SECOND
+        arena_text.write(painter, line, f"{seconds:.1f} s", colours.faint, right=True)
+        action = arena_text.action_text(experiment, film, frame, self._reading())
+        arena_text.write(painter, line, action, colours.text)
 
-        line = self._line(top + line.height() + MARGIN)
-        self._write(
-            painter,
-            line,
-            f"{player.tick / rules.TICKS_PER_SECOND:.1f} s",
-            colours.faint,
-            right=True,
-        )
-        self._write(
-            painter,
-            line,
-            ENDINGS.get(Status(player.status)) or self._action_text(film, frame),
-            colours.text,
-        )
-
-    def _action_text(self, film: Film, frame: int) -> str:
-        actions = actions_of(self._viewer.monitor.experiment)
-        if self._inspector.probe and (reading := self._inspector.answer.reading):
-            return f"Would choose: {actions[int(reading.values.argmax())].name}"
-        if not len(film.trace):
-            return ""
-        decision = film.trace[film.decision_at(frame)]
-        text = f"Action: {actions[int(decision[ACTION])].name}"
-        return f"{text} (exploring)" if decision[EXPLORED] else text
+    def _reading(self) -> Reading | None:
+        return self._inspector.answer.reading if self._inspector.probe else None
 
     def _waiting_text(self) -> str:
         monitor = self._viewer.monitor

@@ -34,10 +34,8 @@ class _Bars(QWidget):
         order = np.argsort(-self.values, kind="stable").tolist()[: max(1, self.height() // line)]
         if self.chosen not in order:
             order[-1] = self.chosen
-        left, right = (
-            max(map(metrics.horizontalAdvance, self.names)) + 8,
-            metrics.horizontalAdvance(" −88,888.88"),
-        )
+        left = max(map(metrics.horizontalAdvance, self.names)) + 8
+        right = metrics.horizontalAdvance(" −88,888.88")
         shares = (self.values - self.values.min()) / (np.ptp(self.values) or 1)
         with QPainter(self) as painter:
             for place, action in enumerate(order):
@@ -61,10 +59,8 @@ class Decision(QWidget):
         super().__init__()
         self._viewer, self._inspector = viewer, inspector
         self._drawn: object = None
-        self.summary, self.reward = (
-            widgets.yielding(widgets.label()),
-            widgets.yielding(widgets.label(name="hint")),
-        )
+        self.summary = widgets.yielding(widgets.label())
+        self.reward = widgets.yielding(widgets.label(name="hint"))
         self.bars = _Bars(theme)
         self.setLayout(
             widgets.column(self.summary, self.bars, self.reward, stretch=self.bars, margin=8)

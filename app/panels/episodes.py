@@ -30,9 +30,8 @@ _ROOT = QModelIndex()
 def _read(record: RunRecord, only_replays: bool) -> pl.DataFrame:
     has_replay = pl.col("episode").is_in(list(record.replays))
     episodes = read_csv(record.folder.episodes).filter(has_replay | (not only_replays))
-    return episodes.with_columns(
-        replay=pl.when(has_replay).then(pl.lit("▶")).otherwise(pl.lit(""))
-    ).select(list(HEADERS))
+    mark = pl.when(has_replay).then(pl.lit("▶")).otherwise(pl.lit(""))
+    return episodes.with_columns(replay=mark).select(list(HEADERS))
 
 
 class _Rows(QAbstractTableModel):
@@ -61,13 +60,9 @@ class _Rows(QAbstractTableModel):
         if role != Qt.ItemDataRole.DisplayRole:
             return None
         value = self.frame.item(index.row(), index.column())
-        return (
-            value
-            if isinstance(value, str)
-            else f"{value:,.1f}"
-            if isinstance(value, float)
-            else f"{value:,}"
-        )
+        if isinstance(value, str):
+            return value
+        return f"{value:,.1f}" if isinstance(value, float) else f"{value:,}"
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self.show(
@@ -106,11 +101,10 @@ class EpisodeTable(QWidget):
 
     async def _reload(self) -> None:
         record, header = self._monitor.record, self.table.horizontalHeader()
-        self.rows.show(
-            await asyncio.to_thread(_read, record, self.only_replays.isChecked())
-            if record
-            else self.rows.frame.clear()
-        )
+        if record:
+            self.rows.show(await asyncio.to_thread(_read, record, self.only_replays.isChecked()))
+        else:
+            self.rows.show(self.rows.frame.clear())
         self.rows.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
 
     def _replay(self, index: QModelIndex) -> None:

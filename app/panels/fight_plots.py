@@ -72,10 +72,8 @@ class RewardPlot(_FightPlot):
         if film is None or not len(film.trace):
             return
         rows = slice(film.decision_at(frame) + 1)
-        seconds, totals = (
-            film.trace[rows, TICK] / rules.TICKS_PER_SECOND,
-            film.rewards()[rows].cumsum(axis=0),
-        )
+        seconds = film.trace[rows, TICK] / rules.TICKS_PER_SECOND
+        totals = film.rewards()[rows].cumsum(axis=0)
         self.line("total", *_stairs(seconds, totals.sum(axis=1)), self.theme.colours.text)
         for (name, colour), term in zip(palette.TERMS.values(), totals.T, strict=True):
             if term.any():

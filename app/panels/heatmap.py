@@ -62,16 +62,11 @@ class HeatmapView(QWidget):
         width = (self.width() - left - right) / panels
         area = QRectF(left + panel * width, line + 2, width - GAP, self.height() - 3 * line - 6)
         if row is not None:
-            area.setRect(
-                area.x(), area.y() + row * area.height() / rows, area.width(), area.height() / rows
-            )
+            area.setHeight(area.height() / rows)
+            area.translate(0, row * area.height())
         if column is not None:
-            area.setRect(
-                area.x() + column * area.width() / columns,
-                area.y(),
-                area.width() / columns,
-                area.height(),
-            )
+            area.setWidth(area.width() / columns)
+            area.translate(column * area.width(), 0)
         return area
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -97,16 +92,10 @@ class HeatmapView(QWidget):
             if heatmap and self.cell_rect(heatmap, panel, row, column).contains(event.position()):
                 value = heatmap.values[panel, row, column]
                 where = f"{heatmap.y_labels[row]}; {heatmap.x_labels[column]}"
-                worth = (
-                    "never tried"
-                    if np.isnan(value)
-                    else f"Q = {value:,.2f}, {heatmap.notes[panel, row, column]}"
-                )
-                QToolTip.showText(
-                    event.globalPosition().toPoint(),
-                    f"<nobr>{html.escape(f'{where}: {worth}')}</nobr>",
-                    self,
-                )
+                note = heatmap.notes[panel, row, column]
+                worth = "never tried" if np.isnan(value) else f"Q = {value:,.2f}, {note}"
+                tip = f"<nobr>{html.escape(f'{where}: {worth}')}</nobr>"
+                QToolTip.showText(event.globalPosition().toPoint(), tip, self)
                 return
         QToolTip.hideText()
 
@@ -140,11 +129,9 @@ class HeatmapView(QWidget):
     def _paint_cells(
         self, painter: QPainter, heatmap: Heatmap, panel: int, scale: tuple[float, float]
     ) -> None:
-        colours, area, values = (
-            self._theme.colours,
-            self.cell_rect(heatmap, panel),
-            heatmap.values[panel],
-        )
+        colours = self._theme.colours
+        area = self.cell_rect(heatmap, panel)
+        values = heatmap.values[panel]
         painter.fillRect(area, QBrush(QColor(colours.line), Qt.BrushStyle.BDiagPattern))
         painter.drawImage(area, heat_image(values, *scale))
         inks = np.where(heat_share(values, *scale) > 0.6, "black", "white")

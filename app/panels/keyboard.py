@@ -38,11 +38,8 @@ class Keyboard(QObject):
             if not event.isAutoRepeat():
                 self._hold(self._held | {key} if pressed else self._held - {key})
         elif viewer.mode is Mode.REPLAY and pressed and key in (Key.Key_Left, Key.Key_Right):
-            jump = (
-                viewer.jump_to_hit
-                if event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-                else viewer.step
-            )
+            by_hit = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            jump = viewer.jump_to_hit if by_hit else viewer.step
             jump(STEERING[key][2])
         else:
             return False

@@ -10,7 +10,9 @@ from app import widgets
 from app.models.comparison import Comparison
 from app.models.monitor import Monitor
 from core.errors import InputError
-from core.runs.folder import RunFolder, list_runs, locked
+from core.runs.folder import RunFolder
+from core.runs.library import list_runs
+from core.runs.locks import locked
 from core.runs.manifest import Manifest
 
 HEADERS = ("Run (tick to overlay)", "Experiment", "Agent", "Episodes", "Best wins")

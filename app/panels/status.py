@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 from app import widgets
 from app.models.monitor import Monitor
 from core.training.pace import tour_seconds_left
-from core.training.session import State
+from core.training.progress import State
 
 RECENT_EPISODES = 200
 RATE_SAMPLES = 12
@@ -22,10 +22,8 @@ class Status(QStatusBar):
         super().__init__()
         self._monitor = monitor
         self._samples: deque[tuple[float, int, float]] = deque(maxlen=RATE_SAMPLES)
-        self.figures, self.world = (
-            widgets.yielding(widgets.label()),
-            widgets.yielding(widgets.label()),
-        )
+        self.figures = widgets.yielding(widgets.label())
+        self.world = widgets.yielding(widgets.label())
         self.world.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._bar = QProgressBar(maximum=1000, textVisible=False)
         self._bar.setFixedWidth(90)
@@ -37,11 +35,8 @@ class Status(QStatusBar):
 
     def _follow(self) -> None:
         monitor, progress, record = self._monitor, self._monitor.progress, self._monitor.record
-        parts = [
-            progress.state.capitalize()
-            if monitor.session or not monitor.is_resting
-            else "Not training"
-        ]
+        is_stored = monitor.is_resting and not monitor.session
+        parts = ["Not training" if is_stored else progress.state.capitalize()]
         if record:
             parts.append(f"episode {record.manifest.totals.episodes:,}")
             if monitor.session:
@@ -71,11 +66,10 @@ class Status(QStatusBar):
             return []
         left = (1 - share) * seconds / spent
         left = tour_seconds_left(share) if monitor.pace.tour and not monitor.games else left
-        span = (
-            f"{left:.0f} s"
-            if left < 120
-            else f"{left / 60:.0f} min"
-            if left < 7200
-            else f"{left / 3600:,.0f} h"
-        )
-        return [f"{widgets.compact(made / seconds)} decisions/s", f"{span} left"]
+        return [f"{widgets.compact(made / seconds)} decisions/s", f"{_duration(left)} left"]
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.0f} h"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QLineF, Qt
+from PySide6.QtCore import QLineF, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSlider, QStyle, QWidget
 
@@ -10,7 +10,7 @@ from app import widgets
 from app.models.viewer import Mode, Viewer
 from core.report import palette
 
-HANDLE = 14  # pixels
+HANDLE, MARK = 14, 5  # pixels
 
 
 class _Scrubber(QSlider):
@@ -31,17 +31,16 @@ class _Scrubber(QSlider):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        film = self._viewer.film
+        if (film := self._viewer.film) is None:
+            return
+        taken = film.players["damage_taken"]
         with QPainter(self) as painter:
-            for frame in film.hits().tolist() if film else ():
-                taken = (
-                    film and film.players[frame].damage_taken > film.players[frame - 1].damage_taken
-                )
+            for frame in film.hits().tolist():
+                hurt = taken[frame] > taken[frame - 1]
                 x = HANDLE / 2 + (self.width() - HANDLE) * frame / max(1, self.maximum())
-                painter.setPen(QPen(QColor(palette.VERMILION if taken else palette.BLUE), 2))
-                painter.drawLine(
-                    QLineF(x, self.height() - 5, x, self.height()) if taken else QLineF(x, 0, x, 5)
-                )
+                top = self.height() - MARK if hurt else 0
+                painter.setPen(QPen(QColor(palette.VERMILION if hurt else palette.BLUE), 2))
+                painter.drawLine(QLineF(x, top, x, top + MARK))
 
 
 class Timeline(QWidget):
@@ -69,10 +68,9 @@ class Timeline(QWidget):
 
     def refresh(self) -> None:
         if self.isVisible() and self._viewer.film:
-            self.scrubber.blockSignals(True)
-            self.scrubber.setMaximum(len(self._viewer.film.players) - 1)
-            self.scrubber.setValue(self._viewer.frame)
-            self.scrubber.blockSignals(False)
+            with QSignalBlocker(self.scrubber):
+                self.scrubber.setMaximum(len(self._viewer.film.players) - 1)
+                self.scrubber.setValue(self._viewer.frame)
 
     def _follow_mode(self) -> None:
         self.setVisible(self._viewer.mode is Mode.REPLAY)

@@ -1,6 +1,6 @@
 """Epsilon and the learning rate, set by hand while the run goes on."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QDoubleSpinBox, QGridLayout, QWidget
 
 from app import widgets
@@ -29,13 +29,8 @@ class Tuning(QWidget):
             )
             for column, widget in enumerate((widgets.label(title), value, scheduled)):
                 grid.addWidget(widget, row, column)
-        grid.addWidget(
-            widgets.label("Each change is logged, and marked on the plots.", "hint"),
-            len(DIALS),
-            0,
-            1,
-            3,
-        )
+        hint = widgets.label("Each change is logged, and marked on the plots.", "hint")
+        grid.addWidget(hint, len(DIALS), 0, 1, 3)
         grid.setRowStretch(len(DIALS) + 1, 1)
         monitor.changed.connect(self._follow)
 
@@ -46,14 +41,10 @@ class Tuning(QWidget):
     def _follow(self) -> None:
         monitor = self._monitor
         self.setEnabled(monitor.session is not None)
-        latest = (
-            {change.key: change.value for change in monitor.record.manifest.changes}
-            if monitor.record
-            else {}
-        )
+        changes = monitor.record.manifest.changes if monitor.record else []
+        latest = {change.key: change.value for change in changes}
         for key, box in self.values.items():
             self.scheduled[key].setChecked(latest.get(key) is None)
             if not box.hasFocus():
-                box.blockSignals(True)
-                box.setValue(getattr(monitor.progress, key))
-                box.blockSignals(False)
+                with QSignalBlocker(box):
+                    box.setValue(getattr(monitor.progress, key))

@@ -51,10 +51,8 @@ class QLearning(Agent):
         return self.q.take(self.task.states(features), axis=0)
 
     def learn(self, steps: Steps, learning_rate: float) -> None:
-        states, next_states = (
-            self.task.states(steps.features),
-            self.task.states(steps.next_features),
-        )
+        states = self.task.states(steps.features)
+        next_states = self.task.states(steps.next_features)
         batch = (states, steps.actions, steps.rewards, next_states, steps.terminated)
         update = _learn(self.q, self.visits, batch, learning_rate, self.settings.gamma)
         self._last_update = update, learning_rate

@@ -63,6 +63,11 @@ class Experiment:
         return str(self.user_agent or self.settings.agent)
 
     @property
+    def ms_per_tick(self) -> int:
+        """In the game."""
+        return self.settings.minecraft.ms_per_tick or self.mission.ms_per_tick
+
+    @property
     def user_code(self) -> list[UserClass]:
         return [code for code in (self.user_agent, self.user_task) if code]
 

@@ -13,6 +13,7 @@ WeaponName = Literal[
 ]
 ArmourName = Literal["bare", "leather", "golden", "chainmail", "iron", "diamond"]
 
+BASELINES = ("random", "scripted")  # the agents that do not learn
 MOST_MOBS = 200
 LONGEST_DELAY = 15  # ticks, spread included
 

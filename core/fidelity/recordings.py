@@ -1,28 +1,25 @@
 """Reads Malmo's records, and our own Minecraft runs, as poses and controls tick by tick."""
 
-import tarfile
-import zlib
 from contextlib import suppress
-from datetime import datetime
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from core import rules
 from core.errors import InputError
 from core.experiment.mission import document as xml
 from core.experiment.mission import read_mission
+from core.experiment.mission.reader import turn_speed
 from core.experiment.places import Bounds
+from core.fidelity.malmo_record import record_files, stamped_lines
 from core.records import Array, Table, table
 from core.runs.folder import RunFolder
 from core.runs.record import stored_replays
 from core.worlds.contract import Controls
-from core.worlds.minecraft.mission_xml import TURN_DEGREES_PER_SECOND
 from core.worlds.minecraft.observation import Observation
 
-FILES = ("missionInit.xml", "observations.txt", "commands.txt")
-LARGEST_RECORD = 256 * 2**20  # bytes, unpacked
 LONGEST_RECORD = 1_000_000  # ticks
 STATISTICS_LAG = 1  # ticks by which XPos trails the client's own pose
 
@@ -39,7 +36,7 @@ def read_recordings(path: Path) -> list[Recording]:
     folder = RunFolder(path)
     if folder.manifest_file.exists():
         return _of_run(folder)
-    return [_of_malmo(_files_in(path), str(path))]
+    return [_of_malmo(record_files(path), str(path))]
 
 
 def _of_run(folder: RunFolder) -> list[Recording]:
@@ -55,51 +52,9 @@ def _of_run(folder: RunFolder) -> list[Recording]:
     return recordings
 
 
-def _files_in(path: Path) -> dict[str, bytes]:
-    files, size = {}, 0
-    try:
-        if path.is_dir():
-            present = [path / name for name in FILES if (path / name).exists()]
-            size = sum(file.stat().st_size for file in present)
-            files = {file.name: file.read_bytes() for file in present if size <= LARGEST_RECORD}
-        else:
-            with tarfile.open(path) as archive:
-                for member in archive:
-                    name = PurePosixPath(member.name.replace("\\", "/")).name
-                    size += member.size
-                    if size > LARGEST_RECORD:
-                        break
-                    if name in FILES and member.isfile() and (file := archive.extractfile(member)):
-                        files[name] = file.read()
-    except (OSError, EOFError, tarfile.TarError, zlib.error):
-        raise InputError(f"{path} is not a Malmo record (folder or .tgz) or a run.") from None
-    if size > LARGEST_RECORD:
-        raise InputError(f"{path} is larger than {LARGEST_RECORD >> 20} MiB. Record without video.")
-    if missing := [name for name in FILES if name not in files]:
-        raise InputError(f"{path} has no {' or '.join(missing)}. Record observations and commands.")
-    return files
-
-
-def _stamped(data: bytes, source: str) -> list[tuple[float, str]]:
-    """The lines of a Malmo log, each with its time in seconds."""
-    entries = []
-    for number, line in enumerate(data.decode("utf-8-sig", "replace").splitlines(), 1):
-        stamp, _, text = line.strip().partition(" ")
-        try:
-            if stamp:
-                entries.append(
-                    ((datetime.fromisoformat(stamp) - datetime.min).total_seconds(), text)
-                )
-        except (ValueError, TypeError):
-            raise InputError(
-                f"{source}, line {number}: '{stamp:.40}' is not a time stamp."
-            ) from None
-    return entries
-
-
 def _of_malmo(files: dict[str, bytes], source: str) -> Recording:
     mission = read_mission(files["missionInit.xml"], f"{source}/missionInit.xml")
-    lines = _stamped(files["observations.txt"], f"{source}/observations.txt")
+    lines = stamped_lines(files["observations.txt"], f"{source}/observations.txt")
     observations = [(time, seen) for time, text in lines if (seen := Observation.read(text))]
     rows = np.array(
         [(time, o.total_time, o.x, o.y, o.z, o.yaw) for time, o in observations], float
@@ -113,18 +68,11 @@ def _of_malmo(files: dict[str, bytes], source: str) -> Recording:
     poses = np.full((ticks.max() + 1, 4), np.nan)
     poses[ticks] = rows[:, 2:]
 
-    movement = xml.find(xml.parse(mission.xml.encode()), ".//ContinuousMovementCommands")
-    turn_speed = 180.0 if movement is None else xml.number(movement, "turnSpeedDegs", 180.0)
-    scales = {
-        "move": 1.0,
-        "strafe": 1.0,
-        "turn": turn_speed / TURN_DEGREES_PER_SECOND,
-        "jump": 1.0,
-        "crouch": 1.0,
-    }
+    turning = turn_speed(xml.parse(mission.xml.encode())) / rules.TURN_DEGREES_PER_SECOND
+    scales = dict.fromkeys(("move", "strafe", "jump", "crouch"), 1.0) | {"turn": turning}
     changes = {verb: np.full(len(poses), np.nan) for verb in scales}
     answers, unsimulated = table(Controls, len(poses)), np.zeros(len(poses), np.bool_)
-    for time, command in _stamped(files["commands.txt"], f"{source}/commands.txt"):
+    for time, command in stamped_lines(files["commands.txt"], f"{source}/commands.txt"):
         # A command answers the last observation before it.
         tick = ticks[max(0, int(np.searchsorted(times, time)) - 1)]
         verb, _, argument = command.lower().partition(" ")

@@ -8,13 +8,15 @@ import numpy as np
 
 from core.agents import Agent
 from core.agents.q_learning import QLearning
-from core.inspection.scenes import duels, values_in
+from core.inspection.scenes import duels, nearest_mob, values_in
 from core.records import Array
 from core.tasks import Scene
 
 DISTANCES = np.array([1.5, 2.25, 3, 4, 6, 9])  # blocks
 BEARINGS = np.array([-150, -110, -75, -45, -25, -10, 0, 10, 25, 45, 75, 110, 150])  # degrees
 FACINGS = np.array([0, 15, 45, 75, 105, 135, 180])
+BEARING_TITLE = "Zombie's bearing (°, right is positive)"
+FACING_TITLE = "How far the zombie looks past the player (°)"
 
 Cell = tuple[int, int | None, int | None]  # panel, row and column; None stands for all of them
 
@@ -51,20 +53,11 @@ def locate(agent: Agent, scene: Scene) -> Cell | None:
         state = int(task.states(task.features(scene, np.zeros(1, np.int64)))[0])
         row, panel = divmod(state, math.prod(task.table_shape[1:]))
         return panel, row, None
-    player, mobs = scene.now.players[0], scene.now.mobs[0]
-    distances = np.where(
-        mobs["health"] > 0, np.hypot(mobs["x"] - player.x, mobs["z"] - player.z), np.inf
-    )
-    if np.isinf(distances.min()):
+    if not scene.now.mobs[0]["health"].any():
         return None
-    mob = mobs[int(distances.argmin())]
-    toward = math.degrees(math.atan2(player.x - mob.x, mob.z - player.z))
-    bearing, facing = (
-        math.remainder(toward - player.yaw, 360),
-        math.remainder(toward + 180 - mob.yaw, 360),
-    )
+    ((distance, bearing, facing),) = nearest_mob(scene)
     off = FACINGS - abs(facing) if task.faces_mob else BEARINGS - bearing
-    return 0, int(np.abs(DISTANCES - distances.min()).argmin()), int(np.abs(off).argmin())
+    return 0, int(np.abs(DISTANCES - distance).argmin()), int(np.abs(off).argmin())
 
 
 def _table(agent: QLearning) -> Heatmap:
@@ -101,18 +94,14 @@ def _field(agent: Agent) -> Heatmap:
     values = values_in(agent, scene).reshape(1, len(DISTANCES), len(angles), -1)
     labels = [f"{angle}".replace("-", "−") for angle in angles]
     best, decided = values.argmax(axis=3), np.ptp(values, axis=3) > 0
+    symbols = np.array([action.symbol for action in task.actions])
+    notes = np.array([f"best: {action.name}" for action in task.actions])
     return Heatmap(
         values=values.max(axis=3),
-        marks=np.where(decided, np.array([action.symbol for action in task.actions])[best], ""),
-        notes=np.where(
-            decided,
-            np.array([f"best: {action.name}" for action in task.actions])[best],
-            "all equal",
-        ),
+        marks=np.where(decided, symbols[best], ""),
+        notes=np.where(decided, notes[best], "all equal"),
         titles=["Best action and its value, against one zombie"],
-        x_title="How far the zombie looks past the player (°)"
-        if task.faces_mob
-        else "Zombie's bearing (°, right is positive)",
+        x_title=FACING_TITLE if task.faces_mob else BEARING_TITLE,
         x_labels=labels,
         x_symbols=[label * (index % 2 == 0) for index, label in enumerate(labels)],
         y_title="Distance (blocks)",

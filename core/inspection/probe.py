@@ -7,7 +7,7 @@ import numpy as np
 from core import rules
 from core.agents import Agent
 from core.experiment.places import Bounds, Pose
-from core.inspection.scenes import repeated, values_in
+from core.inspection.scenes import nearest_mob, repeated, values_in
 from core.records import Array
 from core.tasks import Scene
 from core.worlds.contract import View
@@ -53,12 +53,8 @@ def read(agent: Agent, scene: Scene) -> Reading:
     for snapshots in everywhere[:2]:
         for axis, name in enumerate("xz"):
             snapshots.players[name][1:] += spots[:, axis] - scene.now.players[name][0]
-    players, mobs = everywhere.now.players[1:], scene.now.mobs[0]
+    yaws = everywhere.now.players["yaw"][1:]
     if agent.task.faces_mob:
-        dx, dz = mobs["x"] - spots[:, :1], mobs["z"] - spots[:, 1:]
-        nearest = np.where(mobs["health"] > 0, np.hypot(dx, dz), np.inf).argmin(axis=1)
-        players["yaw"] = np.degrees(np.arctan2(-dx, dz))[np.arange(len(spots)), nearest]
+        yaws += nearest_mob(everywhere)[1:, 1]
     values = values_in(agent, everywhere)
-    return Reading(
-        values[0], spots, spacing, values[1:].argmax(axis=1), values[1:].max(axis=1), players["yaw"]
-    )
+    return Reading(values[0], spots, spacing, values[1:].argmax(1), values[1:].max(1), yaws)

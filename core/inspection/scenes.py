@@ -1,15 +1,19 @@
 """Scenes that no world is playing: taken from a film, or laid out on a grid."""
 
+import math
+
 import numpy as np
 
 from core import rules
 from core.agents import Agent
+from core.compiled import kernel
 from core.experiment.experiment import Experiment
 from core.records import Array
 from core.runs.film import ACTION, TICK, Film
 from core.tasks import Scene
 from core.tasks.scene import LONG_AGO
 from core.worlds.contract import Snapshots
+from core.worlds.geometry import bearing, nearest_living, squared_distance
 
 
 def scene_at(film: Film, frame: int) -> Scene:
@@ -64,3 +68,19 @@ def values_in(agent: Agent, scene: Scene) -> Array:
     """The agent's action values, a row an arena."""
     features = agent.task.features(scene, np.arange(len(scene.stances)))
     return np.asarray(agent.values(np.ascontiguousarray(features, np.float32)))
+
+
+def nearest_mob(scene: Scene) -> Array:
+    """A row an arena: its distance, its bearing, and the player's bearing from it."""
+    rows = np.empty((len(scene.stances), 3))
+    _measure_nearest(scene.now, rows)
+    return rows
+
+
+@kernel
+def _measure_nearest(now: Snapshots, rows: Array) -> None:
+    for arena in range(len(rows)):
+        player, mobs = now.players[arena], now.mobs[arena]
+        mob = mobs[nearest_living(player, mobs)]
+        rows[arena, 0] = math.sqrt(squared_distance(player, mob))
+        rows[arena, 1], rows[arena, 2] = bearing(player, mob), bearing(mob, player)

@@ -27,6 +27,11 @@ class XAxis(StrEnum):
         return "episode" if self is XAxis.EPISODES else self.value
 
     @property
+    def row(self) -> int:
+        """In the table of a `Curves`."""
+        return list(XAxis).index(self)
+
+    @property
     def label(self) -> str:
         return "Training time (s)" if self is XAxis.SECONDS else self.value.capitalize()
 
@@ -79,26 +84,22 @@ class Curves(NamedTuple):
         return int(self.table.shape[1] - 1) * self.stride
 
     def extent(self, axis: XAxis) -> float:
-        return float(self.table[list(XAxis).index(axis), -1])
+        return float(self.table[axis.row, -1])
 
     def position(self, episode: int, axis: XAxis) -> float:
         """Where an episode lies along an axis."""
         column = min(int(np.searchsorted(self.table[0], episode)), self.table.shape[1] - 1)
-        return (
-            episode
-            if axis is XAxis.EPISODES
-            else float(self.table[list(XAxis).index(axis), column])
-        )
+        return episode if axis is XAxis.EPISODES else float(self.table[axis.row, column])
 
     def episode_at(self, position: float, axis: XAxis) -> int:
-        column = int(np.searchsorted(self.table[list(XAxis).index(axis), :-1], position))
+        column = int(np.searchsorted(self.table[axis.row, :-1], position))
         return max(1, round(position) if axis is XAxis.EPISODES else int(self.table[0, column]))
 
     def sample(
         self, metric: str, axis: XAxis, points: int, span: tuple[float, float] = (0, np.inf)
     ) -> Curve:
         """Up to `points` points within `span`, averaged over a window that suits it."""
-        xs = self.table[list(XAxis).index(axis)]
+        xs = self.table[axis.row]
         first = max(1, int(np.searchsorted(xs, span[0])) - 1)
         last = min(len(xs) - 1, int(np.searchsorted(xs, span[1], "right")))
         # A power of two keeps the same episodes on screen while the run grows.

@@ -2,7 +2,7 @@
 
 import io
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -70,25 +70,15 @@ class Episodes(NamedTuple):
     def frame(self, agent: str) -> pl.DataFrame:
         """The results among them, with the columns of `episodes.csv`."""
         rows, terms = self.where(self.rows["outcome"] != Status.FAULT)
-        same_name = (
-            "ticks",
-            "kills",
-            "damage_dealt",
-            "damage_taken",
-            "epsilon",
-            "seconds",
-            "decisions",
-        )
-        numbers = {"return": rows["score"]} | {name: rows[name] for name in same_name}
+        shared = [name for name in COLUMNS if name in Episode.__annotations__ and name != "outcome"]
+        numbers = {"return": rows["score"]} | {name: rows[name] for name in shared}
         numbers |= dict(zip(TERM_COLUMNS, terms.T, strict=True))
-        return pl.DataFrame(
-            {
-                "episode": rows["episode"].copy(),
-                "agent": pl.repeat(agent, len(rows), dtype=pl.String, eager=True),
-                "outcome": _OUTCOME_NAMES.gather(rows["outcome"].copy()),
-                **{name: column.round(DECIMALS) + 0 for name, column in numbers.items()},
-            }
-        )
+        columns: dict[str, Any] = {
+            "agent": pl.repeat(agent, len(rows), dtype=pl.String, eager=True),
+            "outcome": _OUTCOME_NAMES.gather(rows["outcome"].copy()),
+            **{name: column.round(DECIMALS) + 0 for name, column in numbers.items()},  # no -0.0
+        }
+        return pl.DataFrame({name: columns[name] for name in COLUMNS})
 
 
 def csv_bytes(frame: pl.DataFrame, header: bool = True) -> bytes:

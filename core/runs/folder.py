@@ -1,14 +1,10 @@
 """A run's folder: where each file lies, and reading them."""
 
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
-from platformdirs import user_data_path
+from filelock import BaseFileLock
 from pydantic import ValidationError
 
 from core.errors import InputError
@@ -16,50 +12,9 @@ from core.experiment.experiment import Experiment, UserClass
 from core.experiment.files import experiment_toml, load_mission
 from core.experiment.overrides import apply_overrides, flatten
 from core.experiment.settings import Settings
+from core.runs.locks import is_unused, lock_folder, locked
 from core.runs.manifest import Manifest
-from core.runs.storage import PARTIAL_SUFFIX, make_folder, require_known_format, write_text
-
-DATA_VARIABLE = "ZOMBIE_ARENA_DATA"
-LOCK = ".lock"
-
-
-def data_folder() -> Path:
-    """Where the window keeps its runs, studies and layout."""
-    chosen = os.environ.get(DATA_VARIABLE)
-    return Path(chosen).absolute() if chosen else user_data_path("zombie-arena", appauthor=False)
-
-
-def unused_path(parent: Path, label: str) -> Path:
-    stem = f"{datetime.now():%Y-%m-%d-%H%M%S}-{label:.60}"
-    paths = (parent / (f"{stem}-{count}" if count > 1 else stem) for count in range(1, 10**6))
-    return next(path for path in paths if not path.exists())
-
-
-def lock_folder(path: Path) -> BaseFileLock:
-    """Held until released, or until the process ends in any way."""
-    lock = FileLock(path / LOCK, thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"{path} is in use. Wait for its run to end, or stop it.") from None
-    except OSError as error:
-        raise InputError(
-            f"Cannot write in {path}: {error.strerror}. Choose another folder."
-        ) from error
-    return lock
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    lock = lock_folder(path)
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def is_unused(path: Path) -> bool:
-    return all(file.name == LOCK or file.suffix == PARTIAL_SUFFIX for file in path.iterdir())
+from core.runs.storage import make_folder, require_known_format, write_text
 
 
 def save_experiment(experiment: Experiment, path: Path, mission_name: str | None = None) -> None:
@@ -154,12 +109,9 @@ class RunFolder:
     def claim(self, existing: bool) -> BaseFileLock:
         """Take the folder for writing. Only with `existing` may it hold a run already."""
         make_folder(self.path)
-        if not is_unused(self.path) and not (existing and self.manifest_file.exists()):
-            cure = (
-                "Add --resume to continue it, or choose"
-                if self.manifest_file.exists()
-                else "Choose"
-            )
+        holds_run = self.manifest_file.exists()
+        if not is_unused(self.path) and not (existing and holds_run):
+            cure = "Add --resume to continue it, or choose" if holds_run else "Choose"
             raise InputError(f"{self.path} is not empty. {cure} another folder.")
         lock = lock_folder(self.path)
         if not existing and not is_unused(self.path):  # another process was quicker
@@ -176,15 +128,3 @@ class RunFolder:
 def numbered_files(folder: Path) -> dict[int, Path]:
     found = {int(path.stem): path for path in folder.glob("*.npz") if path.stem.isdecimal()}
     return dict(sorted(found.items()))
-
-
-def list_runs(parent: Path) -> list[tuple[RunFolder, Manifest]]:
-    """The readable runs in a folder, newest first."""
-    runs = []
-    for file in parent.glob("*/run.json"):
-        folder = RunFolder(file.parent)
-        try:
-            runs.append((folder, folder.manifest()))
-        except InputError:
-            continue
-    return sorted(runs, key=lambda run: run[1].created, reverse=True)

@@ -12,7 +12,7 @@ from core.agents import Agent, make_agent
 from core.errors import InputError
 from core.experiment.experiment import Experiment, is_user_code
 from core.experiment.overrides import flatten
-from core.records import Arrays
+from core.records import Array, Arrays
 from core.runs.folder import RunFolder
 from core.runs.storage import read_arrays, write_arrays
 from core.tasks import Task, make_task
@@ -44,6 +44,10 @@ def _conditions(experiment: Experiment) -> dict[str, Any]:
     }
 
 
+def _holds_finite_numbers(array: Array) -> bool:
+    return array.dtype.kind in "biuf" and bool(np.isfinite(array).all())
+
+
 @dataclass(frozen=True, eq=False)
 class Policy:
     about: About
@@ -69,9 +73,7 @@ class Policy:
         """From a policy's file, or from a run's folder."""
         path = RunFolder(Path(path)).policy if Path(path).is_dir() else Path(path)
         about, arrays = read_arrays(path, "policy", LARGEST_POLICY)
-        if not all(
-            array.dtype.kind in "biuf" and np.isfinite(array).all() for array in arrays.values()
-        ):
+        if not all(map(_holds_finite_numbers, arrays.values())):
             raise InputError(f"{path} holds values that are not finite numbers.")
         try:
             return cls(About.model_validate(about), arrays)
@@ -107,11 +109,8 @@ class Policy:
             "actions": about.actions == [action.name for action in task.actions],
         }
         if different := [what for what, is_same in same.items() if not is_same]:
-            cure = (
-                f"add --task {about.task}"
-                if is_user_code(about.task)
-                else f"use a {about.task} experiment"
-            )
+            is_own = is_user_code(about.task)
+            cure = f"add --task {about.task}" if is_own else f"use a {about.task} experiment"
             raise InputError(
                 f"The policy is for the {about.task} task, whose {' and '.join(different)} differ "
                 f"from those of {task.name}. To play it, {cure}."

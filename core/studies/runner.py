@@ -24,7 +24,8 @@ from core.errors import InputError, RunError, describe
 from core.experiment.experiment import Experiment
 from core.runs.curves import metric_means
 from core.runs.episodes import csv_bytes
-from core.runs.folder import RunFolder, is_unused, locked, write_experiment
+from core.runs.folder import RunFolder, write_experiment
+from core.runs.locks import is_unused, locked
 from core.runs.storage import PARTIAL_SUFFIX, make_folder, write_text
 from core.studies.plan import STUDY_FILE, Job, plan_study
 from core.tasks import make_task

@@ -1,5 +1,6 @@
 """Greedy play, for measuring. Every episode that starts is played to its end."""
 
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
@@ -41,6 +42,13 @@ class Evaluation:
     @property
     def done(self) -> bool:
         return self.loop.ended >= self.loop.limit
+
+    def play(self, on_progress: Callable[[int], None] = lambda episodes: None) -> pl.DataFrame:
+        """To the end, in one go."""
+        while not self.done:
+            self.loop.step()
+            on_progress(self.loop.ended)
+        return self.results()
 
     def results(self) -> pl.DataFrame:
         return Episodes.join(self._blocks).frame(self._name)

@@ -1,8 +1,4 @@
-"""Chooses the episodes to keep as replays: first, latest, best, worst, and a spread of the rest.
-
-In the simulator, recording is only noting the decisions. An episode depends on its seed and its
-actions alone, so the few that are kept are played again to be filmed.
-"""
+"""Chooses the episodes to keep as replays: first, latest, best, worst, and a spread of the rest."""
 
 import math
 import sys
@@ -11,43 +7,18 @@ from functools import partial
 import numpy as np
 
 from core.compiled import kernel
-from core.records import Floats, Indices, Table, dtype_of, table
+from core.records import Indices, Table, dtype_of
 from core.runs.episodes import Episode, Episodes
-from core.runs.film import ACTION, TICK, Film
+from core.runs.film import TICK
 from core.runs.record import Replay
 from core.saving import Stateful
-from core.tasks import Scene, Task
-from core.tasks.reflex import Reflex, react
+from core.training.filming import film_again
 from core.training.loop import Loop
-from core.worlds.contract import Controls, MobView, PlayerView, Snapshots, Status
-from core.worlds.simulator.state import State
-from core.worlds.simulator.tick import tick_each
-from core.worlds.simulator.world import Simulator
+from core.worlds.contract import Controls, MobView, PlayerView, Status
 
 MOST_IN_SPREAD = 40
 FILE_OVERHEAD = 4096  # bytes
 _FAULT = Status.FAULT.value
-
-
-@kernel
-def _film(
-    reflex: Reflex,
-    scene: Scene,
-    controls: Table[Controls],
-    state: State,
-    arenas: Indices,
-    actions: Indices,
-    frames: Snapshots,
-    answers: Table[Controls],
-) -> None:
-    for frame, action in enumerate(actions):
-        if scene.now.players[0].status == Status.FIGHTING:
-            scene.stances[0].action = action
-            react(reflex, scene, controls, 0)
-        frames.players[frame], answers[frame] = scene.now.players[0], controls[0]
-        for index in range(len(scene.now.mobs[0])):
-            frames.mobs[frame][index] = scene.now.mobs[0][index]
-        tick_each(state, scene.now, controls, arenas)
 
 
 @kernel
@@ -60,28 +31,6 @@ def _any_stands_out(
         found |= row.episode % stride == 0 or row.episode < first or row.episode == awaited
         found |= not worst <= row.score <= best
     return found
-
-
-def film_again(task: Task, seed: int, episode: int, trace: Floats) -> Film:
-    """Replay a training episode in the simulator."""
-    experiment, arenas = task.experiment, np.zeros(1, np.int64)
-    world = Simulator(experiment.fight, experiment.settings, 1, varied=True)
-    world.begin(arenas, np.array([seed + episode]))
-    ticks = trace[:, TICK].astype(np.int64)
-    actions = np.repeat(trace[:, ACTION].astype(np.int64), np.diff(ticks, append=ticks[-1] + 1))
-    frames = Snapshots.blank(len(actions), len(experiment.fight.mobs))
-    answers = table(Controls, len(actions))
-    _film(
-        task.reflex,
-        Scene.around(world.snapshots),
-        world.controls,
-        world.state,
-        arenas,
-        actions,
-        frames,
-        answers,
-    )
-    return Film(episode, experiment.agent_name, *frames, answers, trace)
 
 
 class ReplayKeeper(Stateful):
@@ -159,9 +108,8 @@ class ReplayKeeper(Stateful):
         size = FILE_OVERHEAD + trace.nbytes + (int(trace[-1, TICK]) + 1) * self._frame_bytes
         if loop.fights.state:
             return Replay(partial(film_again, loop.task, loop.seed, episode, trace), size)
-        return Replay(
-            partial(loop.reels[arena].film, episode, loop.task.experiment.agent_name, trace), size
-        )
+        agent = loop.task.experiment.agent_name
+        return Replay(partial(loop.reels[arena].film, episode, agent, trace), size)
 
     def _thin_out(self) -> None:
         while True:

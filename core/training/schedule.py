@@ -16,6 +16,10 @@ class Schedule(Stateful):
         self.fixed_epsilon = math.nan
         self.fixed_learning_rate = math.nan
 
+    def fix(self, key: str, value: float | None) -> None:
+        """Hold `epsilon` or `learning_rate` at a value. None hands it back to the schedule."""
+        setattr(self, f"fixed_{key}", math.nan if value is None else value)
+
     def rounds(self, decisions: int) -> float:
         """Decisions per arena. By these, one schedule suits a single game and 256 arenas."""
         return self.head_start + decisions / self._arenas

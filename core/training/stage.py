@@ -99,10 +99,8 @@ class Stage(Worker):
         if film := loop.film(0):
             self.showing = film, act
         if loop.ended or time.perf_counter() > deadline:
-            self._fight, self._curtain_until = (
-                None,
-                time.perf_counter() + CURTAIN_SECONDS * loop.ended,
-            )
+            self._fight = None
+            self._curtain_until = time.perf_counter() + CURTAIN_SECONDS * loop.ended
         return 0.0
 
     def _begin(self) -> tuple[Loop, Act, float] | None:

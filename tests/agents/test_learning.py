@@ -21,10 +21,8 @@ def test_the_duel_is_learned(trained):
 
 def test_aiming_at_one_zombie_is_learned(trained):
     record = trained("one-zombie")
-    learned, random = (
-        played(record.experiment, record.policy),
-        played(record.experiment.with_agent("random")),
-    )
+    learned = played(record.experiment, record.policy)
+    random = played(record.experiment.with_agent("random"))
     assert learned["win_rate"] >= 0.99
     assert learned["mean_ticks"] < 0.65 * random["mean_ticks"]
     assert learned["mean_damage_taken"] < 0.25 * random["mean_damage_taken"]

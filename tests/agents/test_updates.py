@@ -97,10 +97,8 @@ def plain_values(weights, shape, inputs):
 
 
 def test_the_networks_gradient_matches_finite_differences():
-    rng, shape = (
-        np.random.default_rng(0),
-        Shape.of(5, 7, np.array([[1, 0, 0], [1, 0, 1], [0, 1, 1]])),
-    )
+    rng = np.random.default_rng(0)
+    shape = Shape.of(5, 7, np.array([[1, 0, 0], [1, 0, 1], [0, 1, 1]]))
     weights, inputs = 2 * initial_weights(shape, rng), rng.normal(size=(16, 5)).astype(np.float32)
     actions, targets = rng.integers(3, size=16), rng.normal(size=16).astype(np.float32)
 

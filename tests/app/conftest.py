@@ -13,7 +13,7 @@ from app.theme import Theme
 from app.window import FIRST_SIZE, Window
 from core.api import load_experiment
 from core.training.pace import PACES
-from core.training.session import State
+from core.training.progress import State
 from core.worlds.minecraft.address import Address
 
 
@@ -22,12 +22,10 @@ class User:
 
     def __init__(self, qtbot, window):
         self.qtbot, self.window = qtbot, window
-        self.monitor, self.viewer, self.inspector, self.docks = (
-            window.monitor,
-            window.viewer,
-            window.inspector,
-            window.docks,
-        )
+        self.monitor = window.monitor
+        self.viewer = window.viewer
+        self.inspector = window.inspector
+        self.docks = window.docks
 
     @property
     def totals(self):

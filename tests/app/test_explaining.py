@@ -10,7 +10,7 @@ from core.inspection.probe import PLAYER, fighter
 from core.inspection.scenes import scene_at, values_in
 from core.runs.episodes import read_csv
 from core.runs.film import VALUES
-from core.training.session import State
+from core.training.progress import State
 
 SHORT = {"training.episodes": 200, "training.arenas": 16}
 

@@ -11,7 +11,7 @@ from app.dialogs.study import StudyDialog
 from core import api
 from core.experiment.overrides import FIELDS
 from core.runs.episodes import read_csv
-from core.runs.folder import data_folder
+from core.runs.library import data_folder
 from tests.helpers import HOSTILE_NAMES, mission_with
 
 

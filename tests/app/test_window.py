@@ -10,7 +10,7 @@ from core import api
 from core.runs import storage
 from core.runs.curves import XAxis
 from core.runs.episodes import read_csv
-from core.training.session import State
+from core.training.progress import State
 from tests.helpers import EXAMPLES, QUICK_FIGHT, closed_port
 
 ENDLESS = {"training.decisions": 10**12, "training.arenas": 16}

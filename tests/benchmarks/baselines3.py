@@ -80,11 +80,9 @@ class Race(BaseCallback):
             while not evaluation.done:
                 evaluation.loop.step()
             self.reached = api.summarise(evaluation.results())["win_rate"] >= GOAL
-            self.decisions, self.due, self.resumed = (
-                decisions,
-                1.15 * decisions,
-                time.perf_counter(),
-            )
+            self.decisions = decisions
+            self.due = 1.15 * decisions
+            self.resumed = time.perf_counter()
         return not self.reached and self.seconds < MOST_SECONDS
 
     def _on_training_start(self):
@@ -98,14 +96,10 @@ def ours(experiment):
     agent, twin = (make_agent(make_task(experiment)) for _ in range(2))
     training = experiment.settings.training
     world = Simulator(experiment.fight, experiment.settings, training.arenas, varied=True)
-    seed, schedule = (
-        stream_seed(training.seed, Stream.TRAINING),
-        Schedule(agent.settings, training.arenas),
-    )
-    loop, race = (
-        Loop(world, agent, seed, lambda *_: None, schedule),
-        Race(lambda: twin.adopt(agent.policy()) or twin),
-    )
+    seed = stream_seed(training.seed, Stream.TRAINING)
+    schedule = Schedule(agent.settings, training.arenas)
+    loop = Loop(world, agent, seed, lambda *_: None, schedule)
+    race = Race(lambda: twin.adopt(agent.policy()) or twin)
     while race.goes_on(loop.decisions):
         loop.step()
     return race

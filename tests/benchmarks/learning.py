@@ -21,10 +21,8 @@ def baseline(preset, agent, settings=None):
 def run(scratch):
     for preset in ("boss-duel", "one-zombie"):
         records, learned = zip(*results(preset, scratch / preset, 10), strict=True)
-        random, seconds = (
-            baseline(preset, "random"),
-            max(r.manifest.totals.seconds for r in records),
-        )
+        random = baseline(preset, "random")
+        seconds = max(r.manifest.totals.seconds for r in records)
         yield (
             f"{preset}: random, scripted",
             f"{random['win_rate']:.1%}, {baseline(preset, 'scripted')['win_rate']:.1%}",

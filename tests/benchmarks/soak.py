@@ -49,10 +49,8 @@ def run(scratch):
         record = api.train(
             api.load_experiment("one-zombie", settings), scratch / "run", games, should_stop=measure
         )
-    rows, truths = (
-        read_csv(record.folder.episodes).rows(named=True),
-        [json.loads(line) for line in log],
-    )
+    rows = read_csv(record.folder.episodes).rows(named=True)
+    truths = [json.loads(line) for line in log]
     # Each episode that was begun is one mission, but for those that found the game away.
     events = [json.loads(line) for line in record.folder.events.read_text().splitlines()]
     causes = [event["cause"] for event in events if event["event"] == "fault"]

@@ -102,10 +102,8 @@ def test_the_reflex_faces_the_boss_and_swings_each_time_the_sword_is_charged():
     experiment = load_experiment(
         "boss-duel", {"mobs.speed": 0, "mobs.damage": 0, "task.decision_ticks": 1}
     )
-    fights, swings = (
-        Fights(Simulator(experiment.fight, experiment.settings, 1), make_task(experiment)),
-        [],
-    )
+    fights = Fights(Simulator(experiment.fight, experiment.settings, 1), make_task(experiment))
+    swings = []
     fights.begin(FIRST, FIRST)
     while len(swings) < 4:
         fights.command(fights.advance(), np.array([0]))

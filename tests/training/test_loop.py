@@ -13,8 +13,8 @@ from core.runs.film import ACTION, EXPLORED, VALUES, Film
 from core.runs.folder import RunFolder, numbered_files
 from core.tasks import make_task
 from core.training.loop import Loop
+from core.training.opening import open_trainer
 from core.training.schedule import Schedule
-from core.training.trainer import Trainer
 from core.worlds.contract import Status
 from core.worlds.simulator.world import Simulator
 
@@ -81,7 +81,7 @@ def test_watching_saving_and_recording_do_not_change_a_run_but_the_seed_does(tmp
     plain = api.train(
         experiment.with_settings({"training.replay_megabytes": 0}), tmp_path / "plain"
     )
-    with closing(Trainer(experiment, RunFolder(tmp_path / "watched"))) as watched:
+    with closing(open_trainer(experiment, RunFolder(tmp_path / "watched"))) as watched:
         watched.loop.watch(0)
         for count in range(10**6):
             watched.step(one_tick=count % 7 < 5)
@@ -147,7 +147,7 @@ def test_a_budget_in_seconds_leaves_time_for_the_last_evaluation(tmp_path):
     settings = {"training.seconds": 500, "training.evaluation_episodes": 5, "arena.time_limit": 4}
     clock = itertools.count().__next__  # a second for each step
     with closing(
-        Trainer(api.load_experiment("boss-duel", settings), RunFolder(tmp_path), clock=clock)
+        open_trainer(api.load_experiment("boss-duel", settings), RunFolder(tmp_path), clock=clock)
     ) as trainer:
         while not trainer.finished:
             trainer.step()

@@ -14,8 +14,8 @@ from core.runs import storage
 from core.runs.episodes import read_csv
 from core.runs.folder import RunFolder
 from core.runs.record import RunRecord
+from core.training.opening import open_trainer
 from core.training.resuming import experiment_to_resume
-from core.training.trainer import Trainer
 from tests.helpers import MAIN, closed_port
 
 
@@ -58,10 +58,8 @@ def test_a_killed_run_resumes_to_the_same_episodes_and_policy(preset, decisions,
 
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, monkeypatch):
-    experiment, folder = (
-        api.load_experiment("boss-duel", {"training.episodes": 600}),
-        RunFolder(tmp_path / "run"),
-    )
+    experiment = api.load_experiment("boss-duel", {"training.episodes": 600})
+    folder = RunFolder(tmp_path / "run")
     api.train(experiment, folder.path, should_stop=lambda trainer: trainer.loop.ended > 200)
     before = folder.checkpoint.read_bytes()
 
@@ -81,7 +79,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, monkeypatch):
 def test_a_run_is_never_overwritten_or_written_twice_at_once(tmp_path):
     experiment = api.load_experiment("boss-duel", {"training.episodes": 5})
     with (
-        closing(Trainer(experiment, RunFolder(tmp_path / "run"))),
+        closing(open_trainer(experiment, RunFolder(tmp_path / "run"))),
         pytest.raises(InputError, match="is in use"),
     ):
         api.train(experiment, tmp_path / "run", resume=True)

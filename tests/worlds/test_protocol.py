@@ -16,10 +16,11 @@ from core.records import table
 from core.worlds.contract import Controls
 from core.worlds.minecraft import protocol
 from core.worlds.minecraft.address import Address
-from core.worlds.minecraft.commands import Keyboard, SetUp, scale_boss
 from core.worlds.minecraft.faults import Busy, Fault, WrongVersion
+from core.worlds.minecraft.keyboard import Keyboard
 from core.worlds.minecraft.mission_xml import MissionXml
 from core.worlds.minecraft.observation import Observation
+from core.worlds.minecraft.set_up import SetUp, scale_boss
 from tests.helpers import mission_with
 
 

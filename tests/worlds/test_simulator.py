@@ -39,10 +39,8 @@ class Lab:
         self.world.begin(np.array([0]), np.array([seed]))
         self.world.step()
         self.player, self.zombies = self.world.state.players[0], self.world.state.zombies[0]
-        self.seen, self.status = (
-            self.world.snapshots.mobs[0],
-            self.world.snapshots.players["status"],
-        )
+        self.seen = self.world.snapshots.mobs[0]
+        self.status = self.world.snapshots.players["status"]
 
     def play(self, ticks=1, watch=lambda: None, **controls):
         """Returns what `watch` gave after each tick."""

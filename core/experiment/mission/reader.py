@@ -27,6 +27,13 @@ def read_mission(data: bytes, source: str) -> Mission:
         raise InputError(f"{source}, {error}") from None
 
 
+def turn_speed(mission: Element) -> float:
+    """The degrees a second that `turn 1` means."""
+    movement = xml.find(mission, ".//ContinuousMovementCommands")
+    usual = rules.TURN_DEGREES_PER_SECOND
+    return usual if movement is None else xml.number(movement, "turnSpeedDegs", usual)
+
+
 def _read(root: Element) -> Mission:
     if root.tag not in (f"{{{xml.NAMESPACE}}}Mission", f"{{{xml.NAMESPACE}}}MissionInit"):
         raise MissionError(root.sourceline, f'a mission starts <Mission xmlns="{xml.NAMESPACE}">.')

@@ -38,6 +38,11 @@ class Shape(NamedTuple):
     def high(self) -> Point:
         return _point([max(pair) for pair in zip(self.first, self.last, strict=True)])
 
+    def holds(self, place: tuple[float, float, float]) -> bool:
+        """Whether a place lies within the bounding box."""
+        spans = zip(self.low, place, self.high, strict=True)
+        return all(low <= at < high + 1 for low, at, high in spans)
+
 
 class Terrain(NamedTuple):
     blocks: Array  # a Block at [x, y, z], counted from `origin`

@@ -14,13 +14,14 @@ from core.experiment.places import Pose, Spawn
 from core.worlds.contract import Controls, Snapshots, Status
 from core.worlds.minecraft import protocol
 from core.worlds.minecraft.address import Address
-from core.worlds.minecraft.commands import Keyboard, SetUp
 from core.worlds.minecraft.faults import Busy, Fault
+from core.worlds.minecraft.keyboard import Keyboard
 from core.worlds.minecraft.mission_xml import MissionXml
 from core.worlds.minecraft.native import NativeTransport
 from core.worlds.minecraft.observation import Observation
 from core.worlds.minecraft.protocol import Ended
 from core.worlds.minecraft.referee import Referee
+from core.worlds.minecraft.set_up import SetUp
 from core.worlds.minecraft.staging import Staging
 from core.worlds.minecraft.tcp import TcpTransport, probe
 from core.worlds.minecraft.transport import Transport
@@ -76,7 +77,7 @@ class Game:
         # Once, to be rid of another run's drawing. Every episode would take 10 s and leak memory.
         self._needs_new_world = True
         self._running = False  # a mission has begun and is not known to have ended
-        self.status = GameStatus(address, nominal_rate=1000 / self._mission.ms_per_tick)
+        self.status = GameStatus(address, nominal_rate=1000 / experiment.ms_per_tick)
         self.available = False
 
     def begin(self, seed: int) -> None:

@@ -2,6 +2,7 @@
 
 from lxml import etree
 
+from core import rules
 from core.experiment.experiment import Experiment
 from core.experiment.mission import document as xml
 from core.experiment.mission.document import Element
@@ -10,7 +11,6 @@ from core.experiment.places import Bounds, Pose
 ENTITIES_KEY = "zombie_arena"
 OPEN_FIELD_RANGE = 80  # blocks; the server tells a client of no mob farther away
 SET_UP_MS = 60_000  # added to the mission's time limits, as the link times the fight itself
-TURN_DEGREES_PER_SECOND = 180
 ROOM_HEIGHT = 4
 CONTINUOUS_VERBS = ("move", "strafe", "turn", "attack")
 
@@ -49,13 +49,9 @@ class MissionXml:
         self._root = _in_default_namespace(xml.parse(experiment.mission.xml.encode()))
         self._agent = xml.require(self._root, "AgentSection")
         self.player_name = xml.text_of(self._agent, "Name")
-        self.ms_per_tick = (
-            experiment.settings.minecraft.ms_per_tick or experiment.mission.ms_per_tick
-        )
-
         settings = _ensure(self._root, "ModSettings")
         self._root.insert(1, settings)
-        _ensure(settings, "MsPerTick").text = str(self.ms_per_tick)
+        _ensure(settings, "MsPerTick").text = str(experiment.ms_per_tick)
         self._prepare_world(xml.require(self._root, "ServerSection/ServerHandlers"))
         self._prepare_handlers(_ensure(self._agent, "AgentHandlers"))
         # Gear is handed out by command, but only an Inventory makes the mod clear the old.
@@ -66,13 +62,8 @@ class MissionXml:
         generator = xml.require(self._root, "ServerSection/ServerHandlers/*")
         generator.set("forceReset", str(new_world).lower())
         placement = _ensure(xml.require(self._agent, "AgentStart"), "Placement")
-        place = {
-            "x": pose.x,
-            "y": self._fight.floor_y,
-            "z": pose.z,
-            "yaw": pose.yaw % 360,
-            "pitch": pitch,
-        }
+        place = {"x": pose.x, "y": self._fight.floor_y, "z": pose.z}
+        place |= {"yaw": pose.yaw % 360, "pitch": pitch}
         placement.attrib.update({name: f"{value:.3f}" for name, value in place.items()})
         return etree.tostring(self._root, encoding="unicode")
 
@@ -100,13 +91,8 @@ class MissionXml:
         for block, wall in (("sea_lantern", 1), ("air", 0)):
             low = {"x1": room.min_x - wall, "y1": floor - wall, "z1": room.min_z - wall}
             high = {"x2": room.max_x, "y2": floor + ROOM_HEIGHT, "z2": room.max_z}
-            _add(
-                drawing,
-                "DrawCuboid",
-                **low,
-                **{k: v - 1 + wall for k, v in high.items()},
-                type=block,
-            )
+            high = {axis: edge - 1 + wall for axis, edge in high.items()}
+            _add(drawing, "DrawCuboid", **low, **high, type=block)
         return drawing
 
     def _prepare_handlers(self, handlers: Element) -> None:
@@ -120,7 +106,7 @@ class MissionXml:
         for name in ("ContinuousMovement", "AbsoluteMovement", "Chat", "MissionQuit"):
             _remove(_ensure(handlers, f"{name}Commands"), "ModifierList")
         movement = xml.require(handlers, "ContinuousMovementCommands")
-        movement.set("turnSpeedDegs", str(TURN_DEGREES_PER_SECOND))
+        movement.set("turnSpeedDegs", str(rules.TURN_DEGREES_PER_SECOND))
         # The first handler that knows a verb takes it, and the discrete attack only hits blocks.
         for discrete in xml.find_all(handlers, ".//DiscreteMovementCommands"):
             _remove(discrete, "ModifierList")

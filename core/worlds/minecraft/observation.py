@@ -5,9 +5,12 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from core.experiment.creatures import HOSTILE
 from core.worlds.minecraft.mission_xml import ENTITIES_KEY
 
+# Every mob has an id of its own, with which a cache of all strings would fill up.
+_CONFIG = ConfigDict(allow_inf_nan=False, cache_strings="keys")
+
 
 class Entity(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
+    model_config = _CONFIG
 
     name: str = ""
     id: str = ""
@@ -19,7 +22,7 @@ class Entity(BaseModel):
 
 
 class Observation(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
+    model_config = _CONFIG
 
     # The server's view, a tick or two old.
     total_time: int | None = Field(None, alias="TotalTime", ge=0, lt=2**53)

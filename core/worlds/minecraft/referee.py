@@ -4,7 +4,7 @@ import math
 
 from core.experiment.experiment import Experiment
 from core.records import Table
-from core.worlds.contract import MobView, PlayerView, Snapshots, Status
+from core.worlds.contract import MobView, PlayerView, Snapshots, Status, View
 from core.worlds.minecraft.faults import Fault
 from core.worlds.minecraft.observation import Entity, Observation
 
@@ -75,12 +75,7 @@ class Referee:
     def _follow_player(self, own: Entity, observation: Observation) -> None:
         player, health = self.player, max(0.0, own.life or 0.0)
         self._last_seen[self._name] = self._seen
-        player.x, player.y, player.z, player.yaw = (
-            own.x,
-            own.y - self._fight.floor_y,
-            own.z,
-            own.yaw,
-        )
+        self._place(player, own)
         player.damage_taken += max(0.0, player.health - health)
         player.health = health
         # Healing can hide part of a wound, which the server's rounded statistic still counts.
@@ -106,12 +101,7 @@ class Referee:
                 self.player.kills += health == 0
             elif self._strict:
                 raise Fault("a mob was hurt, but not by the player")
-        mob.x, mob.y, mob.z, mob.yaw = (
-            entity.x,
-            entity.y - self._fight.floor_y,
-            entity.z,
-            entity.yaw,
-        )
+        self._place(mob, entity)
         mob.health, mob.present = health, True
         if entity.name == "Creeper":
             self._creepers.add(entity.id)
@@ -119,6 +109,10 @@ class Referee:
             self._last_seen[entity.id] = self._seen
         else:
             self._last_seen.pop(entity.id, None)
+
+    def _place(self, view: View, entity: Entity) -> None:
+        view.x, view.z, view.yaw = entity.x, entity.z, entity.yaw
+        view.y = entity.y - self._fight.floor_y
 
     def _may_have_hit(self, mob: MobView) -> bool:
         since_swing = self._seen - self._swung_at

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 
 from core import rules
 from core.experiment.places import Pose, Spawn
-from core.worlds.minecraft.commands import SetUp
 from core.worlds.minecraft.faults import Fault
 from core.worlds.minecraft.observation import Entity, Observation
+from core.worlds.minecraft.set_up import SetUp
 
 ATTEMPTS = 3
 PATIENCE = 60  # observations that one step of an attempt may take

@@ -42,7 +42,9 @@ def obey(level: Level, rulebook: Rulebook, line: str) -> None:
             case "strafe":
                 controls.strafe = _unit(argument)
             case "turn":
-                controls.turn = _unit(argument) * rulebook.turn_speed / 180
+                controls.turn = (
+                    _unit(argument) * rulebook.turn_speed / rules.TURN_DEGREES_PER_SECOND
+                )
             case "attack":
                 controls.attack |= argument == "1"
             case "setyaw":

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from core.experiment.places import Pose
+from core.worlds.contract import View
 from core.worlds.stand_in.level import Level
 from core.worlds.stand_in.rulebook import Rulebook
 
@@ -47,34 +49,22 @@ class Observer:
 
     def _entities(self) -> list[dict[str, Any]]:
         level, player = self._level, self._level.player
-        rows: list[tuple[str, str, float, float, float, float, float | None]] = [
-            (
-                PLAYER_ID,
-                self._rulebook.player_name,
-                player.x,
-                player.y,
-                player.z,
-                player.yaw,
-                player.health,
-            )
-        ]
+        name = self._rulebook.player_name
+        entities = [self._entity(PLAYER_ID, name, _pose_of(player), player.y, player.health)]
         for key, thing in level.things.items():
-            if (mob := level.view_of(thing)) is not None:
-                rows.append((key, thing.name, mob.x, mob.y, mob.z, mob.yaw, mob.health))
+            if (mob := level.view_of(thing)) is None:
+                entities.append(self._entity(key, thing.name, thing.pose, 0, thing.life))
             else:
-                rows.append(
-                    (key, thing.name, thing.pose.x, 0, thing.pose.z, thing.pose.yaw, thing.life)
-                )
-        return [
-            {
-                "yaw": yaw,
-                "x": x,
-                "y": y + level.floor_y,
-                "z": z,
-                "pitch": 0.0,
-                "id": key,
-                "name": name,
-            }
-            | ({"quantity": 1} if life is None else {"life": life})
-            for key, name, x, y, z, yaw, life in rows
-        ]
+                entities.append(self._entity(key, thing.name, _pose_of(mob), mob.y, mob.health))
+        return entities
+
+    def _entity(
+        self, key: str, name: str, pose: Pose, height: float, life: float | None
+    ) -> dict[str, Any]:
+        place = {**pose._asdict(), "y": height + self._level.floor_y, "pitch": 0.0}
+        state = {"quantity": 1} if life is None else {"life": life}
+        return {"id": key, "name": name, **place, **state}
+
+
+def _pose_of(view: View) -> Pose:
+    return Pose(view.x, view.z, view.yaw)

@@ -4,20 +4,13 @@ from typing import NamedTuple
 
 from core.experiment.mission import document as xml
 from core.experiment.mission.document import Element
+from core.experiment.mission.reader import turn_speed
 from core.experiment.mission.terrain import Shape, shape_of
 
+_MOVEMENT = {"move", "strafe", "turn", "jump", "attack", "use"}
 _VERBS = {
-    "ContinuousMovementCommands": {
-        "move",
-        "strafe",
-        "turn",
-        "pitch",
-        "jump",
-        "crouch",
-        "attack",
-        "use",
-    },
-    "DiscreteMovementCommands": {"move", "strafe", "turn", "jump", "attack", "use"},
+    "ContinuousMovementCommands": _MOVEMENT | {"pitch", "crouch"},
+    "DiscreteMovementCommands": _MOVEMENT,
     "AbsoluteMovementCommands": {"tp", "tpx", "tpy", "tpz", "setyaw", "setpitch"},
     "ChatCommands": {"chat"},
     "MissionQuitCommands": {"quit"},
@@ -42,10 +35,7 @@ class Rulebook:
             for each in xml.find_all(handlers, "ObservationFromNearbyEntities/Range")
         ]
         self.verbs = _obeyed_verbs(handlers)
-        movement = xml.find(handlers, "ContinuousMovementCommands")
-        self.turn_speed = (
-            180.0 if movement is None else xml.number(movement, "turnSpeedDegs", 180.0)
-        )
+        self.turn_speed = turn_speed(mission)
 
         generator = xml.require(mission, "ServerSection/ServerHandlers/*")
         self.world = (self.player_name, generator.get("generatorString"))

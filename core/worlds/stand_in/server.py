@@ -2,21 +2,20 @@
 
 import asyncio
 import random
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack, closing, suppress
+from contextlib import ExitStack, closing, suppress
 from xml.sax.saxutils import escape
 
 from lxml import etree
 
 from core.errors import InputError
-from core.experiment.mission import Mission, read_mission
+from core.experiment.mission import Mission
 from core.experiment.mission import document as xml
-from core.experiment.mission.document import Element
 from core.worlds.stand_in.level import Level
 from core.worlds.stand_in.mishaps import Mishap, frame
 from core.worlds.stand_in.performance import PING, Crash, Performance, Truth
+from core.worlds.stand_in.reception import Booking, Reception
 from core.worlds.stand_in.rulebook import Rulebook
 
 HOST = "127.0.0.1"
@@ -37,17 +36,15 @@ class StandIn:
         mishap_rate: float = 1.0,
         on_mission: Callable[[Truth], None] = lambda truth: None,
     ) -> None:
-        self.port, self._version, self._on_mission = port, version, on_mission
+        self.port, self._on_mission = port, on_mission
+        self._reception = Reception(version)
         self._rng = random.Random(seed)
         self._mishaps, self._mishap_rate = deque(mishaps), mishap_rate
         self._missions = 0
-        self._accepted: asyncio.Queue[tuple[Element, Mission, str]] = asyncio.Queue()
         self._commands: deque[str] = deque()  # as in the mod, late ones reach the next mission
         self._commanders: set[asyncio.StreamWriter] = set()
         self._level: Level | None = None
         self._world: object = None
-        self._busy = False
-        self._reserved_for, self._reserved_until = "", 0.0
 
     async def serve(self, on_listening: Callable[[], None] = lambda: None) -> None:
         """Until cancelled."""
@@ -63,61 +60,21 @@ class StandIn:
             on_listening()
             with closing(control), closing(commands), suppress(Crash):
                 while True:
-                    init, mission, agent_ip = await self._accepted.get()
-                    await self._host(init, mission, agent_ip, commands.sockets[0].getsockname()[1])
+                    booking = await self._reception.accepted.get()
+                    await self._host(booking, commands.sockets[0].getsockname()[1])
             for commander in self._commanders:
                 commander.close()
             self._commands.clear()
             self._level, self._world, on_listening = None, None, lambda: None
-            await asyncio.sleep(STALL_TICKS * mission.ms_per_tick / 1000)
+            await _stall(booking.mission)
 
     async def _request(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError):
             line = await asyncio.wait_for(reader.readline(), REQUEST_SECONDS)
-            if reply := self._reply(line.removesuffix(b"\n"), writer.get_extra_info("peername")[0]):
+            agent_ip = writer.get_extra_info("peername")[0]
+            if reply := self._reception.reply(line.removesuffix(b"\n"), agent_ip):
                 writer.write(frame(reply))
                 await writer.drain()
-
-    def _reply(self, line: bytes, agent_ip: str) -> str | None:
-        text = line.decode("latin-1")
-        reserved = time.perf_counter() < self._reserved_until
-        if text.startswith("MALMO_REQUEST_CLIENT"):
-            expected = f"MALMO_REQUEST_CLIENT:{self._version}:"
-            if not text.startswith(expected):
-                return (
-                    "MALMOERRORVERSIONMISMATCH in reservation string "
-                    f"(Got {text}, expected {expected})"
-                )
-            if self._busy or reserved:
-                return "MALMOBUSY"
-            milliseconds, _, self._reserved_for = text.removeprefix(expected).partition(":")
-            self._reserved_until = time.perf_counter() + int(milliseconds) / 1000
-            return "MALMOOK"
-        if text == "MALMO_CANCEL_REQUEST":
-            self._reserved_until = 0.0
-            return (
-                "MALMOOK"
-                if reserved
-                else "MALMOERRORAttempt to cancel a reservation that was never made."
-            )
-
-        try:
-            init = xml.parse(line)
-        except xml.MissionError:
-            return None
-        if xml.name_of(init) != "MissionInit" or init.prefix:
-            return None
-        try:
-            mission = read_mission(line, "MissionInit")
-        except InputError as error:
-            return f"MALMOERROR{error}"
-        if (version := init.get("PlatformVersion")) != self._version:
-            return f"MALMOERRORVERSIONMISMATCH (Got {version}, expected {self._version})"
-        if self._busy or (reserved and xml.text_of(init, "ExperimentUID") != self._reserved_for):
-            return "MALMOBUSY"
-        self._busy, self._reserved_until = True, 0.0
-        self._accepted.put_nowait((init, mission, agent_ip))
-        return "MALMOOK"
 
     async def _take_commands(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
@@ -128,46 +85,47 @@ class StandIn:
                 self._commands.append(line.decode("latin-1").removesuffix("\n"))
         self._commanders.remove(writer)
 
-    async def _host(
-        self, init: Element, mission: Mission, agent_ip: str, commands_port: int
-    ) -> None:
-        mishap, stall = self._next_mishap(), STALL_TICKS * mission.ms_per_tick / 1000
+    async def _host(self, booking: Booking, commands_port: int) -> None:
+        mishap = self._next_mishap()
         try:
-            with suppress(OSError):
-                async with AsyncExitStack() as connections:
-
-                    async def call(channel: str) -> asyncio.StreamWriter:
-                        port = xml.text_of(init, f"ClientAgentConnection/Agent{channel}Port")
-                        _, writer = await asyncio.open_connection(agent_ip, port)
-                        return connections.enter_context(closing(writer))
-
-                    control = await call("MissionControl")
-                    control.write(frame(PING))
-                    await asyncio.sleep(stall * (mishap is Mishap.SLOW_START))
-                    if mishap is Mishap.START_ERROR:
-                        self._on_mission(Truth(mishap, "MOD_CONNECTION_FAILED", False, 0, 0, 0, 0))
-                        control.write(frame(_mission_ended("MOD_CONNECTION_FAILED", "")))
-                        return
-                    rulebook = Rulebook(xml.require(init, "Mission"))
-                    performance = Performance(
-                        mission, rulebook, self._enter(mission, rulebook), mishap, self._rng
-                    )
-                    xml.require(init, "ClientAgentConnection/ClientCommandsPort").text = str(
-                        commands_port
-                    )
-                    control.write(frame(etree.tostring(init, encoding="unicode")))
-                    status = "CRASHED"
-                    try:
-                        observations, _ = await call("Observations"), await call("Rewards")
-                        status, reason = await performance.play(
-                            self._commands, control, observations
-                        )
-                    finally:
-                        self._on_mission(performance.truth(status))
-                    control.write(frame(_mission_ended(status, reason)))
-            await asyncio.sleep(stall * (mishap is Mishap.BUSY))
+            with suppress(OSError), ExitStack() as connections:
+                await self._perform(booking, commands_port, mishap, connections)
+            if mishap is Mishap.BUSY:
+                await _stall(booking.mission)
         finally:
-            self._busy = False
+            self._reception.busy = False
+
+    async def _perform(
+        self, booking: Booking, commands_port: int, mishap: Mishap | None, connections: ExitStack
+    ) -> None:
+        init, mission, agent_ip = booking
+
+        async def call(channel: str) -> asyncio.StreamWriter:
+            port = xml.text_of(init, f"ClientAgentConnection/Agent{channel}Port")
+            _, writer = await asyncio.open_connection(agent_ip, port)
+            return connections.enter_context(closing(writer))
+
+        control = await call("MissionControl")
+        control.write(frame(PING))
+        if mishap is Mishap.SLOW_START:
+            await _stall(mission)
+        if mishap is Mishap.START_ERROR:
+            self._on_mission(Truth(mishap, "MOD_CONNECTION_FAILED", False, 0, 0, 0, 0))
+            control.write(frame(_mission_ended("MOD_CONNECTION_FAILED", "")))
+            return
+
+        rulebook = Rulebook(xml.require(init, "Mission"))
+        level = self._enter(mission, rulebook)
+        performance = Performance(mission, rulebook, level, mishap, self._rng)
+        xml.require(init, "ClientAgentConnection/ClientCommandsPort").text = str(commands_port)
+        control.write(frame(etree.tostring(init, encoding="unicode")))
+        status = "CRASHED"
+        try:
+            observations, _ = await call("Observations"), await call("Rewards")
+            status, reason = await performance.play(self._commands, control, observations)
+        finally:
+            self._on_mission(performance.truth(status))
+        control.write(frame(_mission_ended(status, reason)))
 
     def _next_mishap(self) -> Mishap | None:
         self._missions += 1
@@ -179,25 +137,20 @@ class StandIn:
 
     def _enter(self, mission: Mission, rulebook: Rulebook) -> Level:
         """The mission's world: the last one, if it is the same, less what the drawing removes."""
-        before = (
-            self._level if self._world == rulebook.world and not rulebook.forces_reset else None
-        )
+        is_same = self._world == rulebook.world and not rulebook.forces_reset
+        before = self._level if is_same else None
         level = Level(mission, self._rng.getrandbits(62), before)
         for name, pose in before.living() if before else ():
-            at = (pose.x, mission.floor_y, pose.z)
-            drawn_over = any(
-                all(
-                    low <= value < high + 1
-                    for low, value, high in zip(box.low, at, box.high, strict=True)
-                )
-                for box in rulebook.cuboids
-            )
-            if not drawn_over:
+            if not any(box.holds((pose.x, mission.floor_y, pose.z)) for box in rulebook.cuboids):
                 level.add(name, pose)
         for mob in mission.mobs:
             level.add(mob.kind, mob.pose)
         self._level, self._world = level, rulebook.world
         return level
+
+
+async def _stall(mission: Mission) -> None:
+    await asyncio.sleep(STALL_TICKS * mission.ms_per_tick / 1000)
 
 
 def _mission_ended(status: str, reason: str) -> str:

@@ -1,46 +1,20 @@
-"""What leaves the window as files: the report of the runs on show, and a replay as a clip."""
+"""A replay as an animated GIF."""
 
 import asyncio
 import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices, QImage, QPainter
+from PySide6.QtGui import QImage, QPainter
 
-from app.models.command import Command, code_options
-from app.models.comparison import Comparison
-from app.models.monitor import Monitor
-from app.models.notices import Offer
 from app.models.viewer import Viewer
 from app.panels.arena import Arena
 from core import rules
-from core.errors import InputError
-from core.runs.folder import unused_path
 from core.runs.storage import replacing
 
 CLIP_WIDTH = 480  # pixels
 CLIP_FRAME_TICKS = 2
 MOST_CLIP_FRAMES = 300  # a longer fight is sped up
-
-
-async def export_report(monitor: Monitor, comparison: Comparison, parent: Path) -> None:
-    """Into `parent` if that is empty, and else into a new folder within it."""
-    if monitor.record is None:
-        raise InputError("There is no run to export yet.")
-    runs = dict.fromkeys([monitor.record.folder.path, *(run.path for run in comparison.overlays)])
-    out = unused_path(parent, "report") if any(parent.glob("*")) else parent
-    monitor.notices.tell("Exporting…")
-    if monitor.session:
-        await asyncio.wrap_future(monitor.session.save())
-    options = [f"--out={out}", f"--x-axis={comparison.axis}", *code_options(monitor.experiment)]
-    written: dict[str, str] = {}
-    await Command(["export", *runs, *options], written.update).wait()
-    report = QUrl.fromLocalFile(written["report"])
-    monitor.notices.tell(
-        f"Exported figures and tables to {out}.",
-        Offer("Open report", lambda: QDesktopServices.openUrl(report)),
-    )
 
 
 async def export_clip(viewer: Viewer, arena: Arena, path: Path) -> None:

@@ -1,29 +1,23 @@
-"""The menus, with the commands that ask for a file or open a dialog."""
+"""The File menu, whose commands ask for a file or open a dialog."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QActionGroup, QDesktopServices
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from app.dialogs import files
 from app.dialogs.experiment_form import ExperimentForm
 from app.dialogs.study import StudyDialog
-from app.docks import Docks
-from app.exporting import export_report
+from app.exporting.report import export_report
 from app.models.comparison import Comparison
-from app.models.inspector import Inspector
 from app.models.monitor import Monitor
-from app.models.viewer import Mode, Viewer
 from app.theme import Theme
-from app.toolbar import Toolbar
-from app.widgets import action, switch
+from app.widgets import action
 from core.experiment.files import load_experiment
-from core.runs.curves import XAxis
 from core.runs.folder import RunFolder
 
 POLICIES = "Policies (*.npz)"
@@ -34,12 +28,10 @@ class FileMenu(QMenu):
         self, window: QMainWindow, monitor: Monitor, comparison: Comparison, theme: Theme
     ) -> None:
         super().__init__("&File", window)
-        self._window, self._monitor, self._comparison, self._theme = (
-            window,
-            monitor,
-            comparison,
-            theme,
-        )
+        self._window = window
+        self._monitor = monitor
+        self._comparison = comparison
+        self._theme = theme
         self.study: StudyDialog | None = None
         self.save_policy = action(
             self, "Save policy", "Ctrl+S", self._ask_to_save, "Save the best policy so far"
@@ -122,76 +114,3 @@ class FileMenu(QMenu):
     def _show_folder(self) -> None:
         if record := self._monitor.record:
             QDesktopServices.openUrl(QUrl.fromLocalFile(record.folder.path))
-
-
-class RunMenu(QMenu):
-    def __init__(
-        self, window: QMainWindow, toolbar: Toolbar, monitor: Monitor, docks: Docks
-    ) -> None:
-        super().__init__("&Run", window)
-        self.addActions(
-            [toolbar.pause, toolbar.step, toolbar.slower, toolbar.faster, toolbar.baseline]
-        )
-        self.addSeparator()
-        self.addAction(action(self, "Continue training", "Ctrl+Return", monitor.carry_on))
-        self.addAction(
-            action(
-                self,
-                "Start again",
-                "Ctrl+Shift+R",
-                lambda: monitor.switch_experiment(monitor.experiment),
-            )
-        )
-        self.addAction(
-            action(self, "Epsilon and learning rate", "Ctrl+U", lambda: docks.reveal("tuning"))
-        )
-        self.addAction(action(self, "Saved runs", "Ctrl+R", lambda: docks.reveal("runs")))
-
-
-class ExplainMenu(QMenu):
-    def __init__(
-        self, window: QMainWindow, viewer: Viewer, inspector: Inspector, docks: Docks
-    ) -> None:
-        super().__init__("E&xplain", window)
-        self._viewer, self._inspector = viewer, inspector
-        self.probe = switch(self, "Probe", "Ctrl+P", inspector.set_probing)
-        self.play = switch(self, "Play yourself", "Ctrl+G", viewer.play)
-        self.history = switch(self, "Learning over time", "Ctrl+Y", docks.history.setVisible)
-        self.history.triggered.connect(lambda: docks.reveal("values"))
-        self.addAction(
-            action(self, "Episodes and replays", "Ctrl+I", lambda: docks.reveal("episodes"))
-        )
-        self.addActions([self.history, self.probe, self.play])
-        viewer.changed.connect(self._follow)
-        inspector.probing_changed.connect(self._follow)
-
-    def _follow(self) -> None:
-        self.probe.setChecked(self._inspector.probe is not None)
-        self.play.setChecked(self._viewer.mode is Mode.PLAY)
-        self.play.setEnabled(not self._viewer.monitor.experiment.fight.reasons)
-
-
-class ViewMenu(QMenu):
-    def __init__(
-        self, window: QMainWindow, comparison: Comparison, theme: Theme, docks: Docks
-    ) -> None:
-        super().__init__("&View", window)
-        self._theme = theme
-        axes = QActionGroup(self)
-        for axis in XAxis:
-            choice = action(self, f"Plot against {axis}", "", partial(comparison.set_axis, axis))
-            choice.setCheckable(True)
-            choice.setChecked(axis is comparison.axis)
-            self.addAction(axes.addAction(choice))
-        self.addSeparator()
-        self.dark = switch(self, "Dark theme", "Ctrl+D", lambda _: self.apply_theme())
-        self.large = switch(self, "Large type", "Ctrl+Shift+L", lambda _: self.apply_theme())
-        self.addActions([self.dark, self.large])
-        self.addSeparator()
-        self.addMenu("Panels").addActions(
-            [dock.toggleViewAction() for dock in docks.by_name.values()]
-        )
-        self.addAction(action(self, "Reset the layout", "", docks.arrange))
-
-    def apply_theme(self) -> None:
-        self._theme.apply(self.dark.isChecked(), self.large.isChecked())

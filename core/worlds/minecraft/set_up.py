@@ -1,4 +1,4 @@
-"""The commands that set a fight up, and those that play it."""
+"""The commands that set a fight up."""
 
 import math
 import re
@@ -10,7 +10,6 @@ from core.experiment.creatures import BELOW_EYE_LEVEL, command_name
 from core.experiment.experiment import Experiment
 from core.experiment.places import Pose, Spawn
 from core.experiment.settings import MobSettings
-from core.worlds.contract import Controls
 
 SHARPNESS_ID = 16
 ARMOUR_SLOTS = ("feet", "legs", "chest", "head")
@@ -122,22 +121,3 @@ class SetUp:
         }
         changed = {name: value for name, (value, default) in attributes.items() if value != default}
         return changed | ({"maxHealth": self.mob_health} if self.sets_health else {})
-
-
-class Keyboard:
-    """Turns Controls into commands. Malmo holds a value until it changes, so only changes go."""
-
-    def __init__(self) -> None:
-        self._held = {"move": 0.0, "strafe": 0.0, "turn": 0.0}
-
-    def commands(self, controls: Controls) -> list[str]:
-        wanted = {"move": controls.move, "strafe": controls.strafe, "turn": controls.turn}
-        commands = [
-            f"{verb} {value:g}" for verb, value in wanted.items() if value != self._held[verb]
-        ]
-        self._held = wanted
-        if controls.set_yaw:
-            commands.append(f"setYaw {controls.yaw % 360:.3f}")
-        if controls.attack:  # a held key never swings again
-            commands += ["attack 1", "attack 0"]
-        return commands

@@ -1,0 +1,33 @@
+"""The report of the runs on show."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+
+from app.models.command import Command, code_options
+from app.models.comparison import Comparison
+from app.models.monitor import Monitor
+from app.models.notices import Offer
+from core.errors import InputError
+from core.runs.library import unused_path
+
+
+async def export_report(monitor: Monitor, comparison: Comparison, parent: Path) -> None:
+    """Into `parent` if that is empty, and else into a new folder within it."""
+    if monitor.record is None:
+        raise InputError("There is no run to export yet.")
+    runs = dict.fromkeys([monitor.record.folder.path, *(run.path for run in comparison.overlays)])
+    out = unused_path(parent, "report") if any(parent.glob("*")) else parent
+    monitor.notices.tell("Exporting…")
+    if monitor.session:
+        await asyncio.wrap_future(monitor.session.save())
+    options = [f"--out={out}", f"--x-axis={comparison.axis}", *code_options(monitor.experiment)]
+    written: dict[str, str] = {}
+    await Command(["export", *runs, *options], written.update).wait()
+    report = QUrl.fromLocalFile(written["report"])
+    monitor.notices.tell(
+        f"Exported figures and tables to {out}.",
+        Offer("Open report", lambda: QDesktopServices.openUrl(report)),
+    )

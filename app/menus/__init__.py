@@ -1,0 +1,1 @@
+"""The menu bar, one menu a file."""

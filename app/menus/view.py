@@ -1,0 +1,38 @@
+"""The View menu."""
+
+from functools import partial
+
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QMainWindow, QMenu
+
+from app.docks import Docks
+from app.models.comparison import Comparison
+from app.theme import Theme
+from app.widgets import action, switch
+from core.runs.curves import XAxis
+
+
+class ViewMenu(QMenu):
+    def __init__(
+        self, window: QMainWindow, comparison: Comparison, theme: Theme, docks: Docks
+    ) -> None:
+        super().__init__("&View", window)
+        self._theme = theme
+        axes = QActionGroup(self)
+        for axis in XAxis:
+            choice = action(self, f"Plot against {axis}", "", partial(comparison.set_axis, axis))
+            choice.setCheckable(True)
+            choice.setChecked(axis is comparison.axis)
+            self.addAction(axes.addAction(choice))
+        self.addSeparator()
+        self.dark = switch(self, "Dark theme", "Ctrl+D", lambda _: self.apply_theme())
+        self.large = switch(self, "Large type", "Ctrl+Shift+L", lambda _: self.apply_theme())
+        self.addActions([self.dark, self.large])
+        self.addSeparator()
+        self.addMenu("Panels").addActions(
+            [dock.toggleViewAction() for dock in docks.by_name.values()]
+        )
+        self.addAction(action(self, "Reset the layout", "", docks.arrange))
+
+    def apply_theme(self) -> None:
+        self._theme.apply(self.dark.isChecked(), self.large.isChecked())

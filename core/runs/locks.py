@@ -1,0 +1,39 @@
+"""Lets one process at a time write a run or a study."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from core.errors import InputError
+from core.runs.storage import PARTIAL_SUFFIX
+
+LOCK = ".lock"
+
+
+def lock_folder(path: Path) -> BaseFileLock:
+    """Held until released, or until the process ends in any way."""
+    lock = FileLock(path / LOCK, thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"{path} is in use. Wait for its run to end, or stop it.") from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot write in {path}: {error.strerror}. Choose another folder."
+        ) from error
+    return lock
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    lock = lock_folder(path)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def is_unused(path: Path) -> bool:
+    return all(file.name == LOCK or file.suffix == PARTIAL_SUFFIX for file in path.iterdir())

@@ -1,0 +1,106 @@
+"""The course of a run: the learning loop with its schedule, budget and evaluations."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+
+from core.agents import make_agent
+from core.chance import Stream, stream_seed
+from core.experiment.experiment import Experiment
+from core.records import Indices
+from core.runs.episodes import Episodes
+from core.runs.manifest import Totals
+from core.runs.policy import Policy
+from core.saving import Stateful
+from core.tasks import make_task
+from core.training.budget import share_spent
+from core.training.loop import Loop
+from core.training.schedule import Schedule
+from core.training.selection import Selection
+from core.worlds.minecraft.address import Address
+from core.worlds.minecraft.world import Minecraft
+from core.worlds.simulator.world import Simulator
+
+
+class Course(Stateful):
+    """Call `step` until `finished`. It writes nothing; a Trainer is one that does."""
+
+    saved: tuple[str, ...] = ("agent", "loop", "schedule", "selection", "seconds")
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        games: Sequence[Address] = (),
+        start_from: Policy | None = None,
+        clock: Callable[[], float] = time.perf_counter,
+    ) -> None:
+        if games:
+            experiment = experiment.with_settings({"training.arenas": len(games)})
+        self.agent = (
+            start_from.agent_for(experiment) if start_from else make_agent(make_task(experiment))
+        )
+        self.experiment = experiment = self.agent.task.experiment
+        self.seconds, self._clock = 0.0, clock
+
+        training = experiment.settings.training
+        self.schedule = Schedule(self.agent.settings, training.arenas)
+        self.schedule.head_start = start_from.about.rounds if start_from else 0.0
+        self.selection = Selection(self.agent, training.arenas, evaluates=not games)
+        self.minecraft = Minecraft(experiment, games) if games else None
+        world = self.minecraft or Simulator(
+            experiment.fight, experiment.settings, training.arenas, varied=True
+        )
+        seed = stream_seed(training.seed, Stream.TRAINING)
+        schedule = self.schedule if self.agent.learns else None
+        self.loop = Loop(world, self.agent, seed, self._on_finished, schedule, lambda: self.seconds)
+
+    @property
+    def totals(self) -> Totals:
+        loop = self.loop
+        return Totals(
+            episodes=loop.ended, decisions=loop.decisions, ticks=loop.ticks, seconds=self.seconds
+        )
+
+    @property
+    def share_spent(self) -> float:
+        # The last evaluation belongs to the run, so time is left for it.
+        seconds = self.seconds + self.selection.last_seconds
+        training = self.experiment.settings.training
+        return share_spent(training, self.loop.ended, self.loop.decisions, seconds)
+
+    @property
+    def finished(self) -> bool:
+        return self.selection.kept_until == self.loop.decisions > 0 and self.share_spent >= 1
+
+    def step(self, one_tick: bool = False, draining: bool = False) -> None:
+        """While `draining`, episodes are finished but none is begun."""
+        began, loop = self._clock(), self.loop
+        try:
+            if self.selection.underway:
+                self.selection.step(self.seconds)
+            elif self._needs_evaluation() and not (draining and loop.in_progress):
+                is_last = self.share_spent >= 1
+                self.selection.begin(self.latest_policy(), self.totals, is_last)
+            else:
+                episodes = self.experiment.settings.training.episodes or math.inf
+                loop.limit = 0 if draining else episodes
+                loop.step(one_tick)
+            self._after_step()
+        finally:
+            if loop.in_progress or not draining:  # holding between episodes is no training
+                self.seconds += self._clock() - began
+
+    def latest_policy(self) -> Policy:
+        return Policy.of(self.agent, self.loop.decisions, self.schedule.rounds(self.loop.decisions))
+
+    def _needs_evaluation(self) -> bool:
+        decisions = self.loop.decisions
+        return self.selection.kept_until < decisions and (
+            decisions >= self.selection.due_at or (decisions > 0 and self.share_spent >= 1)
+        )
+
+    def _on_finished(self, arenas: Indices, finished: Episodes) -> None:
+        """These arenas' episodes have just ended."""
+
+    def _after_step(self) -> None:
+        """What is done here is on the run's clock."""

@@ -1,0 +1,44 @@
+"""What passes between a session and its window: orders one way, and progress the other."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from core.runs.policy import Policy
+from core.runs.record import RunRecord
+from core.training.pace import Pace
+from core.worlds.minecraft.game import GameStatus
+
+
+@dataclass(frozen=True)
+class Orders:
+    """What a session has been told to do, or has had to do after an error."""
+
+    pace: Pace
+    paused: bool = False
+    baseline: bool = False
+    step: bool = False  # once, although paused
+    error: str = ""
+
+
+class State(StrEnum):
+    PREPARING = "preparing"
+    TRAINING = "training"
+    BASELINE = "baseline"
+    PAUSING = "pausing"  # Minecraft cannot be paused, so its episodes are being finished
+    PAUSED = "paused"
+    FINISHED = "finished"
+    FAILED = "failed"  # before there was a run
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    state: State = State.PREPARING
+    record: RunRecord | None = None
+    latest: Policy | None = None
+    epsilon: float = 0.0
+    learning_rate: float = 0.0
+    share_spent: float = 0.0
+    last_update: str = ""
+    games: tuple[GameStatus, ...] = ()
+    error: str = ""
+    failures: int = 0  # tells a new error from the same one still standing
