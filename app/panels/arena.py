@@ -3,15 +3,15 @@
 import math
 
 from PySide6.QtCore import QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QWheelEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from app.models.inspector import Inspector
 from app.models.viewer import Mode, Viewer
 from app.panels import arena_text
 from app.panels.arena_painter import ArenaPainter
-from app.panels.moment import Moment, moment_of
-from app.panels.probe_layer import paint_reading, probed_moment
+from app.panels.moment import Moment, moment_of, probed_moment
+from app.panels.probe_layer import paint_reading
 from app.theme import Theme
 from core import rules
 from core.inspection.probe import Reading
@@ -32,8 +32,10 @@ class Arena(QWidget):
         self._zoom = 1.0
         self._scene: object = None  # a change in this repaints everything
         self._position, self._footer_frame = math.nan, 0
-        self._moment: Moment | None = None
-        self._busy = QRectF()  # where the fighters were last drawn
+        self._read: tuple[int, bool] | None = None  # a frame, and whether it was the film's last
+        self._moment: Moment | None = None  # at that frame
+        self._busy = QRect()  # all that the fighters cover until the next one
+        self._floor_area = QRectF()
         self._backdrop_look: object = None
         self._pixmap = QPixmap()
         self.setMinimumSize(300, 280)
@@ -41,8 +43,8 @@ class Arena(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Arena")
         inspector.answered.connect(lambda: inspector.probe and self.update())
-        inspector.probing_changed.connect(self.update)
-        theme.changed.connect(self.update)
+        inspector.probing_changed.connect(self._redraw)
+        theme.changed.connect(self._redraw)
 
     def refresh(self) -> None:
         """Ask to repaint only what has changed, as painting keeps the training waiting."""
@@ -51,48 +53,65 @@ class Arena(QWidget):
         experiment = viewer.monitor.experiment
         scene = (viewer.caption, id(experiment), progress.state, film and film.episode)
         if scene != self._scene:
-            self._scene, self._position = scene, math.nan
-            self.update()
-        if probing or viewer.position == self._position:
+            self._scene = scene
+            self._redraw()
+        if probing or film is None or viewer.position == self._position:
             return
-        self._position, self._moment = viewer.position, self.moment(film, viewer.position)
-        arena, area = self.painter_for(self._moment), self._floor_area()
-        busy = arena.extent(self._moment) if self._moment and not arena.follows else area
-        self.update(busy.united(self._busy).intersected(area).toRect())
-        self._busy = busy
+        self._position, dirty = viewer.position, self._busy
+        # A frame is on show for several paintings, so it is read only once.
+        if (read := (viewer.frame, viewer.frame == len(film.players) - 1)) != self._read:
+            self._read = read
+            self._read_frame(film, *read)
+        self.update(dirty.united(self._busy))
+
+    def _read_frame(self, film: Film, frame: int, is_last: bool) -> None:
+        self._moment = self._moment_of(film, frame)
+        arena, area = self.painter_for(self._moment), self._floor_area
+        self._busy = (area if arena.follows else arena.extent(self._moment) & area).toRect()
         # The footer has no motion to keep smooth.
-        settled = film and (viewer.mode is Mode.REPLAY or viewer.frame == len(film.players) - 1)
-        if settled or abs(viewer.frame - self._footer_frame) >= FOOTER_FRAMES:
-            self._footer_frame = viewer.frame
+        is_settled = is_last or self._viewer.mode is Mode.REPLAY
+        if is_settled or abs(frame - self._footer_frame) >= FOOTER_FRAMES:
+            self._footer_frame = frame
             self.update(0, int(area.bottom()), self.width(), self.height())
 
-    def moment(self, film: Film | None, position: float) -> Moment | None:
+    def _moment_of(self, film: Film, frame: int) -> Moment:
         mob_health = self._viewer.monitor.experiment.settings.mobs.health
         if self._inspector.probe:
             return probed_moment(self._inspector.probe, mob_health)
-        return moment_of(film, position, mob_health) if film else None
+        return moment_of(film, frame, mob_health)
+
+    def _redraw(self) -> None:
+        line = self.fontMetrics().height()
+        margins = (MARGIN, line + MARGIN, -MARGIN, -2 * line - 1.8 * MARGIN)
+        self._floor_area = QRectF(self.rect()).adjusted(*margins)
+        self._position, self._read = math.nan, None
+        self.update()
 
     def painter_for(self, moment: Moment | None) -> ArenaPainter:
         # A probe must not slide away under the mouse, so it never follows the player.
         follows = moment.player if moment and not self._inspector.probe else None
-        return ArenaPainter(
-            self._viewer.monitor.experiment, self._floor_area(), self._zoom, follows
-        )
+        return ArenaPainter(self._viewer.monitor.experiment, self._floor_area, self._zoom, follows)
 
-    def paint(self, painter: QPainter, film: Film | None, position: float) -> None:
-        """The whole picture, at any moment of any film."""
-        self._paint(painter, self.rect(), film, int(position), self.moment(film, position))
+    def paint(self, painter: QPainter, film: Film, frame: int) -> None:
+        """The whole picture, at any frame of any film."""
+        self._paint(painter, self.rect(), film, frame, self._moment_of(film, frame))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        film = self._viewer.film
-        moment = self.moment(None, 0) if self._inspector.probe else self._moment
+        film, frame, moment = self._viewer.film, self._viewer.frame, None
+        if film and self._inspector.probe:
+            moment = self._moment_of(film, frame)
+        elif film and self._moment:
+            moment = self._moment.after(self._viewer.position % 1)
         with QPainter(self) as painter:
-            self._paint(painter, event.rect(), film, self._viewer.frame, moment if film else None)
+            self._paint(painter, event.rect(), film, frame, moment)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._redraw()
 
     def _paint(
         self, painter: QPainter, dirty: QRect, film: Film | None, frame: int, moment: Moment | None
     ) -> None:
-        colours, arena, area = self._theme.colours, self.painter_for(moment), self._floor_area()
+        colours, arena, area = self._theme.colours, self.painter_for(moment), self._floor_area
         painter.drawPixmap(0, 0, self._backdrop(arena))
         painter.setFont(self.font())
         painter.setClipRect(area)
@@ -122,27 +141,21 @@ class Arena(QWidget):
             self._pixmap.setDevicePixelRatio(ratio)
             self._pixmap.fill(QColor(colours.panel))
             with QPainter(self._pixmap) as painter:
-                painter.setClipRect(self._floor_area())
+                painter.setClipRect(self._floor_area)
                 arena.floor(painter, colours)
         return self._pixmap
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         wanted = self._zoom * math.exp(event.angleDelta().y() / 600)
         self._zoom = min(max(wanted, 1.0), LARGEST_ZOOM)
-        self.update()
-
-    def _floor_area(self) -> QRectF:
-        line = self.fontMetrics().height()
-        return QRectF(self.rect()).adjusted(
-            MARGIN, line + MARGIN, -MARGIN, -2 * line - 1.8 * MARGIN
-        )
+        self._redraw()
 
     def _line(self, top: float) -> QRectF:
         return QRectF(MARGIN, top, self.width() - 2 * MARGIN, self.fontMetrics().height())
 
     def _paint_footer(self, painter: QPainter, film: Film, frame: int, moment: Moment) -> None:
         colours, experiment = self._theme.colours, self._viewer.monitor.experiment
-        line = self._line(self._floor_area().bottom() + 2)
+        line = self._line(self._floor_area.bottom() + 2)
         arena_text.paint_health(painter, colours, line, experiment, moment)
         line.translate(0, line.height() + MARGIN)
         seconds = film.players[frame].tick / rules.TICKS_PER_SECOND

@@ -40,8 +40,9 @@ class ArenaPainter:
         return self.to_screen.map(QPointF(x, z))
 
     def extent(self, moment: Moment) -> QRectF:
-        """All that `fighters` draws on."""
-        places = [body[:2] for body in (moment.player, *moment.mobs)]
+        """All that `fighters` draws on, from this moment until the next frame."""
+        bodies = (moment.player, *moment.mobs)
+        places = [body.after(share)[:2] for body in bodies for share in (0, 1)]
         spots = np.concatenate([places, *moment.trails])
         blocks = QRectF(QPointF(*spots.min(axis=0)), QPointF(*spots.max(axis=0)))
         margin = max(rules.REACH * self.scale, 3 * self.radius) + 3

@@ -1,6 +1,7 @@
 """One instant of a fight, as the arena draws it."""
 
 import math
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from core import rules
 from core.records import Array
 from core.runs.film import Film
+from core.tasks import Scene
 
 TRAIL_FRAMES = 24
 MOST_TRAILS = 12  # more would only be a tangle
@@ -20,6 +22,11 @@ class Fighter(NamedTuple):
     yaw: float
     health: float  # as a share of full
     flash: float = 0.0  # 1 just after a hit, fading to 0
+    step: tuple[float, float, float] = (0, 0, 0)  # by which x, z and yaw differ in the next frame
+
+    def after(self, share: float) -> "Fighter":
+        x, z, yaw, health, flash, (dx, dz, turn) = self
+        return Fighter(x + share * dx, z + share * dz, yaw + share * turn, health, flash)
 
 
 class Moment(NamedTuple):
@@ -28,41 +35,40 @@ class Moment(NamedTuple):
     trails: tuple[Array, ...] = ()  # rows of (x, z); the player's first
     swinging: bool = False
 
+    def after(self, share: float) -> "Moment":
+        """This share of the way to the next frame."""
+        mobs = [mob.after(share) for mob in self.mobs]
+        return Moment(self.player.after(share), mobs, self.trails, self.swinging)
 
-def moment_of(film: Film, position: float, mob_health: float) -> Moment:
-    """The fight at a frame, or between two."""
-    frame, share = int(position), position % 1
-    later, earlier = min(frame + 1, len(film.players) - 1), max(0, frame - FLASH_FRAMES)
 
-    def fighters(frames: Array, full: float) -> list[Fighter]:
-        now, then = frames[frame].tolist(), frames[later].tolist()
-        healths = frames["health"][earlier : frame + 1]
-        flashes = (healths > healths[-1]).sum(axis=0) / FLASH_FRAMES
-        return [
-            Fighter(
-                x + share * (next_x - x),
-                z + share * (next_z - z),
-                yaw + share * math.remainder(next_yaw - yaw, 360),
-                health / full,
-                flash,
-            )
-            for (x, _, z, yaw, health, *_), (next_x, _, next_z, next_yaw, *_), flash in zip(
-                now, then, flashes.tolist(), strict=True
-            )
-        ]
-
+def moment_of(film: Film, frame: int, mob_health: float) -> Moment:
     players, mobs = np.asarray(film.players)[:, None], np.asarray(film.mobs)
-    present, trail = mobs["present"][frame], slice(max(0, frame - TRAIL_FRAMES), frame + 1, 3)
-    (player,) = fighters(players, rules.PLAYER_HEALTH)
+    trail = slice(max(0, frame - TRAIL_FRAMES), frame + 1, 3)
     trailing = np.flatnonzero(mobs["health"][frame] > 0)[:MOST_TRAILS]
-    paths = [players[trail, 0], *(mobs[trail, index] for index in trailing)]
+    places = [np.hstack([players[axis][trail], mobs[axis][trail, trailing]]) for axis in "xz"]
     return Moment(
-        player,
-        [
-            mob
-            for mob, is_present in zip(fighters(mobs, mob_health), present, strict=True)
-            if is_present
-        ],
-        tuple(np.column_stack([path["x"], path["z"]]) for path in paths),
+        _fighters(players, frame, rules.PLAYER_HEALTH)[0],
+        list(compress(_fighters(mobs, frame, mob_health), mobs["present"][frame])),
+        tuple(np.transpose(places)),
         bool(film.controls["attack"][max(0, frame - 3) : max(0, frame - 1)].any()),
+    )
+
+
+def _fighters(frames: Array, frame: int, full_health: float) -> list[Fighter]:
+    healths = frames["health"][max(0, frame - FLASH_FRAMES) : frame + 1]
+    flashes = (healths > healths[-1]).sum(axis=0) / FLASH_FRAMES
+    now, then = frames[frame].tolist(), frames[min(frame + 1, len(frames) - 1)].tolist()
+    fighters = []
+    for seen, later, flash in zip(now, then, flashes.tolist(), strict=True):
+        (x, _, z, yaw, health, *_), (next_x, _, next_z, next_yaw, *_) = seen, later
+        step = (next_x - x, next_z - z, math.remainder(next_yaw - yaw, 360))
+        fighters.append(Fighter(x, z, yaw, health / full_health, flash, step))
+    return fighters
+
+
+def probed_moment(scene: Scene, mob_health: float) -> Moment:
+    mobs = np.asarray(scene.now.mobs)
+    return Moment(
+        _fighters(np.asarray(scene.now.players)[:, None], 0, rules.PLAYER_HEALTH)[0],
+        list(compress(_fighters(mobs, 0, mob_health), mobs["present"][0])),
     )

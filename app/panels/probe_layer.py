@@ -8,22 +8,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from app.panels.arena_painter import ArenaPainter
 from app.panels.heat import heat_image
-from app.panels.moment import Fighter, Moment
-from core import rules
 from core.inspection.probe import Reading
-from core.tasks import Action, Scene
-
-
-def probed_moment(scene: Scene, mob_health: float) -> Moment:
-    player = scene.now.players[0]
-    return Moment(
-        Fighter(player.x, player.z, player.yaw, player.health / rules.PLAYER_HEALTH),
-        [
-            Fighter(mob.x, mob.z, mob.yaw, mob.health / mob_health)
-            for mob in scene.now.mobs[0]
-            if mob.present
-        ],
-    )
+from core.tasks import Action
 
 
 def paint_reading(

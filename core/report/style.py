@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from core.runs.storage import replacing
 
@@ -26,7 +27,10 @@ _STYLE: Any = {
     "axes.axisbelow": True,
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
-    "savefig.dpi": 200,
+    "figure.dpi": 200,
+    "savefig.dpi": "figure",
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "svg.fonttype": "none",
 }
 
@@ -61,8 +65,10 @@ def label_axes(axes: Axes, x_label: str, y_label: str) -> None:
 
 def save_figure(figure: Figure, stem: Path) -> list[Path]:
     paths = [stem.with_name(f"{stem.name}.{suffix}") for suffix in FORMATS]
+    # Laid out once. While a figure has an engine, each saving draws it twice.
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
     for path, suffix in zip(paths, FORMATS, strict=True):
         with replacing(path) as file:
             figure.savefig(file, format=suffix)
-        figure.set_layout_engine("none")  # lay out once, not once a format
     return paths

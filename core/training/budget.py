@@ -1,6 +1,7 @@
 """How much training a run gets."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 from core.experiment.settings import TrainingSettings
 from core.runs.manifest import Totals
@@ -8,22 +9,26 @@ from core.runs.manifest import Totals
 BUDGET_KEYS = ("training.decisions", "training.episodes", "training.seconds")
 
 
-def _limits(training: TrainingSettings) -> dict[str, float]:
-    """Episodes and seconds replace the decisions; where both are set, the first to run out."""
-    chosen = {"episodes": training.episodes, "seconds": training.seconds}
-    return {unit: limit for unit, limit in chosen.items() if limit} or {
-        "decisions": training.decisions
-    }
+class Budget(NamedTuple):
+    """Training ends when the first of these runs out. What is no limit is infinite."""
 
+    episodes: float
+    decisions: float
+    seconds: float
 
-def share_spent(training: TrainingSettings, episodes: int, decisions: int, seconds: float) -> float:
-    spent = {"episodes": episodes, "decisions": decisions, "seconds": seconds}
-    return max(spent[unit] / limit for unit, limit in _limits(training).items())
+    @classmethod
+    def of(cls, training: TrainingSettings) -> "Budget":
+        if training.episodes or training.seconds:
+            return cls(training.episodes or math.inf, math.inf, training.seconds or math.inf)
+        return cls(math.inf, training.decisions, math.inf)
 
+    def share_spent(self, episodes: int, decisions: int, seconds: float) -> float:
+        return max(episodes / self.episodes, decisions / self.decisions, seconds / self.seconds)
 
-def extended(training: TrainingSettings, totals: Totals) -> dict[str, Any]:
-    """The settings that give a finished run as much again."""
-    return {
-        f"training.{unit}": 2 * max(limit, getattr(totals, unit))
-        for unit, limit in _limits(training).items()
-    }
+    def doubled(self, totals: Totals) -> dict[str, Any]:
+        """The settings that give a finished run as much again."""
+        return {
+            f"training.{unit}": 2 * max(limit, getattr(totals, unit))
+            for unit, limit in self._asdict().items()
+            if limit < math.inf
+        }

@@ -1,6 +1,5 @@
 """The course of a run: the learning loop with its schedule, budget and evaluations."""
 
-import math
 import time
 from collections.abc import Callable, Sequence
 
@@ -13,7 +12,7 @@ from core.runs.manifest import Totals
 from core.runs.policy import Policy
 from core.saving import Stateful
 from core.tasks import make_task
-from core.training.budget import share_spent
+from core.training.budget import Budget
 from core.training.loop import Loop
 from core.training.schedule import Schedule
 from core.training.selection import Selection
@@ -43,6 +42,7 @@ class Course(Stateful):
         self.seconds, self._clock = 0.0, clock
 
         training = experiment.settings.training
+        self.budget = Budget.of(training)
         self.schedule = Schedule(self.agent.settings, training.arenas)
         self.schedule.head_start = start_from.about.rounds if start_from else 0.0
         self.selection = Selection(self.agent, training.arenas, evaluates=not games)
@@ -65,8 +65,7 @@ class Course(Stateful):
     def share_spent(self) -> float:
         # The last evaluation belongs to the run, so time is left for it.
         seconds = self.seconds + self.selection.last_seconds
-        training = self.experiment.settings.training
-        return share_spent(training, self.loop.ended, self.loop.decisions, seconds)
+        return self.budget.share_spent(self.loop.ended, self.loop.decisions, seconds)
 
     @property
     def finished(self) -> bool:
@@ -82,8 +81,7 @@ class Course(Stateful):
                 is_last = self.share_spent >= 1
                 self.selection.begin(self.latest_policy(), self.totals, is_last)
             else:
-                episodes = self.experiment.settings.training.episodes or math.inf
-                loop.limit = 0 if draining else episodes
+                loop.limit = 0 if draining else self.budget.episodes
                 loop.step(one_tick)
             self._after_step()
         finally:

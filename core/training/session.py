@@ -10,7 +10,6 @@ import polars as pl
 
 from core.errors import describe
 from core.runs.film import Film
-from core.training.budget import extended
 from core.training.conductors import Conductor, MinecraftConductor, SimulatorConductor
 from core.training.pace import FASTEST, TOUR, Pace
 from core.training.progress import Orders, Progress, State
@@ -51,12 +50,7 @@ class Session(Worker):
         self._with_trainer(lambda trainer: trainer.tune(key, value))
 
     def extend(self) -> None:
-        """Give a finished run as much budget again."""
-
-        def extend(trainer: Trainer) -> None:
-            trainer.set_budget(extended(trainer.experiment.settings.training, trainer.logged))
-
-        self._with_trainer(extend)
+        self._with_trainer(Trainer.extend)
         self.pause(False)
 
     def add_baseline(self, results: pl.DataFrame) -> None:

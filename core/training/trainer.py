@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,6 +19,7 @@ from core.runs.policy import Policy
 from core.runs.record import RunRecord
 from core.saving import capture
 from core.training.archive import Archive
+from core.training.budget import Budget
 from core.training.course import Course
 from core.training.replays import ReplayKeeper
 from core.worlds.contract import Status
@@ -97,8 +97,10 @@ class Trainer(Course):
         change = Change(key=key, value=value, **self.logged.model_dump())
         self.manifest.changes = [*self.manifest.changes, change]
 
-    def set_budget(self, budget: dict[str, Any]) -> None:
-        self.experiment = self.experiment.with_settings(budget)
+    def extend(self) -> None:
+        """Give a finished run as much budget again."""
+        self.experiment = self.experiment.with_settings(self.budget.doubled(self.logged))
+        self.budget = Budget.of(self.experiment.settings.training)
 
     def flush(self) -> None:
         self.curves.add(self.log.flush(self.loop.oldest_in_progress))
