@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -76,3 +77,25 @@ class RunningStandIn:
         if self._thread.is_alive():
             self._loop.call_soon_threadsafe(self._task.cancel)
             self._thread.join()
+
+
+@contextmanager
+def stand_in_processes(count, *options, log=None):
+    """The addresses of stand-ins, each in its own process. `log` gets the first one's output."""
+    arguments = [*MAIN, "stand-in", "--port", "0", "--json", *options]
+    processes = [
+        subprocess.Popen([*arguments, f"--seed={seed}"], stdout=subprocess.PIPE, text=True)
+        for seed in range(count)
+    ]
+    try:
+        addresses = [json_lines(process.stdout.readline())[0]["address"] for process in processes]
+        for process, lines in zip(
+            processes, [[] if log is None else log] + [[]] * count, strict=False
+        ):
+            threading.Thread(target=lines.extend, args=[process.stdout], daemon=True).start()
+        yield addresses
+    finally:
+        time.sleep(0.2)
+        for process in processes:
+            process.kill()
+            process.wait()

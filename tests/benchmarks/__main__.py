@@ -4,8 +4,8 @@ import os
 import tempfile
 from pathlib import Path
 
-# Those in the first group take a minute or two each, and are what runs when none is named.
-SPEED = ("simulator", "commands", "window", "large_runs", "link", "study")
+# The first are what runs when none is named.
+SPEED = ("scaling", "simulator", "commands", "window", "million", "link", "study")
 LONG = ("learning", "hordes", "transfer", "soak", "endurance", "baselines3")
 
 parser = argparse.ArgumentParser(description="Prints what it measures, as rows of a table.")

@@ -36,7 +36,7 @@ class Driver:
     async def until(self, condition):
         began = time.perf_counter()
         while not condition():
-            await asyncio.sleep(0.002)
+            await asyncio.sleep(0.01)
         return time.perf_counter() - began
 
     def frames(self):
@@ -74,14 +74,34 @@ class Driver:
         totals = monitor.record.manifest.totals
         return result | {"decisions": totals.decisions, "seconds": float(seconds) * int(spells)}
 
-    async def explore(self, run):
-        """Opens a stored run, then zooms, replays and probes."""
+    async def train_to_the_end(self, source):
+        """Then exports the run."""
+        from app.exporting.report import export_report
+        from core.experiment.files import load_experiment
+        from core.training.pace import FASTEST
+
+        monitor, began = self.monitor, time.perf_counter()
+        monitor.set_pace(FASTEST)
+        await monitor.start(load_experiment(source), [])
+        await self.until(lambda: monitor.record)
+        self.frames()
+        await self.until(lambda: monitor.is_resting)
+        result = {"seconds": time.perf_counter() - began, "frames": self.frames()}
+        began = time.perf_counter()
+        await export_report(monitor, self.window.comparison, monitor.runs_folder.parent)
+        return result | {"export": time.perf_counter() - began}
+
+    async def explore(self, run, *overlays):
+        """Opens stored runs, then zooms, replays and probes."""
+        from app.exporting.clip import export_clip
         from core.experiment.places import Pose
         from core.runs.folder import RunFolder
 
         window, plot = self.window, self.window.docks.curves["score"]
         began = time.perf_counter()
         await self.monitor.open_run(RunFolder(Path(run)))
+        for overlay in overlays:
+            await window.comparison.overlay(RunFolder(Path(overlay)))
         await self.until(lambda: "training" in plot.lines)
         result = {"open": time.perf_counter() - began}
         await self.until(lambda: window.viewer.frame and window.inspector.answer.cell)
@@ -99,6 +119,10 @@ class Driver:
         await window.viewer.replay(max(self.monitor.record.replays))
         window.arena.repaint()
         result["replay"] = time.perf_counter() - began
+
+        began = time.perf_counter()
+        await export_clip(window.viewer, window.arena, Path(run).parent / "clip.gif")
+        result["clip"] = time.perf_counter() - began
 
         window.inspector.set_probing(True)
         await self.until(lambda: window.inspector.answer.reading)

@@ -7,7 +7,7 @@ import numpy as np
 
 from core import api
 from core.worlds.minecraft.tcp import TcpTransport
-from tests.benchmarks.tools import stand_ins
+from tests.helpers import stand_in_processes
 
 
 def episodes_and_latencies(experiment, out, games):
@@ -30,7 +30,7 @@ def episodes_and_latencies(experiment, out, games):
 
 
 def run(scratch):
-    with stand_ins(4) as games:
+    with stand_in_processes(4) as games:
         for preset in ("boss-duel", "one-zombie", "horde"):
             experiment = api.load_experiment(
                 preset, {"minecraft.ms_per_tick": 10, "training.seconds": 12, "dqn.warm_up": 100}

@@ -30,6 +30,27 @@ def ticks_per_second(**settings):
     return ticks / seconds
 
 
+def gymnasium_steps_per_second(experiment, arenas):
+    env = VectorArena(experiment, arenas)
+    env.reset(seed=0)
+    env.step(actions := env.action_space.sample())
+    return 500 * arenas / timed(lambda: [env.step(actions) for _ in range(500)])[0]
+
+
+def cost_of_recording(preset, decisions, scratch):
+    """The median of many short pairs of runs, as a machine's speed drifts by more than the cost."""
+    costs = []
+    for attempt in range(15):
+        seconds = []
+        for megabytes in (0, 50):
+            settings = {"training.decisions": decisions, "training.replay_megabytes": megabytes}
+            out = scratch / f"{preset}-{attempt}-{megabytes}"
+            record = api.train(api.load_experiment(preset, settings), out)
+            seconds.append(record.manifest.totals.seconds)
+        costs.append(seconds[1] / seconds[0] - 1)
+    return np.median(costs)
+
+
 def run(scratch):
     rates = {
         count: max(ticks_per_second(**{"mobs.count": count}) for _ in range(3))
@@ -42,11 +63,10 @@ def run(scratch):
     yield "10 zombies in 200 x 200, against 20 x 20", f"{large / rates[10]:.2f} times the speed"
 
     for count in (64, 640):
-        env = VectorArena("horde", count)
-        env.reset(seed=0)
-        env.step(actions := env.action_space.sample())
-        seconds, _ = timed(lambda env=env, actions=actions: [env.step(actions) for _ in range(500)])
-        yield f"Gymnasium, {count} arenas", f"{500 * count / seconds:,.0f} steps/s"
+        yield (
+            f"Gymnasium, {count} arenas",
+            f"{gymnasium_steps_per_second('horde', count):,.0f} steps/s",
+        )
     env = Arena("horde")
     env.reset(seed=0)
     yield (
@@ -54,21 +74,8 @@ def run(scratch):
         f"{2000 / timed(lambda: [env.step(0)[1] for _ in range(2000)])[0]:,.0f} steps/s",
     )
 
-    for preset, decisions in (
-        ("boss-duel", 1_000_000),
-        ("one-zombie", 600_000),
-        ("horde", 200_000),
-    ):
-        seconds = {0: [], 50: []}
-        for attempt in range(4):
-            for megabytes in seconds:
-                settings = {"training.decisions": decisions, "training.replay_megabytes": megabytes}
-                record = api.train(
-                    api.load_experiment(preset, settings),
-                    scratch / f"{preset}-{attempt}-{megabytes}",
-                )
-                seconds[megabytes].append(record.manifest.totals.seconds)
+    for preset, decisions in {"boss-duel": 10**6, "one-zombie": 10**6, "horde": 150_000}.items():
         yield (
             f"Cost of recording replays, {preset}",
-            f"{min(seconds[50]) / min(seconds[0]) - 1:.1%}",
+            f"{cost_of_recording(preset, decisions, scratch):.1%}",
         )

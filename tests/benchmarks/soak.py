@@ -8,8 +8,7 @@ import psutil
 
 from core import api
 from core.runs.episodes import read_csv
-from tests.benchmarks.tools import stand_ins
-from tests.helpers import QUICK_FIGHT
+from tests.helpers import QUICK_FIGHT, stand_in_processes
 
 EPISODES = 2000
 
@@ -45,7 +44,7 @@ def run(scratch):
                 f"{process.memory_info().rss / 1e6:.0f} MB, {threading.active_count()} threads, {len(process.net_connections())} sockets"
             )
 
-    with stand_ins(1, "--fault", "all", "--fault-rate", "0.1", log=log) as games:
+    with stand_in_processes(1, "--fault", "all", "--fault-rate", "0.1", log=log) as games:
         record = api.train(
             api.load_experiment("one-zombie", settings), scratch / "run", games, should_stop=measure
         )

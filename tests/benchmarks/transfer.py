@@ -1,7 +1,7 @@
 """Policies from the simulator, played through stand-ins at 10 ms a tick."""
 
 from core import api
-from tests.benchmarks.tools import stand_ins
+from tests.helpers import stand_in_processes
 
 CASES = (
     ("boss-duel", {}, 100),
@@ -14,7 +14,7 @@ def run(scratch):
     for preset, settings, episodes in CASES:
         experiment = api.load_experiment(preset, settings | {"minecraft.ms_per_tick": 10})
         policy = api.train(experiment, scratch / preset).policy
-        with stand_ins(4) as games:
+        with stand_in_processes(4) as games:
             linked = api.summarise(api.evaluate(experiment, policy, episodes, games))
         simulated = api.summarise(api.evaluate(experiment, policy))
         yield (

@@ -3,10 +3,14 @@
 import os
 
 from tests.benchmarks.driver import in_window, smoothness
-from tests.benchmarks.tools import command_json
+from tests.benchmarks.tools import command_json, spread
 from tests.helpers import EXAMPLES
 
-SECONDS = 15
+SECONDS, ROUNDS = 8, 5
+
+
+def rate(totals):
+    return totals["decisions"] / totals["seconds"]
 
 
 def run(scratch):
@@ -18,15 +22,18 @@ def run(scratch):
         f"training after {cold['training']:.1f} s; meanwhile {smoothness(cold['preparing'])}; {cold['spells'][0]['megabytes']:.0f} MB",
     )
     for preset in ("boss-duel", "one-zombie", "horde"):
-        _, alone = command_json(
-            "train", preset, "--seconds", SECONDS, "--seed", 71, "--out", scratch / preset
-        )
-        shown = in_window("train", preset, SECONDS)
-        share = (shown["decisions"] / shown["seconds"]) / (alone["decisions"] / alone["seconds"])
+        shares = []
+        for attempt in range(ROUNDS):
+            out = scratch / f"{preset}-{attempt}"
+            _, alone = command_json(
+                "train", preset, "--seconds", SECONDS, "--seed", 71, "--out", out
+            )
+            shown = in_window("train", preset, SECONDS)
+            shares.append(rate(shown) / rate(alone))
         frames = shown["spells"][0]
         yield (
             preset,
-            f"appears in {shown['appeared']:.1f} s; {smoothness(frames)}; {share:.0%} of train's speed; {frames['megabytes']:.0f} MB",
+            f"appears in {shown['appeared']:.1f} s; {smoothness(frames)}; {spread(shares)} of train's speed; {frames['megabytes']:.0f} MB",
         )
 
     slow = (

@@ -24,8 +24,7 @@ from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.world import Minecraft
 from core.worlds.simulator.world import Simulator
 from core.worlds.stand_in.mishaps import Mishap
-from tests.benchmarks.tools import stand_ins
-from tests.helpers import QUICK_FIGHT, closed_port
+from tests.helpers import QUICK_FIGHT, closed_port, stand_in_processes
 
 COSTLY = {"start-error", "vanishing-mob", "intruder", "oversized", "silence", "crash"}
 HAS_MALMO = bool(importlib.util.find_spec("MalmoPython") or importlib.util.find_spec("malmo"))
@@ -209,7 +208,7 @@ def test_microsofts_client_plays_the_stand_in(monkeypatch, tmp_path):
         f"--fault={name}" for name in ("busy", "crash", "start-error", "split-frames", "silence")
     ]
     # In a process of its own, since the module holds the interpreter while it calls the game.
-    with stand_ins(1, *faults, "--fault-rate=0.5") as games:
+    with stand_in_processes(1, *faults, "--fault-rate=0.5") as games:
         record = api.train(quick(8, **settings), tmp_path / "run", games)
     assert read_csv(record.folder.episodes)["outcome"].to_list() == ["win"] * 8
     assert [event["event"] for event in events(record.folder)].count("episode dropped") >= 3
