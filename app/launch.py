@@ -67,7 +67,7 @@ def open_window(experiment: Experiment, games: list[Address] | None, policy: Pat
             signal.signal(name, lambda *_: QTimer.singleShot(0, window.close))
         window.show()
         share_the_interpreter(application)
-        window.notices.run(window.monitor.begin(games, policy))
+        window.notices.run(window.guide.welcome(games, policy))
         await window.closed.wait()
 
     qasync.run(show())

@@ -17,6 +17,7 @@ from app.menus.file import FileMenu
 from app.menus.run import RunMenu
 from app.menus.view import ViewMenu
 from app.models.comparison import Comparison
+from app.models.guide import Guide
 from app.models.inspector import Inspector
 from app.models.monitor import Monitor
 from app.models.notices import Notices, Offer
@@ -44,6 +45,7 @@ class Window(QMainWindow):
         self._settings = QSettings(str(data_folder() / "window.ini"), QSettings.Format.IniFormat)
         self.notices = Notices()
         self.monitor = Monitor(experiment, self.notices)
+        self.guide = Guide(self.monitor)
         self.viewer, self.comparison = Viewer(self.monitor), Comparison()
         self.inspector = Inspector(self.viewer)
         self.resize(self.screen().availableSize().boundedTo(QSize(*FIRST_SIZE)))

@@ -29,6 +29,7 @@ class Monitor(QObject):
     """Without a session it shows a stored run or a loaded policy, which `carry_on` trains."""
 
     replaced = Signal()  # another run, or the same fight in another world
+    moved_on = Signal()  # the session is in another state, and not through a failure
     changed = Signal()
 
     def __init__(self, experiment: Experiment, notices: Notices) -> None:
@@ -76,7 +77,7 @@ class Monitor(QObject):
                 offers = [Offer("Resume", self.carry_on)] if self.paused else []
                 self.notices.warn(newest.error, *offers)
             elif self.progress.state is not before.state:
-                self._announce()
+                self.moved_on.emit()
             self.changed.emit()
 
     async def begin(self, games: list[Address] | None, policy_file: Path | None = None) -> None:
@@ -88,12 +89,6 @@ class Monitor(QObject):
                 games = [Address.usual()]
         self.games = self.known_games = games
         await (self.load_policy(policy_file) if policy_file else self.start(self.experiment, games))
-        if games and not policy_file and not self.experiment.fight.reasons:
-            self.notices.tell(
-                "Training in Minecraft, which takes hours. "
-                "The simulator takes seconds, and the policy carries over.",
-                Offer("Train in the simulator first", partial(self.switch_world, False)),
-            )
 
     async def start(
         self, experiment: Experiment, games: list[Address], policy: Policy | None = None
@@ -233,18 +228,3 @@ class Monitor(QObject):
         if self.session:
             command(self.session)
         self.changed.emit()
-
-    def _announce(self) -> None:
-        if self.progress.state is State.PAUSING:
-            self.notices.tell(
-                "Minecraft cannot be paused. The episode is being finished; then the run holds."
-            )
-        elif self.progress.state is State.PAUSED and self.games:
-            self.notices.tell("Holding between episodes.", Offer("Resume", self.carry_on))
-        elif self.is_resting and self.record:
-            rate = self.record.manifest.best_win_rate
-            result = "" if rate is None else f" Its best policy won {rate:.0%} of greedy episodes."
-            offers = [Offer("Continue", self.carry_on)]
-            if self.known_games and not self.games:
-                offers.append(Offer("Play in Minecraft", partial(self.switch_world, True)))
-            self.notices.tell(f"Training has finished and is saved.{result}", *offers)

@@ -120,7 +120,7 @@ def open_window(qtbot, qapp, qt_loop, stand_in):
         users.append(User(qtbot, window))
         window.resize(*FIRST_SIZE)  # whatever the size of the offscreen display
         window.show()
-        window.notices.run(window.monitor.begin(games and [Address.parse(game) for game in games]))
+        window.notices.run(window.guide.welcome(games and [Address.parse(game) for game in games]))
         users[-1].wait_for(lambda: window.monitor.progress.state is not State.PREPARING)
         return users[-1]
 

@@ -44,6 +44,23 @@ def test_a_mission_that_the_simulator_cannot_play_says_why(open_window, tmp_path
     user.wait_for_notice("mobs other than zombies: Spider")
 
 
+def test_a_long_run_that_was_cut_short_is_offered_at_the_next_start(open_window):
+    def cut_short(trainer):
+        trainer.seconds += 1
+        return trainer.loop.ended > 30
+
+    experiment = api.load_experiment("boss-duel", {"training.episodes": 80, "training.arenas": 8})
+    old = api.train(experiment, data_folder() / "runs" / "overnight", should_stop=cut_short).folder
+    before = read_csv(old.episodes)
+    user = open_window("horde")
+    user.wait_for_notice("Your last run, overnight, stopped unfinished")
+    user.press("Continue it")
+    user.wait_for(lambda: user.monitor.is_showing(old) and user.monitor.session)
+    user.finish_training()
+    after = read_csv(old.episodes)
+    assert len(after) == 80 and after.head(len(before)).equals(before)
+
+
 def test_saved_runs_are_renamed_overlaid_opened_continued_and_trashed(
     open_window, tmp_path, monkeypatch
 ):

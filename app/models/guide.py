@@ -1,0 +1,69 @@
+"""Tells the user what has just happened to the run, and offers what may come next."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+
+from app.models.monitor import Monitor
+from app.models.notices import Offer
+from core.runs.folder import RunFolder
+from core.runs.library import list_runs
+from core.runs.manifest import Manifest
+from core.training.progress import State
+from core.worlds.minecraft.address import Address
+
+WORTH_CONTINUING = 60  # seconds of training
+
+
+class Guide:
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor, self._tell = monitor, monitor.notices.tell
+        monitor.moved_on.connect(self._announce)
+
+    async def welcome(self, games: list[Address] | None, policy_file: Path | None = None) -> None:
+        """Begin the window's first run."""
+        monitor = self._monitor
+        earlier = await asyncio.to_thread(list_runs, monitor.runs_folder)
+        await monitor.begin(games, policy_file)
+        if policy_file:
+            return
+        if earlier and _was_cut_short(earlier[0][1]):
+            folder, manifest = earlier[0]
+            self._tell(
+                f"Your last run, {manifest.name}, stopped unfinished after "
+                f"{manifest.totals.episodes:,} episodes.",
+                Offer("Continue it", partial(self._continue, folder)),
+            )
+        elif monitor.games and not monitor.experiment.fight.reasons:
+            self._tell(
+                "Training in Minecraft, which takes hours. "
+                "The simulator takes seconds, and the policy carries over.",
+                Offer("Train in the simulator first", partial(monitor.switch_world, False)),
+            )
+
+    def _continue(self, folder: RunFolder) -> None:
+        async def open_and_continue() -> None:
+            await self._monitor.open_run(folder)
+            self._monitor.carry_on()
+
+        self._monitor.notices.run(open_and_continue())
+
+    def _announce(self) -> None:
+        monitor = self._monitor
+        if monitor.progress.state is State.PAUSING:
+            self._tell(
+                "Minecraft cannot be paused. The episode is being finished; then the run holds."
+            )
+        elif monitor.progress.state is State.PAUSED and monitor.games:
+            self._tell("Holding between episodes.", Offer("Resume", monitor.carry_on))
+        elif monitor.is_resting and monitor.record:
+            rate = monitor.record.manifest.best_win_rate
+            result = "" if rate is None else f" Its best policy won {rate:.0%} of greedy episodes."
+            offers = [Offer("Continue", monitor.carry_on)]
+            if monitor.known_games and not monitor.games:
+                offers.append(Offer("Play in Minecraft", partial(monitor.switch_world, True)))
+            self._tell(f"Training has finished and is saved.{result}", *offers)
+
+
+def _was_cut_short(manifest: Manifest) -> bool:
+    return not manifest.finished and manifest.totals.seconds >= WORTH_CONTINUING
