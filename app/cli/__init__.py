@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -12,6 +14,7 @@ from app.cli import (
     evaluate,
     export,
     fidelity,
+    repeat,
     settings,
     stand_in,
     study,
@@ -28,6 +31,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "settings": settings.settings,
     "export": export.export,
     "study": study.study,
+    "repeat": repeat.repeat,
     "stand-in": stand_in.stand_in,
     "fidelity": fidelity.fidelity,
     "doctor": doctor.doctor,
@@ -45,7 +49,14 @@ for _name, _command in COMMANDS.items():
     cli.command(_name)(_command)
 
 
+def _leave_quickly() -> None:
+    """Python would otherwise search all that numba and scipy hold for garbage, several times."""
+    gc.collect()  # closes any file that a user's agent has left open
+    gc.freeze()
+
+
 def main() -> None:
+    atexit.register(_leave_quickly)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a Windows pipe may lack a name's characters
     if len(sys.argv) == 1 or sys.argv[1] not in (*COMMANDS, "-h", "--help"):

@@ -47,10 +47,12 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Play policies, or a baseline agent, greedily on unseen episodes."""
+    from core.experiment.settings import BASELINES
+
     experiment = options.load(source, options.overrides_from(assignments, seed=seed), agent, task)
     games = options.one_world(simulator, games)
     files = [*(policies or ()), *(more or ())]
-    if not files and agent not in ("random", "scripted") and not experiment.user_agent:
+    if not files and agent not in BASELINES and not experiment.user_agent:
         raise InputError(
             "Name what to evaluate: --policy FILE, --agent random or --agent scripted."
         )
@@ -90,7 +92,8 @@ def _play(
             experiment, policy, episodes, games, lambda done: bar.update(row, completed=done)
         )
     return api.summarise(results) | {
-        "differences": policy.differences(experiment) if policy else []
+        "differences": policy.differences(experiment) if policy else [],
+        "training_decisions": policy.about.decisions if policy else None,
     }
 
 
@@ -127,6 +130,7 @@ def _write_csv(rows: list[dict[str, Any]], path: Path) -> None:
             "win_rate_high": high,
             **{key: row.get(key) for key in (*_MEANS, "error")},
             "differences": "; ".join(row.get("differences", ())) or None,
+            "training_decisions": row.get("training_decisions"),
         }
 
     with replacing(path) as file:

@@ -1,5 +1,6 @@
 """The command that writes a report."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -14,32 +15,29 @@ def export(
     x_axis: Annotated[
         Literal["episodes", "decisions", "seconds"], Option(help="Of the curves.")
     ] = "episodes",
-    agents: Annotated[
-        list[str] | None,
-        Option("--agent", metavar="FILE.py:Class", help="Code that the runs need."),
-    ] = None,
+    agents: options.TrustedAgents = None,
     task: options.TaskName = None,
     json: options.Json = False,
 ) -> None:
-    """Write figures (PNG, SVG, PDF), tables and episodes (CSV), and a report (HTML)."""
-    write_report(runs, out, x_axis, [*(agents or ()), *filter(None, [task])], json)
+    """Write figures (PNG, SVG, PDF), tables (CSV), the policies, and a report (HTML)."""
+    write_report(runs, out, x_axis, [*(agents or ()), task], json)
 
 
-def write_report(sources: list[Path], out: Path, x_axis: str, code: list[str], json: bool) -> None:
-    from core.experiment.experiment import UserClass
+def write_report(
+    sources: list[Path], out: Path, x_axis: str, code: Iterable[str | None], json: bool
+) -> None:
+
     from core.report.export import export
     from core.runs.curves import XAxis
 
-    trusted = [UserClass.named(reference) for reference in code]
+    trusted = options.trusted_code(code)
     with output.progress_bar() as bar:
         row = bar.add_task("reading", total=None)
-        report = export(
-            sources,
-            out,
-            XAxis(x_axis),
-            trusted,
-            lambda path: bar.update(row, description=path.name),
-        )
+
+        def show(written: Path) -> None:
+            bar.update(row, description=written.name)
+
+        report = export(sources, out, XAxis(x_axis), trusted, show)
         bar.update(row, total=1, completed=1, description="exported")
     if json:
         output.print_json({"report": str(report)})

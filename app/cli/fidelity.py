@@ -7,6 +7,8 @@ from typer import Argument, Option
 
 from app.cli import options, output
 
+_CELLS = ("{starts:,}", "{position_error:.3f}", "{yaw_error:.1f}")
+
 
 def fidelity(
     record: Annotated[
@@ -30,12 +32,7 @@ def fidelity(
             f"{result['ticks']:,} ticks. Mean error after {HORIZON} ticks without correction:"
         )
         rows = [
-            (
-                motion,
-                f"{row['starts']:,}",
-                f"{row['position_error']:.3f}",
-                f"{row['yaw_error']:.1f}",
-            )
+            (motion, *(form.format_map(row) for form in _CELLS))
             for motion, row in {**result["by_motion"], "all": result}.items()
         ]
         output.print_table(rows, ("Motion", "Starts", "Position (blocks)", "Yaw (degrees)"))
@@ -46,7 +43,6 @@ def fidelity(
 
         make_folder(out)
         with report_style():
-            picture, *_ = save_figure(
-                fidelity_figure(record.absolute().name, drift), out / "fidelity"
-            )
+            figure = fidelity_figure(record.absolute().name, drift)
+        _, picture = save_figure(figure, out / "fidelity")
         output.remark(f"Plotted in {picture}.")

@@ -1,5 +1,6 @@
 """The arguments that several commands share."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -7,7 +8,7 @@ from typer import Argument, Option
 from core.errors import InputError
 
 if TYPE_CHECKING:
-    from core.experiment.experiment import Experiment
+    from core.experiment.experiment import Experiment, UserClass
 
 Source = Annotated[
     str,
@@ -26,6 +27,10 @@ AgentName = Annotated[
     Option(
         "--agent", metavar="NAME", help="q-learning, sarsa, dqn, random, scripted or FILE.py:Class."
     ),
+]
+TrustedAgents = Annotated[
+    list[str] | None,
+    Option("--agent", metavar="FILE.py:Class", help="Code that the runs need; repeatable."),
 ]
 TaskName = Annotated[
     str | None, Option("--task", metavar="FILE.py:Class", help="Your own features and rewards.")
@@ -61,6 +66,12 @@ def load(
     experiment = load_experiment(source, overrides)
     experiment = experiment.with_agent(agent) if agent else experiment
     return experiment.with_task(task) if task else experiment
+
+
+def trusted_code(references: Iterable[str | None]) -> "list[UserClass]":
+    from core.experiment.experiment import UserClass
+
+    return [UserClass.named(reference) for reference in references if reference]
 
 
 def one_world(simulator: bool, games: list[str] | None) -> list[str]:

@@ -46,6 +46,7 @@ def study(
     from core.experiment.experiment import is_user_code
     from core.studies.plan import parse_sweeps, split_list
     from core.studies.runner import Study
+    from core.studies.workers import local_workers
 
     names = split_list(experiment.agent_name if agents is None else agents)
     planned = Study(experiment, out, names, seeds, parse_sweeps(sweeps or ()))
@@ -69,7 +70,8 @@ def study(
                 output.print_json(facts | {"done": done, "total": total})
     if len(failures) < total:
         code = [name for name in [*names, task or ""] if is_user_code(name)]
-        write_report([out], out / "report", "episodes", code, json)
+        with local_workers(1 if scheduler or not planned.missing else workers or -1):
+            write_report([out], out / "report", "episodes", code, json)
     if failures:
         raise RunError(
             "\n".join([f"{len(failures)} of {total} runs failed. The rest are saved.", *failures])

@@ -20,6 +20,8 @@ RAW_POINTS = 1200
 TERM_BINS = 100
 MOST_TERM_PANELS = 6
 _DASHES = ("-", "--", "-.", ":")
+_EPISODE_DOTS: Any = {"color": palette.SKY, "alpha": 0.5, "markersize": 3, "markeredgewidth": 0}
+_GREEDY_LINE: Any = {"color": palette.GREEN, "markersize": 3, "linewidth": 1}
 _PANEL_TITLES = {
     "damage_dealt": "Dealt",
     "damage_taken": "Taken",
@@ -31,6 +33,7 @@ _PANEL_TITLES = {
 def chart_figure(chart: Chart, all_series: list[Series], axis: XAxis) -> Figure:
     """A panel for each of the chart's metrics."""
     names = {run.record.manifest.experiment for series in all_series for run in series.runs}
+    fights = {run.record.experiment.fight for series in all_series for run in series.runs}
     figure = new_figure(f"{chart.title}: {', '.join(sorted(names))}")
     legend: dict[str, Any] = {}
     for index, metric in enumerate(chart.metrics):
@@ -43,10 +46,7 @@ def chart_figure(chart: Chart, all_series: list[Series], axis: XAxis) -> Figure:
         first = all_series[0].runs[0].record
         if len(all_series) == 1 and len(all_series[0].runs) == 1:
             legend |= _plot_details(axes, first, metric, axis)
-        if (
-            len(names) == 1
-            and len({run.record.experiment.fight for s in all_series for run in s.runs}) == 1
-        ):
+        if len(names) == len(fights) == 1:
             legend |= _plot_baselines(axes, first.baselines, metric)
         label_axes(axes, axis.label, chart.unit)
         if metric == "wins":
@@ -72,26 +72,10 @@ def _plot_details(axes: Axes, record: RunRecord, metric: str, axis: XAxis) -> di
     legend: dict[str, Any] = {}
     if metric != "wins":
         curve = record.curves.sample(metric, axis, RAW_POINTS)
-        dots = axes.plot(
-            curve.x,
-            curve.raw,
-            ".",
-            color=palette.SKY,
-            alpha=0.5,
-            markersize=3,
-            markeredgewidth=0,
-        )
-        legend["single episodes"] = dots[0]
+        (legend["single episodes"],) = axes.plot(curve.x, curve.raw, ".", **_EPISODE_DOTS)
     if len(greedy := record.evaluations):
-        line = axes.plot(
-            greedy[axis.column],
-            greedy[metric],
-            "o-",
-            color=palette.GREEN,
-            markersize=3,
-            linewidth=1,
-        )
-        legend["greedy evaluation"] = line[0]
+        x, y = greedy[axis.column], greedy[metric]
+        (legend["greedy evaluation"],) = axes.plot(x, y, "o-", **_GREEDY_LINE)
     for change in record.manifest.changes:
         legend["setting changed"] = axes.axvline(
             getattr(change, axis), color=palette.ORANGE, linestyle=":"
@@ -129,15 +113,10 @@ def reward_figure(all_series: list[Series], axis: XAxis) -> Figure:
         x = pl.col(axis.column)
         means = episodes.group_by(bin=(x * TERM_BINS / (x.max() + 1e-9)).floor()).mean().sort("bin")
         for term, (name, colour) in palette.TERMS.items():
-            if (means[f"reward_{term}"] != 0).any():
-                legend[name] = axes.plot(means[axis.column], means[f"reward_{term}"], color=colour)[
-                    0
-                ]
-        label_axes(
-            axes,
-            axis.label,
-            "Mean reward per episode (points)" if len(shown) == 1 else "Reward (points)",
-        )
+            if ((earned := means[f"reward_{term}"]) != 0).any():
+                (legend[name],) = axes.plot(means[axis.column], earned, color=colour)
+        unit = "Mean reward per episode (points)" if len(shown) == 1 else "Reward (points)"
+        label_axes(axes, axis.label, unit)
     if legend:
         add_legend(figure, legend)
     return figure

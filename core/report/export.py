@@ -7,18 +7,21 @@ from pathlib import Path
 
 import jinja2
 import polars as pl
+from joblib import Parallel, delayed
 from matplotlib.figure import Figure
 
 from core import VERSION
 from core.errors import InputError
 from core.experiment.experiment import UserClass
 from core.experiment.overrides import flatten
+from core.experiment.settings import BASELINES
 from core.report import palette
 from core.report.curve_figures import chart_figure, reward_figure
 from core.report.heatmap_figure import heatmap_figure
+from core.report.policies import copy_policies
 from core.report.series import Series, load_series
 from core.report.statistics import comparisons_table, results_table
-from core.report.style import report_style, save_figure
+from core.report.style import FORMATS, report_style, save_figure
 from core.runs.curves import XAxis
 from core.runs.episodes import csv_bytes
 from core.runs.folder import RunFolder
@@ -42,11 +45,17 @@ def export(
     _require_own_folder(out)
     all_series = load_series(sources, trusted)
     make_folder(out)
+    commands = copy_policies(all_series, out)
+    if (out / REPORT_FILE).exists():
+        _remove_optional_files(out)
     pictures = {}
     with report_style():
-        for name, figure in _figures(all_series, axis):
-            png, *_ = save_figure(figure, out / name)
-            pictures[figure.get_suptitle()] = base64.b64encode(png.read_bytes()).decode()
+        # On one core, unless the caller has given joblib workers.
+        saving = (
+            delayed(save_figure)(figure, out / name) for name, figure in _figures(all_series, axis)
+        )
+        for title, png in Parallel(return_as="generator", batch_size=1)(saving):
+            pictures[title] = base64.b64encode(png.read_bytes()).decode()
             on_written(png)
 
     tables = {"results": results_table(all_series), "comparisons": comparisons_table(all_series)}
@@ -55,7 +64,7 @@ def export(
             with replacing(out / f"{name}.csv") as file:
                 file.write(csv_bytes(table))
             on_written(out / f"{name}.csv")
-    write_text(out / REPORT_FILE, _page(all_series, pictures, tables))
+    write_text(out / REPORT_FILE, _page(all_series, pictures, tables, commands))
     return out / REPORT_FILE
 
 
@@ -66,23 +75,29 @@ def _require_own_folder(out: Path) -> None:
         )
 
 
+def _remove_optional_files(out: Path) -> None:
+    """Those of an earlier report that this one may not replace, and that would pass for its own."""
+    figures = ["kills", *map(_heatmap_name, range(MOST_HEATMAPS))]
+    files = [f"{figure}.{suffix}" for figure in figures for suffix in FORMATS]
+    for file in (*files, "results.csv", "comparisons.csv"):
+        (out / file).unlink(missing_ok=True)
+
+
+def _heatmap_name(index: int) -> str:
+    return f"q_values_{index + 1}" if index else "q_values"
+
+
 def _figures(all_series: list[Series], axis: XAxis) -> Iterator[tuple[str, Figure]]:
     for name, chart in palette.CHARTS.items():
         yield name, chart_figure(chart, all_series, axis)
+    if any(len(series.runs[0].record.experiment.fight.mobs) > 1 for series in all_series):
+        yield "kills", chart_figure(palette.KILLS, all_series, axis)
     yield "reward_terms", reward_figure(all_series, axis)
-    learners = [
-        series
-        for series in all_series
-        if series.runs[0].is_playable
-        and series.runs[0].record.manifest.agent not in ("random", "scripted")
-    ]
-    for count, series in enumerate(learners[:MOST_HEATMAPS], 1):
-        record = series.runs[0].record
+    records = [series.runs[0].record for series in all_series if series.runs[0].is_playable]
+    learners = [record for record in records if record.manifest.agent not in BASELINES]
+    for index, record in enumerate(learners[:MOST_HEATMAPS]):
         if record.policy:
-            yield (
-                f"q_values_{count}" if count > 1 else "q_values",
-                heatmap_figure(record.manifest.name, record, record.policy),
-            )
+            yield _heatmap_name(index), heatmap_figure(record.manifest.name, record, record.policy)
 
 
 def _all_episodes(all_series: list[Series]) -> pl.DataFrame:
@@ -104,7 +119,10 @@ def _all_episodes(all_series: list[Series]) -> pl.DataFrame:
 
 
 def _page(
-    all_series: list[Series], pictures: dict[str, str], tables: dict[str, pl.DataFrame]
+    all_series: list[Series],
+    pictures: dict[str, str],
+    tables: dict[str, pl.DataFrame],
+    commands: dict[str, list[str]],
 ) -> str:
     manifests = {series.label: series.runs[0].record.manifest for series in all_series}
     columns = [
@@ -118,6 +136,6 @@ def _page(
         manifests=manifests,
         settings={key: [column.get(key) for column in columns] for key in columns[0]},
         unevaluated=[s.label for s in all_series if not any(len(run.held_out) for run in s.runs)],
-        commands={series.source.absolute().name: series.command for series in all_series},
+        commands=commands,
         **{name: table.to_dicts() for name, table in tables.items()},
     )

@@ -44,3 +44,4 @@ CHARTS = {
         {"time_to_kill": "to kill", "time_survived": "survived"},
     ),
 }
+KILLS = Chart("Kills per episode", "Mobs killed", {"kills": ""})  # with one mob, that is the wins

@@ -31,11 +31,8 @@ class Run:
     def held_out(self) -> pl.DataFrame:
         """The saved policy's greedy episodes, which a study has played already."""
         record = self.record
-        if (
-            record.folder.held_out.exists()
-            or not self.is_playable
-            or record.experiment.fight.reasons
-        ):
+        can_play = self.is_playable and not record.experiment.fight.reasons
+        if record.folder.held_out.exists() or not can_play:
             return read_csv(record.folder.held_out)
         return api.evaluate(record.experiment, record.policy)
 
@@ -45,7 +42,7 @@ class Series:
     label: str
     runs: list[Run]
     source: Path  # the run's or study's folder
-    command: str  # that repeats it, from there
+    commands: list[str]  # that repeat it, from there
 
 
 def load_series(sources: Sequence[Path], trusted: Sequence[UserClass] = ()) -> list[Series]:
@@ -54,16 +51,13 @@ def load_series(sources: Sequence[Path], trusted: Sequence[UserClass] = ()) -> l
         if (source / STUDY_FILE).exists():
             plan = Plan.read(source)
             for arm in plan.arms:
-                runs = [
-                    Run(RunFolder(source / run), trusted)
-                    for run in arm.runs
-                    if (source / run).exists()
-                ]
-                series.append(Series(arm.label, runs, source, plan.command))
+                folders = [RunFolder(source / run) for run in arm.runs if (source / run).exists()]
+                runs = [Run(folder, trusted) for folder in folders]
+                series.append(Series(arm.label, runs, source, [plan.command]))
         else:
             run = Run(RunFolder(source), trusted)
             manifest = run.record.manifest
-            series.append(Series(manifest.name, [run], source, manifest.command("experiment.toml")))
+            series.append(Series(manifest.name, [run], source, manifest.commands()))
 
     labels = [one.label for one in series]
     for index, one in enumerate(series):

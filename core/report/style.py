@@ -63,12 +63,14 @@ def label_axes(axes: Axes, x_label: str, y_label: str) -> None:
         axis.set_major_formatter("{x:,.10g}")
 
 
-def save_figure(figure: Figure, stem: Path) -> list[Path]:
-    paths = [stem.with_name(f"{stem.name}.{suffix}") for suffix in FORMATS]
-    # Laid out once. While a figure has an engine, each saving draws it twice.
-    ConstrainedLayoutEngine().execute(figure)
-    figure.set_layout_engine(None)
-    for path, suffix in zip(paths, FORMATS, strict=True):
-        with replacing(path) as file:
-            figure.savefig(file, format=suffix)
-    return paths
+def save_figure(figure: Figure, stem: Path) -> tuple[str, Path]:
+    """In every format. Returns its title and the PNG."""
+    paths = {suffix: stem.with_name(f"{stem.name}.{suffix}") for suffix in FORMATS}
+    with report_style():
+        # Laid out once. While a figure has an engine, each saving draws it twice.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)
+        for suffix, path in paths.items():
+            with replacing(path) as file:
+                figure.savefig(file, format=suffix)
+    return figure.get_suptitle(), paths["png"]

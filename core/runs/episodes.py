@@ -62,10 +62,10 @@ class Episodes(NamedTuple):
             out=np.asarray(rows).view(np.uint8),
         )
         order = np.argsort(rows["episode"], kind="stable")
-        return cls(rows[order], np.concatenate([block.terms for block in blocks])[order])
+        return cls(rows.take(order), np.concatenate([block.terms for block in blocks])[order])
 
     def where(self, chosen: Array) -> "Episodes":
-        return Episodes(self.rows[chosen], self.terms[chosen])
+        return Episodes(self.rows.take(np.flatnonzero(chosen)), self.terms[chosen])
 
     def frame(self, agent: str) -> pl.DataFrame:
         """The results among them, with the columns of `episodes.csv`."""

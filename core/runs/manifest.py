@@ -55,6 +55,8 @@ class Manifest(BaseModel):
     settings: dict[str, Any]
     versions: dict[str, str] = Field(default_factory=_versions)
     changes: list[Change] = []
+    # Arenas stand idle at such a limit, so it shapes the run. By the decisions that it held until.
+    earlier_episode_limits: dict[int, int | None] = {}
     totals: Totals = Totals()
     best_win_rate: float | None = None
     finished: bool = False
@@ -71,12 +73,19 @@ class Manifest(BaseModel):
             settings=experiment.settings.model_dump(),
         )
 
-    def command(self, experiment_file: str) -> str:
-        """The command that repeats the run, but for changes made by hand."""
-        words = ["zombie-arena", "train", experiment_file, "--out", "again"]
-        words += ["--agent", self.agent] if is_user_code(self.agent) else []
-        words += ["--task", self.user_task] if self.user_task else []
-        words += ["--policy", "start.npz"] if self.from_policy else []
-        return shlex.join(
-            words + [word for game in self.minecraft for word in ("--minecraft", game)]
-        )
+    def follow_budget(self, before: int | None, now: int | None, decisions: int) -> None:
+        """Note that the limit on episodes has gone from `before` to `now`."""
+        if before != now:
+            self.earlier_episode_limits = self.earlier_episode_limits | {
+                decisions: self.earlier_episode_limits.get(decisions, before)
+            }
+
+    def commands(self) -> list[str]:
+        """From the run's folder: one that trains with its settings, and one that checks it."""
+        code = ["--agent", self.agent] if is_user_code(self.agent) else []
+        code += ["--task", self.user_task] if self.user_task else []
+        train = ["zombie-arena", "train", "experiment.toml", "--out", "again", *code]
+        train += ["--policy", "start.npz"] if self.from_policy else []
+        train += [word for game in self.minecraft for word in ("--minecraft", game)]
+        checks = [] if self.minecraft else [["zombie-arena", "repeat", ".", *code]]
+        return [shlex.join(words) for words in (train, *checks)]

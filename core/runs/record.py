@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from core.errors import InputError
 from core.experiment.experiment import Experiment, UserClass
 from core.runs.curves import METRICS, Curves
 from core.runs.episodes import read_csv
@@ -70,6 +71,11 @@ def missing_code(manifest: Manifest, experiment: Experiment) -> str:
     if manifest.user_task and not experiment.user_task:
         options.append(f"--task {manifest.user_task}")
     return " ".join(options)
+
+
+def require_code(folder: RunFolder, experiment: Experiment) -> None:
+    if options := missing_code(folder.manifest(), experiment):
+        raise InputError(f"{folder.path} needs its own code. If you trust it, add {options}.")
 
 
 def stored_replays(folder: RunFolder) -> dict[int, Replay]:

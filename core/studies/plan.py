@@ -6,9 +6,9 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from core.errors import InputError
 from core.experiment.experiment import Experiment
@@ -23,7 +23,8 @@ class Arm(BaseModel):
     """One agent with one value of each swept setting."""
 
     label: str
-    runs: list[str]  # folders within the study's, a seed each
+    # Folders within the study's, a seed each. A study may come from anyone, so none may lead out.
+    runs: list[Annotated[str, Field(pattern=r"^runs/[^/\\:]+/seed-[0-9]+$")]]
 
 
 class Plan(BaseModel):

@@ -4,19 +4,15 @@ A worker trains in a temporary folder and sends it back as bytes, so no disk nee
 """
 
 import io
-import os
 import shutil
 import tempfile
-import threading
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed
 
 from core import api
 from core.agents import make_agent
@@ -28,10 +24,9 @@ from core.runs.folder import RunFolder, write_experiment
 from core.runs.locks import is_unused, locked
 from core.runs.storage import PARTIAL_SUFFIX, make_folder, write_text
 from core.studies.plan import STUDY_FILE, Job, plan_study
+from core.studies.workers import cluster, local_workers
 from core.tasks import make_task
 from core.worlds.simulator.world import Simulator
-
-CONNECT_SECONDS = 10
 
 
 class Outcome(NamedTuple):
@@ -52,7 +47,9 @@ def _play(job: Job) -> Outcome:
             with zipfile.ZipFile(archive, "w") as packed:
                 for file in record.folder.path.rglob("*"):
                     packed.write(file, file.relative_to(record.folder.path))
-            return Outcome(job, "", metric_means(held_out)["wins"] / 100, archive.getvalue())
+            return Outcome(
+                job, "", round(metric_means(held_out)["wins"] / 100, 6), archive.getvalue()
+            )
     except Exception as error:
         return Outcome(job, describe(error))
 
@@ -97,16 +94,13 @@ class Study:
 
     def run(self, workers: int = -1, scheduler: str | None = None) -> Iterator[Outcome]:
         """Yields each missing run as it ends. Whatever fails, those before it are kept."""
-        with locked(self.folder), ExitStack() as stack:
+        with (
+            locked(self.folder),
+            cluster(scheduler, workers) if scheduler else local_workers(workers),
+        ):
             write_text(self.folder / STUDY_FILE, self.plan.model_dump_json(indent=2) + "\n")
             write_experiment(self.folder, self._experiment)
-            if scheduler:
-                _use_cluster(stack, scheduler)
-            else:
-                stack.enter_context(
-                    parallel_config("loky", initializer=_end_with, initargs=(os.getpid(),))
-                )
-            parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
+            parallel = Parallel(return_as="generator_unordered", batch_size=1)
             try:
                 for outcome in parallel(map(delayed(_play), self.missing)):
                     if not outcome.error:
@@ -116,31 +110,6 @@ class Study:
                 raise RunError(
                     "A worker was killed. Repeat the command to finish the study."
                 ) from error
-
-
-def _end_with(parent: int) -> None:
-    """Make a worker exit when the study's process does, even if that is killed."""
-
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            psutil.Process(parent).wait()
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _use_cluster(stack: ExitStack, scheduler: str) -> None:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            '--scheduler needs Dask. Install it with: pip install ".[cluster]"'
-        ) from None
-    try:
-        stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))  # type: ignore[no-untyped-call]
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {scheduler}. Check the address.") from error
-    stack.enter_context(parallel_config("dask"))
 
 
 def _unpack(archive: bytes, folder: Path) -> None:

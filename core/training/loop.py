@@ -173,7 +173,8 @@ class Loop(Stateful):
                 self.reels[arena] = Reel(len(self.task.experiment.fight.mobs))
 
     def _report(self, arenas: Indices) -> None:
-        self.on_finished(arenas, Episodes(self.ledger.episodes[arenas], self.ledger.terms[arenas]))
+        episodes, terms = self.ledger.episodes.take(arenas), self.ledger.terms.take(arenas, axis=0)
+        self.on_finished(arenas, Episodes(episodes, terms))
 
     def _checked(self, what: str, rows: Array, count: int) -> Floats:
         """Kernels do not check bounds, and these rows may come from a user's code."""

@@ -10,7 +10,7 @@ from core.runs.episodes import read_csv
 from core.runs.folder import RunFolder, numbered_files
 from core.runs.manifest import Change
 from core.runs.policy import Policy
-from core.runs.record import missing_code, stored_replays
+from core.runs.record import require_code, stored_replays
 from core.runs.storage import read_arrays
 from core.saving import restore
 from core.training.budget import BUDGET_KEYS
@@ -24,8 +24,7 @@ def experiment_to_resume(
 ) -> Experiment:
     """The run's own settings, with `overrides` of its budget. Any other change is refused."""
     stored = folder.experiment(named.user_code)
-    if options := missing_code(folder.manifest(), stored):
-        raise InputError(f"{folder.path} needs its own code. If you trust it, add {options}.")
+    require_code(folder, stored)
     same_task = named.settings.task.name == stored.settings.task.name
     if not same_task or named.mission.xml != stored.mission.xml:
         raise InputError(f"{folder.path} is a run of {stored.name}, not of {named.name}.")
@@ -59,6 +58,8 @@ def go_on(trainer: Trainer) -> None:
         raise InputError(f"{folder.episodes} is shorter than at the last checkpoint. Restore it.")
 
     manifest.changes = [Change(**change) for change in about["changes"]]
+    before, now = folder.experiment().settings.training, trainer.experiment.settings.training
+    manifest.follow_budget(before.episodes, now.episodes, trainer.loop.decisions)
     trainer.manifest = manifest
     trainer.flushed_at = trainer.saved_at = trainer.seconds
     _take_over_files(trainer)

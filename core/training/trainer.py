@@ -99,8 +99,11 @@ class Trainer(Course):
 
     def extend(self) -> None:
         """Give a finished run as much budget again."""
+        before = self.experiment.settings.training
         self.experiment = self.experiment.with_settings(self.budget.doubled(self.logged))
-        self.budget = Budget.of(self.experiment.settings.training)
+        training = self.experiment.settings.training
+        self.budget = Budget.of(training)
+        self.manifest.follow_budget(before.episodes, training.episodes, self.loop.decisions)
 
     def flush(self) -> None:
         self.curves.add(self.log.flush(self.loop.oldest_in_progress))

@@ -37,12 +37,8 @@ def test_train_evaluate_and_resume(command):
     assert (status, totals["episodes"]) == (0, 50)
     assert 0 < totals["decisions"] < totals["ticks"] <= 4 * totals["decisions"]
 
-    assert (
-        json_lines(command("train boss-duel --out run --episodes 70 --resume --json")[1])[0][
-            "episodes"
-        ]
-        == 70
-    )
+    (totals,) = json_lines(command("train boss-duel --out run --episodes 70 --resume --json")[1])
+    assert totals["episodes"] == 70
     (result,) = json_lines(
         command("evaluate boss-duel --policy run/policy.npz --episodes 30 --json")[1]
     )
@@ -71,6 +67,16 @@ def test_a_corrupt_policy_gets_a_row_of_its_own(command, trained, tmp_path):
     assert (status, bad_row["policy"], bad_row["win_rate"]) == (0, "'=bad.npz", "")
     assert "is damaged" in bad_row["error"] and "is damaged" in out
     assert float(good_row["win_rate"]) > 0.8
+
+
+def test_repeat_goes_on_past_a_folder_that_is_no_run(command):
+    command("train boss-duel --out run --episodes 30 --arenas 4")
+    status, out, _ = command("repeat nowhere run --json")
+    absent, run = json_lines(out)
+    assert (status, "has no run.json" in absent["error"]) == (1, True)
+    assert run["same_policy"] and run["win_rate"] == run["repeated_win_rate"]
+    status, out, _ = command("repeat run")
+    assert (status, out.splitlines()[1].split()[2]) == (0, "yes")
 
 
 def test_check_and_settings(command):
@@ -170,9 +176,8 @@ def test_ctrl_c_ends_the_mission_and_saves_the_run(arguments, status, tmp_path):
                 stderr=subprocess.PIPE,
                 text=True,
             )
-            assert [json_lines(game.stdout.readline())[0]["status"] for _ in range(2)] == [
-                "ENDED"
-            ] * 2
+            for _ in range(2):
+                assert json_lines(game.stdout.readline())[0]["status"] == "ENDED"
             time.sleep(0.05)
             ours.send_signal(signal.SIGINT)
             assert "Traceback" not in ours.communicate(timeout=60)[1]

@@ -1,4 +1,5 @@
 import csv
+import json
 import shutil
 
 import numpy as np
@@ -8,6 +9,7 @@ from pytest import approx
 
 from core import api
 from core.errors import InputError
+from core.experiment.experiment import UserClass
 from core.report.export import export
 from core.report.series import load_series
 from core.report.statistics import (
@@ -21,7 +23,8 @@ from core.runs.curves import XAxis
 from core.runs.episodes import read_csv
 from core.runs.folder import RunFolder
 from core.studies.runner import Study
-from tests.helpers import HOSTILE_NAMES
+from core.training.repeating import Repetition
+from tests.helpers import EXAMPLES, HOSTILE_NAMES
 
 FIGURES = ("score", "wins", "damage", "run_time", "reward_terms", "q_values")
 
@@ -62,7 +65,38 @@ def test_a_report_of_two_runs_with_awkward_names(trained, tmp_path):
     assert set(HOSTILE_NAMES) <= {cell.text for cell in page.iterfind(".//td")}
     assert page.find(".//b") is None
     assert {picture.get("src")[:5] for picture in page.iterfind(".//img")} == {"data:"}
-    assert page.findtext(".//pre") == "zombie-arena train experiment.toml --out again"
+    assert page.findtext(".//pre").splitlines() == [
+        "zombie-arena train experiment.toml --out again",
+        "zombie-arena repeat .",
+    ]
+
+
+def test_a_report_holds_all_that_it_takes_to_check_it(tmp_path):
+    settings = {"training.episodes": 12, "training.arenas": 4, "training.evaluate_every": 0}
+    own = api.load_experiment("horde", settings).with_task(f"{EXAMPLES / 'my_task.py'}:Central")
+    runs = [api.train(own, tmp_path / name / "run").folder.path for name in "ab"]
+    out = tmp_path / "report"
+    out.mkdir()
+    for stale in ("report.html", "comparisons.csv", "q_values_3.png", "notes.txt"):
+        (out / stale).write_text("of an earlier report")
+    export(runs, out, trusted=own.user_code)
+    assert "Kills per episode: horde" in texts_in(out / "kills.svg")
+    assert [
+        (out / name).exists() for name in ("comparisons.csv", "q_values_3.png", "notes.txt")
+    ] == [False, False, True]
+
+    handed_in = out / "policies" / "run (2)"
+    repetition = Repetition(
+        RunFolder(handed_in), [UserClass.named(f"{handed_in / 'my_task.py'}:Central")]
+    )
+    assert repetition.is_saved(repetition.train())
+
+
+def test_a_study_cannot_name_folders_outside_its_own(tmp_path):
+    plan = {"command": "", "arms": [{"label": "a", "runs": ["runs/../../seed-0"]}]}
+    (tmp_path / "study.json").write_text(json.dumps(plan))
+    with pytest.raises(InputError, match="damaged"):
+        export([tmp_path], tmp_path / "report")
 
 
 def test_a_runs_own_experiment_file_repeats_it(tmp_path):

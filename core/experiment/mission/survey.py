@@ -75,7 +75,10 @@ def _blocks_the_way(blocks: Array) -> Array:
 
 
 def _flood(free: Array, x: int, z: int) -> Array | None:
-    """The cells connected to (x, z), or None if they run out to the edge."""
+    """The cells connected to (x, z), or None if they run out to the edge.
+
+    Not scipy's labelling, whose import would take longer than all the rest of reading a mission.
+    """
     width, depth = free.shape
     open_cells = free.tolist()
     reached = np.zeros_like(free)

@@ -1,0 +1,74 @@
+from contextlib import closing
+
+import pytest
+
+from core import api
+from core.errors import InputError
+from core.runs.folder import RunFolder
+from core.training.opening import open_trainer
+from core.training.repeating import Repetition
+from tests.helpers import EXAMPLES, QUICK_FIGHT, ROOT
+
+LATEST_IS_SAVED = {"training.evaluate_every": 0, "training.arenas": 8}
+
+
+def repeats(folder, trusted=()):
+    repetition = Repetition(folder, trusted)
+    assert repetition.saved.about.decisions > 0
+    return repetition.is_saved(repetition.train())
+
+
+@pytest.mark.parametrize("preset", ["boss-duel", "one-zombie", "horde"])
+def test_a_budget_in_seconds_is_repeated_exactly(preset, tmp_path):
+    settings = LATEST_IS_SAVED | {"training.seconds": 0.3, "dqn.warm_up": 100}
+    assert repeats(api.train(api.load_experiment(preset, settings), tmp_path).folder)
+
+
+def test_the_best_policy_is_repeated_although_training_went_on(trained):
+    assert repeats(trained("boss-duel").folder)
+
+
+def test_changes_by_hand_and_longer_budgets_are_repeated(tmp_path):
+    experiment = api.load_experiment("boss-duel", LATEST_IS_SAVED | {"training.episodes": 20})
+    with closing(open_trainer(experiment, RunFolder(tmp_path))) as trainer:
+        for _ in range(203):
+            trainer.step(one_tick=True)
+        trainer.tune("epsilon", 0.3)
+        while not trainer.finished:
+            trainer.step()
+        trainer.tune("learning_rate", 0.5)
+        trainer.extend()
+        while not trainer.finished:
+            trainer.step()
+    record = api.train(experiment.with_settings({"training.episodes": 70}), tmp_path, resume=True)
+    assert list(record.manifest.earlier_episode_limits.values()) == [20, 40]
+    assert repeats(record.folder)
+
+
+def test_a_run_from_a_policy_and_with_its_own_code_is_repeated(tmp_path):
+    experiment = api.load_experiment("boss-duel", LATEST_IS_SAVED | {"training.episodes": 10})
+    experiment = experiment.with_agent(f"{EXAMPLES / 'my_agent.py'}:MyAgent")
+    start = api.train(experiment, tmp_path / "first").policy
+    folder = api.train(experiment, tmp_path / "second", start_from=start).folder
+    assert repeats(folder, experiment.user_code)
+    with pytest.raises(InputError, match=r"If you trust it, add --agent my_agent\.py:MyAgent"):
+        Repetition(folder)
+
+
+def test_a_borrowed_policy_is_found_out(tmp_path):
+    experiment = api.load_experiment("boss-duel", LATEST_IS_SAVED | {"training.episodes": 10})
+    own = api.train(experiment, tmp_path / "own")
+    api.train(experiment.with_settings({"training.seed": 1}), tmp_path / "other").policy.save(
+        own.folder.policy
+    )
+    assert not repeats(own.folder)
+
+
+def test_a_run_of_the_first_release_is_repeated():
+    assert repeats(RunFolder(ROOT / "tests" / "runs" / "format-1"))
+
+
+def test_a_run_in_the_game_cannot_be_repeated(tmp_path, stand_in):
+    experiment = api.load_experiment("one-zombie", QUICK_FIGHT | {"training.episodes": 1})
+    with pytest.raises(InputError, match="was trained in Minecraft"):
+        Repetition(api.train(experiment, tmp_path, [stand_in().address]).folder)
