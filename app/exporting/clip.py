@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtGui import QImage, QPainter
 
 from app.models.viewer import Viewer
@@ -15,6 +16,8 @@ from core.runs.storage import replacing
 CLIP_WIDTH = 480  # pixels
 CLIP_FRAME_TICKS = 2
 MOST_CLIP_FRAMES = 300  # a longer fight is sped up
+LAST_FRAME_MS = 1200
+PALETTE_SAMPLES = 12  # frames
 
 
 async def export_clip(viewer: Viewer, arena: Arena, path: Path) -> None:
@@ -37,26 +40,27 @@ async def export_clip(viewer: Viewer, arena: Arena, path: Path) -> None:
 
 
 def write_gif(images: Sequence[QImage], milliseconds: int, path: Path) -> None:
-    """Of RGB888 images. The last is held for a moment."""
+    """Of RGB888 images."""
     from PIL import Image
 
+    def converted(image: QImage) -> Image.Image:
+        size, pixels = (image.width(), image.height()), bytes(image.constBits())
+        return Image.frombytes("RGB", size, pixels, "raw", "RGB", image.bytesPerLine())
+
+    # One palette for all: finding one for each frame takes most of the time, and flickers.
+    samples = images[:: math.ceil(len(images) / PALETTE_SAMPLES)]
+    palette = Image.fromarray(np.vstack([converted(image) for image in samples])).quantize()
     first, *rest = (
-        Image.frombytes(
-            "RGB",
-            (image.width(), image.height()),
-            bytes(image.constBits()),
-            "raw",
-            "RGB",
-            image.bytesPerLine(),
-        )
-        for image in images
+        converted(image).quantize(palette=palette, dither=Image.Dither.NONE) for image in images
     )
+    durations = [milliseconds] * len(rest) + [LAST_FRAME_MS]
     with replacing(path) as file:
         first.save(
             file,
             "GIF",
             save_all=True,
             append_images=rest,
-            duration=[milliseconds] * len(rest) + [1200],
+            duration=durations,
             loop=0,
+            optimize=False,
         )

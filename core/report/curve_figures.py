@@ -75,7 +75,7 @@ def _plot_details(axes: Axes, record: RunRecord, metric: str, axis: XAxis) -> di
         (legend["single episodes"],) = axes.plot(curve.x, curve.raw, ".", **_EPISODE_DOTS)
     if len(greedy := record.evaluations):
         x, y = greedy[axis.column], greedy[metric]
-        (legend["greedy evaluation"],) = axes.plot(x, y, "o-", **_GREEDY_LINE)
+        (legend["greedy evaluation"],) = axes.plot(x, y, "o:", **_GREEDY_LINE)
     for change in record.manifest.changes:
         legend["setting changed"] = axes.axvline(
             getattr(change, axis), color=palette.ORANGE, linestyle=":"
