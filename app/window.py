@@ -148,10 +148,10 @@ class Window(QMainWindow):
         self.clock.stop()
         if self.file_menu.study:
             self.file_menu.study.close()
+        await self.notices.finish_jobs()  # first, as one of them may yet begin a run
         with suppress(Exception):
             await self.monitor.abandon()
         await self.viewer.exhibitions.close()
-        await self.notices.finish_jobs()
         self.inspector.close()
         self.closed.set()
         self.close()

@@ -5,7 +5,6 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from core.agents import make_agent
 from core.chance import Stream
@@ -17,7 +16,7 @@ from core.runs.record import RunRecord
 from core.tasks import make_task
 from core.training.evaluation import HELD_OUT_EPISODES, Evaluation, summarise
 from core.training.opening import open_trainer
-from core.training.rehearsal import rehearse
+from core.training.rehearsal import ready_to_play
 from core.training.trainer import Trainer
 from core.user_code import blaming
 from core.worlds.minecraft.address import Address
@@ -63,6 +62,5 @@ def evaluate(
         agent = policy.agent_for(experiment) if policy else make_agent(make_task(experiment))
         with closing(Minecraft(experiment, games)) if games else nullcontext() as world:
             evaluation = Evaluation(agent, episodes, Stream.HELD_OUT, world)
-            rehearse(agent.task.experiment, learning=False, in_minecraft=bool(games))
-            with threadpool_limits(1, "blas"):
+            with ready_to_play(agent.task.experiment, learning=False, in_minecraft=bool(games)):
                 return evaluation.play(on_progress)

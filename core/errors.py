@@ -23,6 +23,9 @@ def describe(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return "The disk is full. Free some space, then resume; the last checkpoint is whole."
+    if isinstance(error, PermissionError) and error.filename:
+        file = error.filename2 or error.filename
+        return f"{error.strerror}: {file}. If another program has it open, close that."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
     if isinstance(error, MemoryError):

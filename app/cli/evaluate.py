@@ -120,7 +120,7 @@ def _write_csv(rows: list[dict[str, Any]], path: Path) -> None:
     import polars as pl
 
     from core.runs.episodes import csv_bytes
-    from core.runs.storage import replacing
+    from core.runs.storage import write_bytes
 
     def flat(row: dict[str, Any]) -> dict[str, Any]:
         low, high = row.get("win_rate_interval", (None, None))
@@ -133,5 +133,4 @@ def _write_csv(rows: list[dict[str, Any]], path: Path) -> None:
             "training_decisions": row.get("training_decisions"),
         }
 
-    with replacing(path) as file:
-        file.write(csv_bytes(pl.DataFrame(map(flat, rows), infer_schema_length=None)))
+    write_bytes(path, csv_bytes(pl.DataFrame(map(flat, rows), infer_schema_length=None)))

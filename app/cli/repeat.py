@@ -1,5 +1,6 @@
 """The command that checks runs by training them again."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -54,7 +55,9 @@ def _repeat(run: Path, trusted: "list[UserClass]") -> dict[str, Any]:
         for policy in (repetition.saved, again)
     )
     return {
+        "from_policy": repetition.start is not None,
         "decisions": again.about.decisions,
+        "same_code": repetition.same_code,
         "same_policy": repetition.is_saved(again),
         "win_rate": saved,
         "repeated_win_rate": repeated,
@@ -65,15 +68,24 @@ def _print(rows: list[dict[str, Any]]) -> None:
     def cells(row: dict[str, Any]) -> list[str]:
         if "error" in row:
             return [row["run"], "", "failed"]
+        same = "yes, from a given start" if row["from_policy"] else "yes"
+        verdict = same if row["same_policy"] else "no"
         wins = (f"{row[key]:.1%}" for key in ("win_rate", "repeated_win_rate"))
-        return [row["run"], f"{row['decisions']:,}", "yes" if row["same_policy"] else "no", *wins]
+        return [row["run"], f"{row['decisions']:,}", verdict, *wins]
 
     output.print_table(map(cells, rows), _HEADERS)
     for row in rows:
-        if "error" in row:
-            output.say(row["error"])
-    if any(row.get("same_policy") is False for row in rows):
-        output.say(
-            "Another processor or version may round differently, and so learn another policy. "
-            "Then expect the wins to differ as those of two seeds do."
-        )
+        for remark in _remarks(row):
+            output.say(f"{row['run']}: {remark}")
+
+
+def _remarks(row: dict[str, Any]) -> Iterator[str]:
+    if "error" in row:
+        yield row["error"]
+        return
+    if row["from_policy"]:
+        yield "It began from the policy in start.npz, whose own training has not been checked."
+    if not row["same_code"]:
+        yield "The code given is not the code that it ran with, of which it holds a copy."
+    elif not row["same_policy"]:
+        yield "From another processor or version, expect the wins to differ as two seeds' do."

@@ -49,7 +49,8 @@ def write_gif(images: Sequence[QImage], milliseconds: int, path: Path) -> None:
 
     # One palette for all: finding one for each frame takes most of the time, and flickers.
     samples = images[:: math.ceil(len(images) / PALETTE_SAMPLES)]
-    palette = Image.fromarray(np.vstack([converted(image) for image in samples])).quantize()
+    strip = np.vstack([np.asarray(converted(image)) for image in samples])
+    palette = Image.fromarray(strip).quantize()
     first, *rest = (
         converted(image).quantize(palette=palette, dither=Image.Dither.NONE) for image in images
     )

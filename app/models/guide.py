@@ -8,6 +8,7 @@ from app.models.monitor import Monitor
 from app.models.notices import Offer
 from core.runs.folder import RunFolder
 from core.runs.library import list_runs
+from core.runs.locks import is_in_use
 from core.runs.manifest import Manifest
 from core.training.progress import State
 from core.worlds.minecraft.address import Address
@@ -23,12 +24,12 @@ class Guide:
     async def welcome(self, games: list[Address] | None, policy_file: Path | None = None) -> None:
         """Begin the window's first run."""
         monitor = self._monitor
-        earlier = await asyncio.to_thread(list_runs, monitor.runs_folder)
+        unfinished = await asyncio.to_thread(_cut_short, monitor.runs_folder)
         await monitor.begin(games, policy_file)
         if policy_file:
             return
-        if earlier and _was_cut_short(earlier[0][1]):
-            folder, manifest = earlier[0]
+        if unfinished:
+            folder, manifest = unfinished
             self._tell(
                 f"Your last run, {manifest.name}, stopped unfinished after "
                 f"{manifest.totals.episodes:,} episodes.",
@@ -65,5 +66,11 @@ class Guide:
             self._tell(f"Training has finished and is saved.{result}", *offers)
 
 
-def _was_cut_short(manifest: Manifest) -> bool:
-    return not manifest.finished and manifest.totals.seconds >= WORTH_CONTINUING
+def _cut_short(runs_folder: Path) -> tuple[RunFolder, Manifest] | None:
+    """The run that was trained last, if it is worth going on with."""
+    runs = list_runs(runs_folder)
+    if not runs:
+        return None
+    folder, manifest = max(runs, key=lambda run: run[0].manifest_file.stat().st_mtime)
+    is_worth_it = not manifest.finished and manifest.totals.seconds >= WORTH_CONTINUING
+    return (folder, manifest) if is_worth_it and not is_in_use(folder.path) else None

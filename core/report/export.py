@@ -25,7 +25,7 @@ from core.report.style import FORMATS, report_style, save_figure
 from core.runs.curves import XAxis
 from core.runs.episodes import csv_bytes
 from core.runs.folder import RunFolder
-from core.runs.storage import make_folder, replacing, write_text
+from core.runs.storage import make_folder, write_bytes, write_text
 
 MOST_HEATMAPS = 6
 REPORT_FILE = "report.html"
@@ -48,21 +48,20 @@ def export(
     commands = copy_policies(all_series, out)
     if (out / REPORT_FILE).exists():
         _remove_optional_files(out)
-    pictures = {}
+    pictures = []
     with report_style():
         # On one core, unless the caller has given joblib workers.
         saving = (
             delayed(save_figure)(figure, out / name) for name, figure in _figures(all_series, axis)
         )
         for title, png in Parallel(return_as="generator", batch_size=1)(saving):
-            pictures[title] = base64.b64encode(png.read_bytes()).decode()
+            pictures.append((title, base64.b64encode(png.read_bytes()).decode()))
             on_written(png)
 
     tables = {"results": results_table(all_series), "comparisons": comparisons_table(all_series)}
     for name, table in {"episodes": _all_episodes(all_series), **tables}.items():
         if len(table):
-            with replacing(out / f"{name}.csv") as file:
-                file.write(csv_bytes(table))
+            write_bytes(out / f"{name}.csv", csv_bytes(table))
             on_written(out / f"{name}.csv")
     write_text(out / REPORT_FILE, _page(all_series, pictures, tables, commands))
     return out / REPORT_FILE
@@ -120,7 +119,7 @@ def _all_episodes(all_series: list[Series]) -> pl.DataFrame:
 
 def _page(
     all_series: list[Series],
-    pictures: dict[str, str],
+    pictures: list[tuple[str, str]],
     tables: dict[str, pl.DataFrame],
     commands: dict[str, list[str]],
 ) -> str:

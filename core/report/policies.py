@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.errors import InputError
-from core.report.series import Run, Series
-from core.runs.folder import RunFolder, write_experiment
-from core.runs.policy import Policy
-from core.runs.storage import make_folder, replacing
+from core.report.series import Series
+from core.runs.folder import EXPERIMENT_FILE, MISSION_FILE, RunFolder
+from core.runs.storage import make_folder, write_bytes
 
 FOLDER = "policies"
 
@@ -25,30 +24,30 @@ def copy_policies(all_series: Sequence[Series], report: Path) -> dict[str, list[
             count = names[name.casefold()]
             targets[series.source] = report / FOLDER / (f"{name} ({count})" if count > 1 else name)
         target = targets[series.source]
-        for run in series.runs:
-            _copy_run(run, target / run.record.folder.path.relative_to(series.source), target)
-        if series.runs[0].record.folder.path != series.source:  # a study
-            for file in ("experiment.toml", "mission.xml"):
-                _write(target / file, (series.source / file).read_bytes())
+        folders = [run.record.folder for run in series.runs]
+        for folder in folders:
+            _copy(folder.path, target / folder.path.relative_to(series.source), _run_files(folder))
+        if folders[0].path != series.source:  # a study, whose command runs in its own folder
+            _copy(series.source, target, [EXPERIMENT_FILE, MISSION_FILE])
+            _copy(folders[0].path, target, _code_files(folders[0]))
         commands[target.relative_to(report).as_posix()] = series.commands
     return commands
 
 
-def _copy_run(run: Run, path: Path, code_folder: Path) -> None:
-    record, copy = run.record, RunFolder(path)
-    if copy.episodes.exists():
-        raise InputError(f"{path} is a run, which the report would overwrite. Export elsewhere.")
-    make_folder(path)
-    copy.write_manifest(record.manifest)
-    write_experiment(path, record.experiment)
-    if record.policy:
-        record.policy.save(copy.policy)
-    if record.folder.start_policy.exists():
-        Policy.load(record.folder.start_policy).save(copy.start_policy)
-    for code in record.experiment.user_code:
-        _write(code_folder / code.path.name, code.source)
+def _run_files(folder: RunFolder) -> list[str]:
+    own = (folder.manifest_file, folder.policy, folder.start_policy)
+    return [*(path.name for path in own), EXPERIMENT_FILE, MISSION_FILE, *_code_files(folder)]
 
 
-def _write(path: Path, data: bytes) -> None:
-    with replacing(path) as file:
-        file.write(data)
+def _code_files(folder: RunFolder) -> list[str]:
+    return [path.name for path in folder.path.glob("*.py")]
+
+
+def _copy(source: Path, target: Path, names: list[str]) -> None:
+    if RunFolder(target).episodes.exists():
+        raise InputError(f"{target} is a run, which the report would overwrite. Export elsewhere.")
+    make_folder(target)
+    for name in names:
+        # A run may come from anyone, and a link in it could bring any file into the report.
+        if (file := source / name).is_file() and not file.is_symlink():
+            write_bytes(target / name, file.read_bytes())

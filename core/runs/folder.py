@@ -14,7 +14,9 @@ from core.experiment.overrides import apply_overrides, flatten
 from core.experiment.settings import Settings
 from core.runs.locks import is_unused, lock_folder, locked
 from core.runs.manifest import Manifest
-from core.runs.storage import make_folder, require_known_format, write_text
+from core.runs.storage import make_folder, require_known_format, write_bytes, write_text
+
+EXPERIMENT_FILE, MISSION_FILE = "experiment.toml", "mission.xml"
 
 
 def save_experiment(experiment: Experiment, path: Path, mission_name: str | None = None) -> None:
@@ -25,7 +27,13 @@ def save_experiment(experiment: Experiment, path: Path, mission_name: str | None
 
 
 def write_experiment(folder: Path, experiment: Experiment) -> None:
-    save_experiment(experiment, folder / "experiment.toml", "mission.xml")
+    save_experiment(experiment, folder / EXPERIMENT_FILE, MISSION_FILE)
+
+
+def write_code(folder: Path, experiment: Experiment) -> None:
+    """A copy for people, of the user's files as they ran. Nothing runs it unasked."""
+    for code in experiment.user_code:
+        write_bytes(folder / code.path.name, code.source)
 
 
 @dataclass(frozen=True)
@@ -101,7 +109,7 @@ class RunFolder:
         return Experiment(
             manifest.experiment,
             apply_overrides(Settings(), flatten(manifest.settings)),
-            load_mission(self.path / "mission.xml"),
+            load_mission(self.path / MISSION_FILE),
             code.get(manifest.agent),
             code.get(manifest.user_task or ""),
         )

@@ -10,6 +10,7 @@ from core.errors import InputError
 from core.runs.storage import PARTIAL_SUFFIX
 
 LOCK = ".lock"
+_LITTER = (LOCK, ".DS_Store", "desktop.ini", "Thumbs.db")  # the rest are left by file browsers
 
 
 def lock_folder(path: Path) -> BaseFileLock:
@@ -35,5 +36,14 @@ def locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
+def is_in_use(path: Path) -> bool:
+    """Or cannot be written for another reason."""
+    try:
+        lock_folder(path).release()
+    except InputError:
+        return True
+    return False
+
+
 def is_unused(path: Path) -> bool:
-    return all(file.name == LOCK or file.suffix == PARTIAL_SUFFIX for file in path.iterdir())
+    return all(file.name in _LITTER or file.suffix == PARTIAL_SUFFIX for file in path.iterdir())

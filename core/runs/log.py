@@ -17,7 +17,7 @@ class EpisodeLog(Stateful):
         self.path, self._agent = path, agent
         self.length = 0  # bytes known to be whole; whatever follows them is overwritten
         self.rows = 0
-        self.is_locked = False  # on Windows, a spreadsheet that shows the file keeps it from us
+        self.is_locked = False  # by another program
         self.held_rows, self.held_terms = Episodes.join([])
         self._new: list[Episodes] = []
 

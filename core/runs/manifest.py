@@ -34,6 +34,7 @@ class Change(Totals):
 
     key: str
     value: float | None
+    mid_episode: bool = False  # an episode's first choice adds nothing to `decisions`
 
     @property
     def label(self) -> str:

@@ -30,19 +30,27 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        for _ in range(REPLACE_ATTEMPTS):  # Windows refuses while anyone reads the old file
-            with suppress(PermissionError):
-                partial.replace(path)
-                return
-            time.sleep(0.05)
-        partial.replace(path)
+        move(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
+def move(source: Path, target: Path) -> None:
+    for _ in range(REPLACE_ATTEMPTS):  # Windows refuses while anyone reads either
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.05)
+    source.replace(target)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
     with replacing(path) as file:
-        file.write(text.encode())
+        file.write(data)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
 
 
 def write_arrays(path: Path, kind: str, about: dict[str, Any], arrays: Arrays) -> None:

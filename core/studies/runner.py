@@ -22,7 +22,7 @@ from core.runs.curves import metric_means
 from core.runs.episodes import csv_bytes
 from core.runs.folder import RunFolder, write_experiment
 from core.runs.locks import is_unused, locked
-from core.runs.storage import PARTIAL_SUFFIX, make_folder, write_text
+from core.runs.storage import PARTIAL_SUFFIX, make_folder, move, write_text
 from core.studies.plan import STUDY_FILE, Job, plan_study
 from core.studies.workers import cluster, local_workers
 from core.tasks import make_task
@@ -117,4 +117,4 @@ def _unpack(archive: bytes, folder: Path) -> None:
     shutil.rmtree(partial, ignore_errors=True)
     with zipfile.ZipFile(io.BytesIO(archive)) as packed:
         packed.extractall(partial)
-    partial.rename(folder)
+    move(partial, folder)

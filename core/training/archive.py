@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from core.runs.folder import RunFolder, numbered_files, write_experiment
 from core.runs.log import EpisodeLog
 from core.runs.policy import Policy
 from core.runs.record import RunRecord
-from core.runs.storage import replacing, write_arrays
+from core.runs.storage import write_arrays, write_bytes
 
 
 class Archive:
@@ -22,6 +23,7 @@ class Archive:
         self._writer = ThreadPoolExecutor(1, "archive")
         self._writing: Future[None] | None = None
         self._events: list[str] = []
+        self._evaluations_locked = False
 
     @property
     def busy(self) -> bool:
@@ -29,6 +31,13 @@ class Archive:
         if self._writing and self._writing.done():
             self.wait()
         return self._writing is not None
+
+    @property
+    def locked_file(self) -> Path | None:
+        """On Windows, a spreadsheet that shows a table keeps us from bringing it up to date."""
+        if self._log.is_locked:
+            return self._log.path
+        return self._folder.evaluations if self._evaluations_locked else None
 
     def note(self, event: str, **details: object) -> None:
         time = datetime.now().astimezone().isoformat(timespec="seconds")
@@ -57,27 +66,25 @@ class Archive:
         folder = self._folder
         self._log.sync()
         _mirror(folder.history, record.history)
-        write_arrays(
-            folder.checkpoint,
-            "checkpoint",
-            {"changes": record.manifest.model_dump()["changes"]},
-            state,
-        )
+        changes = record.manifest.model_dump()["changes"]
+        write_arrays(folder.checkpoint, "checkpoint", {"changes": changes}, state)
         if record.policy:
             record.policy.save(folder.policy)
-        with replacing(folder.evaluations) as file:
-            file.write(csv_bytes(record.evaluations))
+        self._evaluations_locked = True
+        with suppress(PermissionError):
+            write_bytes(folder.evaluations, csv_bytes(record.evaluations))
+            self._evaluations_locked = False
         folder.write_manifest(record.manifest)
         write_experiment(folder.path, record.experiment)
-        _mirror(
-            folder.replays, {episode: replay.load for episode, replay in record.replays.items()}
-        )
+        films = {episode: replay.load for episode, replay in record.replays.items()}
+        _mirror(folder.replays, films)
 
 
 def _mirror(folder: Path, wanted: Mapping[int, Callable[[], Film | Policy]]) -> None:
     folder.mkdir(exist_ok=True)
     stored = numbered_files(folder)
     for number in stored.keys() - wanted.keys():
-        stored[number].unlink()
+        with suppress(PermissionError):  # on Windows, while it is being read; it goes next time
+            stored[number].unlink()
     for number in wanted.keys() - stored.keys():
         wanted[number]().save(folder / f"{number}.npz")

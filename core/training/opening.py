@@ -4,14 +4,12 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
-from threadpoolctl import threadpool_limits
-
 from core.chance import Stream
 from core.experiment.experiment import Experiment
-from core.runs.folder import RunFolder, write_experiment
+from core.runs.folder import RunFolder, write_code, write_experiment
 from core.runs.policy import Policy
 from core.training.evaluation import Evaluation, random_agent
-from core.training.rehearsal import rehearse
+from core.training.rehearsal import ready_to_play
 from core.training.resuming import go_on
 from core.training.trainer import Trainer
 from core.worlds.minecraft.address import Address
@@ -32,9 +30,8 @@ def open_trainer(
     with ExitStack() as on_failure:
         on_failure.push(trainer.held)
         trainer.held.callback(folder.claim(existing=resume).release)
-        rehearse(trainer.experiment, learning=True, in_minecraft=bool(games))
-        # Our matrices are too small for more threads to help.
-        trainer.held.enter_context(threadpool_limits(1, "blas"))
+        ready = ready_to_play(trainer.experiment, learning=True, in_minecraft=bool(games))
+        trainer.held.enter_context(ready)
         if resume and _has_begun(folder):
             go_on(trainer)
         else:
@@ -53,6 +50,7 @@ def _begin(trainer: Trainer, start_from: Policy | None) -> None:
     folder, experiment = trainer.folder, trainer.experiment
     folder.write_manifest(trainer.manifest)
     write_experiment(folder.path, experiment)
+    write_code(folder.path, experiment)
     if start_from:
         start_from.save(folder.start_policy)
     folder.baselines.unlink(missing_ok=True)

@@ -1,6 +1,10 @@
 """Compiles or loads every kernel that a run needs, before its clock starts or a game is waiting."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from core.agents import make_agent
 from core.experiment.experiment import Experiment
@@ -15,7 +19,15 @@ from core.worlds.simulator.world import Simulator
 _LEARN_AT_ONCE = {"sarsa.steps": 1, "dqn.steps": 1, "dqn.warm_up": 1, "dqn.decisions_per_update": 1}
 
 
-def rehearse(experiment: Experiment, learning: bool, in_minecraft: bool) -> None:
+@contextmanager
+def ready_to_play(experiment: Experiment, learning: bool, in_minecraft: bool) -> Iterator[None]:
+    # First, as it loads the BLAS. Our matrices are too small for more threads to help that.
+    _rehearse(experiment, learning, in_minecraft)
+    with threadpool_limits(1, "blas"):
+        yield
+
+
+def _rehearse(experiment: Experiment, learning: bool, in_minecraft: bool) -> None:
     """Play a few steps of the preset with the same task and agent. No user's code runs."""
     agent_name = (
         "random" if experiment.user_agent or experiment.user_task else experiment.settings.agent

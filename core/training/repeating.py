@@ -4,22 +4,23 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from core.errors import InputError
 from core.experiment.experiment import Experiment, UserClass
 from core.runs.folder import RunFolder
+from core.runs.manifest import Change
 from core.runs.policy import Policy
 from core.runs.record import require_code
 from core.training.course import Course
-from core.training.rehearsal import rehearse
+from core.training.loop import Loop
+from core.training.rehearsal import ready_to_play
 
 
 class Repetition:
     """Evaluations, pauses and the clock never change a run's course, so they are left out."""
 
     def __init__(self, folder: RunFolder, trusted: Sequence[UserClass] = ()) -> None:
-        self._folder, self._manifest = folder, folder.manifest()
+        self._manifest = folder.manifest()
         if self._manifest.minecraft:
             raise InputError(
                 f"{folder.path} was trained in Minecraft, where no fight goes the same way twice. "
@@ -28,17 +29,16 @@ class Repetition:
         self.experiment: Experiment = folder.experiment(trusted)
         require_code(folder, self.experiment)
         self.saved = Policy.load(folder.policy)
+        self.start = Policy.load(folder.start_policy) if self._manifest.from_policy else None
+        self.same_code = self._manifest.code == [code.digest for code in self.experiment.user_code]
 
     def train(self, on_progress: Callable[[float], None] = lambda share: None) -> Policy:
         """Up to the point at which the saved policy was taken."""
-        manifest, goal = self._manifest, self.saved.about.decisions
-        start = Policy.load(self._folder.start_policy) if manifest.from_policy else None
-        course = Course(self.experiment, start_from=start)
-        loop, changes = course.loop, list(manifest.changes)
-        rehearse(course.experiment, learning=True, in_minecraft=False)
-        with threadpool_limits(1, "blas"):
+        course, goal = Course(self.experiment, start_from=self.start), self.saved.about.decisions
+        loop, changes = course.loop, list(self._manifest.changes)
+        with ready_to_play(course.experiment, learning=True, in_minecraft=False):
             while loop.decisions < goal:
-                while changes and changes[0].decisions <= loop.decisions:
+                while changes and _is_due(changes[0], loop):
                     change = changes.pop(0)
                     course.schedule.fix(change.key, change.value)
                 loop.limit = self._episode_limit(loop.decisions) or math.inf
@@ -56,3 +56,7 @@ class Repetition:
         earlier = self._manifest.earlier_episode_limits.items()
         in_force = (limit for until, limit in earlier if decisions < until)
         return next(in_force, self.experiment.settings.training.episodes)
+
+
+def _is_due(change: Change, loop: Loop) -> bool:
+    return (loop.decisions, loop.in_progress > 0) >= (change.decisions, change.mid_episode)

@@ -7,7 +7,7 @@ from core.errors import InputError
 from core.experiment.experiment import Experiment
 from core.experiment.overrides import flatten
 from core.runs.episodes import read_csv
-from core.runs.folder import RunFolder, numbered_files
+from core.runs.folder import RunFolder, numbered_files, write_code
 from core.runs.manifest import Change
 from core.runs.policy import Policy
 from core.runs.record import require_code, stored_replays
@@ -60,6 +60,8 @@ def go_on(trainer: Trainer) -> None:
     manifest.changes = [Change(**change) for change in about["changes"]]
     before, now = folder.experiment().settings.training, trainer.experiment.settings.training
     manifest.follow_budget(before.episodes, now.episodes, trainer.loop.decisions)
+    manifest.code = trainer.manifest.code  # the user may have mended it
+    write_code(folder.path, trainer.experiment)
     trainer.manifest = manifest
     trainer.flushed_at = trainer.saved_at = trainer.seconds
     _take_over_files(trainer)

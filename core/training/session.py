@@ -88,7 +88,12 @@ class Session(Worker):
         trainer = self._open_trainer()
         if trainer.minecraft:
             trainer.minecraft.gives_up = False
-        self._conductor = (MinecraftConductor if trainer.minecraft else SimulatorConductor)(trainer)
+        kind = MinecraftConductor if trainer.minecraft else SimulatorConductor
+        try:
+            self._conductor = kind(trainer)
+        except Exception:
+            trainer.close()
+            raise
         return self._conductor
 
     def _work(self) -> float:

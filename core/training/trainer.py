@@ -94,7 +94,8 @@ class Trainer(Course):
     def tune(self, key: str, value: float | None) -> None:
         """Fix `epsilon` or `learning_rate` from now on, and log that."""
         self.schedule.fix(key, value)
-        change = Change(key=key, value=value, **self.logged.model_dump())
+        fighting = self.loop.in_progress > 0
+        change = Change(key=key, value=value, mid_episode=fighting, **self.logged.model_dump())
         self.manifest.changes = [*self.manifest.changes, change]
 
     def extend(self) -> None:
@@ -129,8 +130,8 @@ class Trainer(Course):
                 self.loop.abandon()
             self.archive.wait(forgiving=True)
             self.save_and_wait()
-        if self.log.is_locked:
-            raise RunError(f"Another program holds {self.log.path}. Close it, then --resume.")
+        if file := self.archive.locked_file:
+            raise RunError(f"Another program holds {file}. Close it, then --resume.")
 
     def _after_step(self) -> None:
         # The game cannot play an episode again, so there each one is saved at once.

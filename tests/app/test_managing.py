@@ -1,5 +1,6 @@
 """New experiments, saved runs and studies, from the window."""
 
+import time
 from types import SimpleNamespace
 
 from PySide6.QtCore import QPoint, Qt
@@ -8,10 +9,12 @@ from PySide6.QtWidgets import QInputDialog, QLineEdit
 
 from app.dialogs.experiment_form import ExperimentForm
 from app.dialogs.study import StudyDialog
+from app.models import guide
 from core import api
 from core.experiment.overrides import FIELDS
 from core.runs.episodes import read_csv
 from core.runs.library import data_folder
+from core.runs.locks import locked
 from tests.helpers import HOSTILE_NAMES, mission_with
 
 
@@ -52,6 +55,11 @@ def test_a_long_run_that_was_cut_short_is_offered_at_the_next_start(open_window)
     experiment = api.load_experiment("boss-duel", {"training.episodes": 80, "training.arenas": 8})
     old = api.train(experiment, data_folder() / "runs" / "overnight", should_stop=cut_short).folder
     before = read_csv(old.episodes)
+    with locked(old.path):  # as while another window trains it
+        other = open_window()
+        assert other.window.notices.current is None
+        other.close()
+    old.manifest_file.touch()  # as when it is continued after a later run was begun
     user = open_window("horde")
     user.wait_for_notice("Your last run, overnight, stopped unfinished")
     user.press("Continue it")
@@ -59,6 +67,14 @@ def test_a_long_run_that_was_cut_short_is_offered_at_the_next_start(open_window)
     user.finish_training()
     after = read_csv(old.episodes)
     assert len(after) == 80 and after.head(len(before)).equals(before)
+
+
+def test_a_window_that_is_closed_while_it_starts_leaves_no_run_going(open_window, monkeypatch):
+    user = open_window()
+    monkeypatch.setattr(guide, "list_runs", lambda folder: time.sleep(0.5) or [])
+    user.window.notices.run(user.window.guide.welcome([]))
+    user.close()
+    assert user.monitor.session is None
 
 
 def test_saved_runs_are_renamed_overlaid_opened_continued_and_trashed(

@@ -22,7 +22,7 @@ from core.gym import VectorArena
 from core.tasks import make_task
 from core.training.evaluation import Evaluation
 from core.training.loop import Loop
-from core.training.rehearsal import rehearse
+from core.training.rehearsal import ready_to_play
 from core.training.schedule import Schedule
 from core.worlds.simulator.world import Simulator
 
@@ -161,10 +161,9 @@ def run(scratch):
         api.load_experiment("horde", {"mobs.count": 10, "training.seed": seed})
         for seed in range(SEEDS)
     ]
-    rehearse(experiments[0], learning=True, in_minecraft=False)  # loads the BLAS to be limited
     rates, times = {}, {}
     for name, train in {"Our DQN": ours, "Their DQN": their_dqn, "Their PPO": their_ppo}.items():
-        with threadpool_limits(1):
+        with ready_to_play(experiments[0], True, False), threadpool_limits(1):
             races = [train(experiment) for experiment in experiments]
         rates[name] = median(race.decisions / race.seconds for race in races)
         times[name] = median(race.seconds if race.reached else math.inf for race in races)

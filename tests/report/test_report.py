@@ -79,7 +79,7 @@ def test_a_report_holds_all_that_it_takes_to_check_it(tmp_path):
     out.mkdir()
     for stale in ("report.html", "comparisons.csv", "q_values_3.png", "notes.txt"):
         (out / stale).write_text("of an earlier report")
-    export(runs, out, trusted=own.user_code)
+    export(runs, out)
     assert "Kills per episode: horde" in texts_in(out / "kills.svg")
     assert [
         (out / name).exists() for name in ("comparisons.csv", "q_values_3.png", "notes.txt")

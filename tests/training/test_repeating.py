@@ -1,4 +1,5 @@
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -45,12 +46,29 @@ def test_changes_by_hand_and_longer_budgets_are_repeated(tmp_path):
     assert repeats(record.folder)
 
 
+@pytest.mark.parametrize("steps_before", [0, 1])
+def test_a_change_at_an_episodes_first_choice_is_repeated(steps_before, tmp_path):
+    experiment = api.load_experiment("boss-duel", LATEST_IS_SAVED | {"training.episodes": 8})
+    with closing(open_trainer(experiment, RunFolder(tmp_path))) as trainer:
+        for _ in range(1 + steps_before):  # the first step keeps the untrained policy
+            trainer.step()
+        trainer.tune("epsilon", 0)
+        while not trainer.finished:
+            trainer.step()
+    (change,) = trainer.manifest.changes
+    assert (change.decisions, change.mid_episode) == (0, bool(steps_before))
+    assert repeats(trainer.folder)
+
+
 def test_a_run_from_a_policy_and_with_its_own_code_is_repeated(tmp_path):
     experiment = api.load_experiment("boss-duel", LATEST_IS_SAVED | {"training.episodes": 10})
     experiment = experiment.with_agent(f"{EXAMPLES / 'my_agent.py'}:MyAgent")
     start = api.train(experiment, tmp_path / "first").policy
     folder = api.train(experiment, tmp_path / "second", start_from=start).folder
     assert repeats(folder, experiment.user_code)
+    assert (folder.path / "my_agent.py").read_bytes() == experiment.user_agent.source
+    edited = replace(experiment.user_agent, source=experiment.user_agent.source + b"# edited")
+    assert not Repetition(folder, [edited]).same_code
     with pytest.raises(InputError, match=r"If you trust it, add --agent my_agent\.py:MyAgent"):
         Repetition(folder)
 

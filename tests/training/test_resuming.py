@@ -134,6 +134,19 @@ def test_episodes_wait_while_a_spreadsheet_holds_the_log(tmp_path, monkeypatch):
     assert api.train(experiment, tmp_path, resume=True).manifest.totals.episodes == 300
 
 
+def test_training_goes_on_while_a_spreadsheet_holds_the_evaluations(tmp_path, monkeypatch):
+    def refuse(source, target, usual=storage.move):
+        if target.name == "evaluations.csv":
+            raise PermissionError
+        usual(source, target)
+
+    (tmp_path / ".DS_Store").touch()  # nor does a file browser's litter get in the way
+    monkeypatch.setattr(storage, "move", refuse)
+    with pytest.raises(RunError, match=r"Another program holds .*evaluations\.csv"):
+        api.train(api.load_experiment("boss-duel", {"training.episodes": 300}), tmp_path)
+    assert RunFolder(tmp_path).manifest().finished
+
+
 def test_a_run_goes_on_only_in_its_own_world(tmp_path):
     experiment = api.load_experiment("boss-duel", {"training.episodes": 2})
     api.train(experiment, tmp_path)
