@@ -37,14 +37,19 @@ class Theme(QObject):
         super().__init__()
         self._application = application
         self._usual_font = QFont(application.font())
-        self.colours = LIGHT
+        self.colours, self.large = LIGHT, False
         application.setStyle("Fusion")
+
+    @property
+    def dark(self) -> bool:
+        return self.colours is DARK
 
     def system_is_dark(self) -> bool:
         return self._application.styleHints().colorScheme() == Qt.ColorScheme.Dark
 
     def apply(self, dark: bool, large: bool) -> None:
         colours = self.colours = DARK if dark else LIGHT
+        self.large = large
         role = QPalette.ColorRole
         palette = QPalette(QColor(colours.panel), QColor(colours.window))
         for name, colour in {

@@ -43,6 +43,10 @@ class Window(QMainWindow):
         self.closed = asyncio.Event()
         self._closing = False
         self._settings = QSettings(str(data_folder() / "window.ini"), QSettings.Format.IniFormat)
+        self._theme = theme
+        # Before any widget is made, as some take their size from the type only then.
+        dark = self._settings.value("dark", theme.system_is_dark(), bool)
+        theme.apply(bool(dark), bool(self._settings.value("large", False, bool)))
         self.notices = Notices()
         self.monitor = Monitor(experiment, self.notices)
         self.guide = Guide(self.monitor)
@@ -53,14 +57,14 @@ class Window(QMainWindow):
         self.arena, self.banner = Arena(self.viewer, self.inspector, theme), Banner(self.notices)
         self.timeline = Timeline(self.viewer, self._ask_where_to_save_clip)
         Keyboard(self.arena, self.viewer)
-        ProbeMouse(self.arena, self.inspector, lambda: self.arena.painter_for(None))
+        ProbeMouse(self.arena, self.inspector, self.arena.geometry_now)
         self.setCentralWidget(centre := QWidget())
         centre.setLayout(widgets.column(self.banner, self.arena, self.timeline, stretch=self.arena))
         self.docks = Docks(self, self.viewer, self.inspector, self.comparison, theme)
         self.status = Status(self.monitor)
         self.setStatusBar(self.status)
         self._add_controls(theme)
-        self._recall(theme)
+        self._recall_layout()
 
         plots = [*self.docks.fight_plots.values(), *self.docks.curves.values()]
         jobs = [self.inspector.poll, *(plot.refresh for plot in plots)]
@@ -90,22 +94,15 @@ class Window(QMainWindow):
         )
         self.addToolBar(self.toolbar)
 
-    def _recall(self, theme: Theme) -> None:
-        settings = self._settings
-        self.view_menu.dark.setChecked(bool(settings.value("dark", theme.system_is_dark(), bool)))
-        self.view_menu.large.setChecked(bool(settings.value("large", False, bool)))
-        self.view_menu.apply_theme()
+    def _recall_layout(self) -> None:
         for key, restore in (("geometry", self.restoreGeometry), ("docks", self.restoreState)):
-            if isinstance(stored := settings.value(key), QByteArray):
+            if isinstance(stored := self._settings.value(key), QByteArray):
                 restore(stored)
 
     def _remember(self) -> None:
-        look = {"dark": self.view_menu.dark.isChecked(), "large": self.view_menu.large.isChecked()}
-        for key, value in {
-            **look,
-            "geometry": self.saveGeometry(),
-            "docks": self.saveState(),
-        }.items():
+        look = {"dark": self._theme.dark, "large": self._theme.large}
+        layout = {"geometry": self.saveGeometry(), "docks": self.saveState()}
+        for key, value in (look | layout).items():
             self._settings.setValue(key, value)
         self._settings.sync()
 

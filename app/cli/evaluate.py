@@ -11,18 +11,14 @@ from core.errors import InputError, ZombieArenaError
 if TYPE_CHECKING:
     from core.experiment.experiment import Experiment
 
-_HEADERS = (
-    "Policy",
-    "Episodes",
-    "Wins",
-    "95% interval",
-    "Return",
-    "Ticks",
-    "Kills",
-    "Dealt",
-    "Taken",
-)
-_MEANS = ("mean_return", "mean_ticks", "mean_kills", "mean_damage_dealt", "mean_damage_taken")
+_HEADERS = ("Policy", "Episodes", "Wins", "95% interval")
+_MEANS = {
+    "mean_return": "Return",
+    "mean_ticks": "Ticks",
+    "mean_kills": "Kills",
+    "mean_damage_dealt": "Dealt",
+    "mean_damage_taken": "Taken",
+}
 
 
 def evaluate(
@@ -91,26 +87,33 @@ def _play(
         results = api.evaluate(
             experiment, policy, episodes, games, lambda done: bar.update(row, completed=done)
         )
-    return api.summarise(results) | {
-        "differences": policy.differences(experiment) if policy else [],
-        "training_decisions": policy.about.decisions if policy else None,
-    }
+    gap = {}
+    if games and not experiment.fight.reasons:  # the same starts, so that only the world differs
+        gap["simulator"] = api.summarise(api.evaluate(experiment, policy, episodes))
+    return (
+        api.summarise(results)
+        | gap
+        | {
+            "differences": policy.differences(experiment) if policy else [],
+            "training_decisions": policy.about.decisions if policy else None,
+        }
+    )
 
 
 def _print(rows: list[dict[str, Any]]) -> None:
-    def cells(row: dict[str, Any]) -> list[str]:
+    def cells(name: str, row: dict[str, Any]) -> list[str]:
         if "error" in row:
-            return [row["policy"], "failed"]
+            return [name, "failed"]
         low, high = row["win_rate_interval"]
         wins = [f"{row['win_rate']:.1%}", f"{low:.1%} to {high:.1%}"]
-        return [
-            row["policy"],
-            f"{row['episodes']:,}",
-            *wins,
-            *(f"{row[mean]:,.2f}" for mean in _MEANS),
-        ]
+        return [name, f"{row['episodes']:,}", *wins, *(f"{row[mean]:,.2f}" for mean in _MEANS)]
 
-    output.print_table(map(cells, rows), _HEADERS)
+    table = []
+    for row in rows:
+        table.append(cells(row["policy"], row))
+        if "simulator" in row:
+            table.append(cells("  in the simulator", row["simulator"]))
+    output.print_table(table, (*_HEADERS, *_MEANS.values()))
     for row in rows:
         if note := row.get("error") or "; ".join(row["differences"]):
             output.say(f"{row['policy']}: {note}")
@@ -131,6 +134,11 @@ def _write_csv(rows: list[dict[str, Any]], path: Path) -> None:
             **{key: row.get(key) for key in (*_MEANS, "error")},
             "differences": "; ".join(row.get("differences", ())) or None,
             "training_decisions": row.get("training_decisions"),
+            **{
+                f"simulator_{key}": row["simulator"][key]
+                for key in ("win_rate", *_MEANS)
+                if "simulator" in row
+            },
         }
 
     write_bytes(path, csv_bytes(pl.DataFrame(map(flat, rows), infer_schema_length=None)))

@@ -18,14 +18,7 @@ class RunMenu(QMenu):
         )
         self.addSeparator()
         self.addAction(action(self, "Continue training", "Ctrl+Return", monitor.carry_on))
-        self.addAction(
-            action(
-                self,
-                "Start again",
-                "Ctrl+Shift+R",
-                lambda: monitor.switch_experiment(monitor.experiment),
-            )
-        )
+        self.addAction(action(self, "Start again", "Ctrl+Shift+R", monitor.start_again))
         self.addAction(
             action(self, "Epsilon and learning rate", "Ctrl+U", lambda: docks.reveal("tuning"))
         )

@@ -17,7 +17,7 @@ class ViewMenu(QMenu):
         self, window: QMainWindow, comparison: Comparison, theme: Theme, docks: Docks
     ) -> None:
         super().__init__("&View", window)
-        self._theme = theme
+
         axes = QActionGroup(self)
         for axis in XAxis:
             choice = action(self, f"Plot against {axis}", "", partial(comparison.set_axis, axis))
@@ -25,14 +25,15 @@ class ViewMenu(QMenu):
             choice.setChecked(axis is comparison.axis)
             self.addAction(axes.addAction(choice))
         self.addSeparator()
-        self.dark = switch(self, "Dark theme", "Ctrl+D", lambda _: self.apply_theme())
-        self.large = switch(self, "Large type", "Ctrl+Shift+L", lambda _: self.apply_theme())
+        self.dark = switch(self, "Dark theme", "Ctrl+D", lambda on: theme.apply(on, theme.large))
+        self.large = switch(
+            self, "Large type", "Ctrl+Shift+L", lambda on: theme.apply(theme.dark, on)
+        )
+        self.dark.setChecked(theme.dark)
+        self.large.setChecked(theme.large)
         self.addActions([self.dark, self.large])
         self.addSeparator()
         self.addMenu("Panels").addActions(
             [dock.toggleViewAction() for dock in docks.by_name.values()]
         )
         self.addAction(action(self, "Reset the layout", "", docks.arrange))
-
-    def apply_theme(self) -> None:
-        self._theme.apply(self.dark.isChecked(), self.large.isChecked())

@@ -5,8 +5,10 @@ from functools import partial
 
 import polars as pl
 
+from app import widgets
 from app.models.monitor import Monitor
 from core.runs.film import Film
+from core.runs.record import RunRecord
 from core.training.evaluation import random_agent
 from core.training.progress import State
 from core.training.stage import Act, HumanAgent, Stage
@@ -23,6 +25,7 @@ class Exhibitions:
         self._stage = Stage(self._next_act, self._log_human)
         self._occasion = (False, False)  # a change in this ends the fight on show
         self._error = ""
+        self._unannounced: pl.DataFrame | None = None
 
     @property
     def showing(self) -> tuple[Film, Act] | None:
@@ -44,6 +47,9 @@ class Exhibitions:
         if stage.error and stage.error != self._error:
             monitor.notices.warn(stage.error)
         self._error = stage.error
+        if (result := self._unannounced) is not None:
+            self._unannounced = None
+            monitor.notices.tell(_verdict(result, monitor.record))
 
     async def close(self) -> None:
         await asyncio.wrap_future(self._stage.stop())
@@ -74,5 +80,23 @@ class Exhibitions:
 
     def _log_human(self, results: pl.DataFrame) -> None:
         """Called on the stage's thread."""
+        self._unannounced = results
         if session := self._monitor.session:
             session.add_baseline(results)
+
+
+def _verdict(result: pl.DataFrame, record: RunRecord | None) -> str:
+    """A person's fight, beside the mean scores of the agents."""
+    own = result.row(0, named=True)
+    ending = {"win": "won", "death": "died", "timeout": "ran out of time"}[own["outcome"]]
+    text = f"You {ending}, with a score of {widgets.compact(own['return'])}."
+    if record is None:
+        return text
+    others = {
+        "Random": record.baselines.filter(agent="random")["return"].to_numpy(),
+        "The latest evaluated policy": record.evaluations["return"].to_numpy()[-1:],
+    }
+    means = (
+        f"{who}: {widgets.compact(scores.mean())}." for who, scores in others.items() if len(scores)
+    )
+    return " ".join([text, *means])

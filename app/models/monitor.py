@@ -75,6 +75,8 @@ class Monitor(QObject):
             if newest.failures > before.failures:
                 self.paused = newest.state is not State.FAILED
                 offers = [Offer("Resume", self.carry_on)] if self.paused else []
+                if self.experiment.user_code:
+                    offers.append(Offer("Reload my code and start again", self.start_again))
                 self.notices.warn(newest.error, *offers)
             elif self.progress.state is not before.state:
                 self.moved_on.emit()
@@ -100,6 +102,16 @@ class Monitor(QObject):
 
     def switch_experiment(self, experiment: Experiment) -> None:
         self.notices.run(self.start(experiment, self.games))
+
+    def start_again(self) -> None:
+        """With the user's code as it is now."""
+
+        async def start() -> None:
+            experiment = self.experiment.with_code_read_again()
+            self._trusted = experiment.user_code or self._trusted
+            await self.start(experiment, self.games)
+
+        self.notices.run(start())
 
     def switch_world(self, minecraft: bool) -> None:
         """Begin a run in the other world, from the best policy so far."""

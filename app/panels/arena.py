@@ -66,7 +66,7 @@ class Arena(QWidget):
 
     def _read_frame(self, film: Film, frame: int, is_last: bool) -> None:
         self._moment = self._moment_of(film, frame)
-        arena, area = self.painter_for(self._moment), self._floor_area
+        arena, area = self._painter_for(self._moment), self._floor_area
         self._busy = (area if arena.follows else arena.extent(self._moment) & area).toRect()
         # The footer has no motion to keep smooth.
         is_settled = is_last or self._viewer.mode is Mode.REPLAY
@@ -87,10 +87,14 @@ class Arena(QWidget):
         self._position, self._read = math.nan, None
         self.update()
 
-    def painter_for(self, moment: Moment | None) -> ArenaPainter:
-        # A probe must not slide away under the mouse, so it never follows the player.
-        follows = moment.player if moment and not self._inspector.probe else None
-        return ArenaPainter(self._viewer.monitor.experiment, self._floor_area, self._zoom, follows)
+    def geometry_now(self) -> ArenaPainter:
+        return self._painter_for(self._moment)
+
+    def _painter_for(self, moment: Moment | None) -> ArenaPainter:
+        # A probe must not slide away under the mouse, so the view stays where it was.
+        followed = self._moment if self._inspector.probe else moment
+        experiment, player = self._viewer.monitor.experiment, followed.player if followed else None
+        return ArenaPainter(experiment, self._floor_area, self._zoom, player)
 
     def paint(self, painter: QPainter, film: Film, frame: int) -> None:
         """The whole picture, at any frame of any film."""
@@ -111,7 +115,7 @@ class Arena(QWidget):
     def _paint(
         self, painter: QPainter, dirty: QRect, film: Film | None, frame: int, moment: Moment | None
     ) -> None:
-        colours, arena, area = self._theme.colours, self.painter_for(moment), self._floor_area
+        colours, arena, area = self._theme.colours, self._painter_for(moment), self._floor_area
         painter.drawPixmap(0, 0, self._backdrop(arena))
         painter.setFont(self.font())
         painter.setClipRect(area)

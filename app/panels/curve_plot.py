@@ -23,6 +23,7 @@ from core.runs.curves import METRICS, XAxis
 from core.runs.record import RunRecord
 
 POINTS = 400
+FEW_POINTS = 20  # as early in the real game, where each episode took minutes and must show
 METRIC_COLOURS = (palette.BLUE, palette.VERMILION)
 MOST_BASELINE_DOTS = 300
 
@@ -56,9 +57,7 @@ class CurvePlot(Plot):
         record, axis = self._viewer.monitor.record, self._comparison.axis
         overlays = list(self._comparison.overlays.values())
         self.label("bottom", axis.label)
-        end = max(
-            (run.curves.extent(axis) for run in [*overlays, *filter(None, [record])]), default=0
-        )
+        end = max((_extent(run, axis) for run in [*overlays, *filter(None, [record])]), default=0)
         span = self._span or (0.0, _headroom(end, 1 if axis is XAxis.SECONDS else 10))
         if self._span is None:
             self.item.setXRange(*span, padding=0.02)
@@ -74,14 +73,8 @@ class CurvePlot(Plot):
             for index, (metric, name) in enumerate(self._chart.metrics.items()):
                 curve = run.curves.sample(metric, axis, POINTS, span)
                 entry = f"{run.manifest.name} {name}".strip()
-                self._mean(
-                    f"{entry} (2)" if entry in self.lines else entry,
-                    metric,
-                    curve.x,
-                    curve.mean,
-                    colour,
-                    dashed=index > 0,
-                )
+                entry += " (2)" * (entry in self.lines)
+                self._mean(entry, metric, curve.x, curve.mean, colour, dashed=index > 0)
         self._fit_heights()
         return note
 
@@ -90,7 +83,9 @@ class CurvePlot(Plot):
             self._chart.metrics.items(), METRIC_COLOURS, strict=False
         ):
             curve = record.curves.sample(metric, axis, POINTS, span)
-            if metric != "wins":
+            if len(curve.x) <= FEW_POINTS:
+                self._dots(metric, metric, curve.x, curve.raw, translucent(colour, 0.7), 5)
+            elif metric != "wins":
                 self._dots(metric, metric, curve.x, curve.raw, translucent(colour, 0.22), 3)
             self._mean(name or "training", metric, curve.x, curve.mean, colour)
         if len(greedy := record.evaluations) and len(self._chart.metrics) == 1:
@@ -125,23 +120,19 @@ class CurvePlot(Plot):
                 x = episodes[axis.column].to_numpy()[-MOST_BASELINE_DOTS:]
                 if metric != "wins" or agent != "random":
                     size, opacity = (3, 0.25) if agent == "random" else (6, 1)
-                    self._dots(
-                        (agent, metric),
-                        metric,
-                        x,
-                        values[-MOST_BASELINE_DOTS:],
-                        translucent(colour, opacity),
-                        size,
-                    )
+                    y, ink = values[-MOST_BASELINE_DOTS:], translucent(colour, opacity)
+                    self._dots((agent, metric), metric, x, y, ink, size)
 
     def _draw_marks(self, record: RunRecord, axis: XAxis) -> None:
         colours = self.theme.colours
         for index, change in enumerate(record.manifest.changes):
-            mark = self.keep((index, change.label, colours.text), pg.InfiniteLine)
+            mark = self.keep((index, change.label, colours, self.theme.large), pg.InfiniteLine)
             if not hasattr(mark, "label"):
+                look = {"color": colours.text, "fill": translucent(colours.panel, 0.8)}
                 mark.label = pg.InfLineLabel(
-                    mark, change.label, position=0.2 + 0.2 * (index % 4), color=colours.text
+                    mark, change.label, position=0.8 - 0.2 * (index % 4), **look
                 )
+                mark.setZValue(2)
             mark.setPen(pen(colours.faint, dashed=True))
             mark.setPos(getattr(change, axis))
         ticks = self.keep("replays", pg.VTickGroup)
@@ -187,6 +178,11 @@ class CurvePlot(Plot):
             x = self.item.vb.mapSceneToView(event.scenePos()).x()
             episode = record.curves.episode_at(x, self._comparison.axis)
             self._viewer.monitor.notices.run(self._viewer.replay(episode))
+
+
+def _extent(run: RunRecord, axis: XAxis) -> float:
+    """An evaluation may be ahead of the curves, which wait for the longest episode."""
+    return max([run.curves.extent(axis), *run.evaluations[axis.column][-1:]])
 
 
 def _headroom(end: float, smallest: float) -> float:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from app import widgets
 from app.models.inspector import Inspector
-from app.models.viewer import Viewer
+from app.models.viewer import Mode, Viewer
 from app.theme import Theme
 from core.records import Array
 from core.report import palette
@@ -30,7 +30,9 @@ class _Bars(QWidget):
         if not len(self.values):
             return
         colours, metrics = self._theme.colours, self.fontMetrics()
-        line = metrics.height() + 2
+        line = min(
+            metrics.height() + 2, max(metrics.ascent() + 1, self.height() // len(self.values))
+        )
         order = np.argsort(-self.values, kind="stable").tolist()[: max(1, self.height() // line)]
         if self.chosen not in order:
             order[-1] = self.chosen
@@ -63,9 +65,9 @@ class Decision(QWidget):
         self.reward = widgets.yielding(widgets.label(name="hint"))
         self.bars = _Bars(theme)
         self.setLayout(
-            widgets.column(self.summary, self.bars, self.reward, stretch=self.bars, margin=8)
+            widgets.column(self.summary, self.bars, self.reward, stretch=self.bars, margin=4)
         )
-        self.setMinimumSize(260, 130)
+        self.setMinimumSize(260, 110)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         inspector.answered.connect(self.refresh)
 
@@ -97,7 +99,8 @@ class Decision(QWidget):
             earned = ", ".join(f"{name} {value:+.4g}" for (name, _), value in terms if value)
             reward = f"Reward that followed: {earned or 'none'}"
         action, how = int(decision[ACTION]), "exploring" if decision[EXPLORED] else "greedy"
-        summary = f"Decision {row + 1}: {self._name(action)} ({how})"
+        how = "your keys" if self._viewer.mode is Mode.PLAY else how
+        summary = f"Decision {row + 1} ({how}): {self._name(action)}"
         self._show(decision[VALUES:], action, summary, reward)
 
     def _name(self, action: int) -> str:

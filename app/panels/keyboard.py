@@ -50,3 +50,4 @@ class Keyboard(QObject):
         if human := self._viewer.exhibitions.human:
             move, strafe, turn = (sum(STEERING[key][axis] for key in keys) for axis in range(3))
             human.keys = (max(-1, min(move, 1)), strafe, turn)
+            human.is_ready |= bool(keys)

@@ -5,15 +5,22 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QColor, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QPen, QResizeEvent
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from app import widgets
 from app.theme import Theme
 from core.records import Array
 
+ROOMY_LINES = 7  # of text; a lower plot gets fewer ticks
+
 
 class _Axis(pg.AxisItem):  # type: ignore[misc]
+    def __init__(self, side: str) -> None:
+        super().__init__(side)
+        # Before there is a label, or pyqtgraph keeps the factor that suits the range at the time.
+        self.enableAutoSIPrefix(False)
+
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         thousands = spacing * scale >= 1000 and max(map(abs, values), default=0) * scale >= 10_000
         if spacing * scale >= 100_000 and max(map(abs, values), default=0) * scale >= 1e6:
@@ -42,13 +49,14 @@ class Plot(QWidget):
         )
         self.item = self.view.getPlotItem()
         self.item.hideAxis("right")
+        self.item.getAxis("bottom").setTickDensity(1.2)
         self.item.setMenuEnabled(False)
         self.item.hideButtons()
         self.item.disableAutoRange()
         self.header = widgets.yielding(QLabel(" "))
         self.header.setTextFormat(Qt.TextFormat.RichText)
         self.setLayout(widgets.column(self.header, self.view, stretch=self.view, margin=4))
-        self.setMinimumSize(190, 130)
+        self.setMinimumSize(190, 110)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
 
         self.lines: dict[str, tuple[Array, Array, str]] = {}  # by legend entry: x, y and colour
@@ -99,16 +107,21 @@ class Plot(QWidget):
         curve.setZValue(1)
 
     def label(self, side: str, text: str, colour: str | None = None) -> None:
+        if side != "bottom" and self._axis_metrics.horizontalAdvance(text) > self._plot_height():
+            name, _, unit = text.removesuffix(")").partition(" (")
+            text = unit if len(unit) == 1 else name  # the panel's title says the rest
         if self._labels.get(side) != text:
             self._labels[side] = text
             self.item.setLabel(side, text, color=colour or self.theme.colours.faint)
-            self.item.getAxis(side).enableAutoSIPrefix(False)
 
     def second_scale(self, text: str, scale: float, colour: str) -> None:
         """An axis on the right, for lines that are drawn `scale` times as high."""
         self.item.showAxis("right")
         self.label("right", text, colour)
         self.item.getAxis("right").setScale(1 / scale)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_axes()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hover = None
@@ -139,7 +152,17 @@ class Plot(QWidget):
             axis.setPen(colours.line)
             axis.setTextPen(colours.faint)
             axis.setStyle(tickFont=font, maxTickLevel=0, tickLength=4)
-            axis.setTickDensity(1.2 if side == "bottom" else 1.6)
             axis.label.setFont(font)
-        self._labels, self._drawn = {}, None
+        self._axis_metrics, self._labels = QFontMetrics(font), {}
+        self._fit_axes()
+
+    def _fit_axes(self) -> None:
+        lines = self._plot_height() / self._axis_metrics.height()
+        for side in ("left", "right"):
+            self.item.getAxis(side).setTickDensity(1.6 if lines > ROOMY_LINES else 1.0)
         self.label("left", self._y_label)
+        self._drawn = None
+
+    def _plot_height(self) -> int:
+        """Less the legend above, and the x-axis with its title below."""
+        return self.height() - 7 * self._axis_metrics.height() // 2

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from app import widgets
 from app.models.monitor import Monitor
+from core.runs.manifest import Totals
 from core.training.pace import tour_seconds_left
 from core.training.progress import State
 
@@ -43,7 +44,7 @@ class Status(QStatusBar):
                 parts.append(f"ε {progress.epsilon:.2f}")
             if math.isfinite(wins := record.curves.recent("wins", RECENT_EPISODES)):
                 parts.append(f"recent wins {wins:.0f}%")
-            parts += self._speed(record.manifest.totals.decisions)
+            parts += self._speed(record.manifest.totals)
         self.figures.setText("  ·  ".join(parts))
         self._bar.setValue(round(1000 * progress.share_spent))
 
@@ -52,20 +53,21 @@ class Status(QStatusBar):
         self.world.setText(f"Minecraft {games[0]}{others}" if games else "Simulator")
         self.world.setToolTip("<br>".join(map(html.escape, games)))
 
-    def _speed(self, decisions: int) -> list[str]:
+    def _speed(self, totals: Totals) -> list[str]:
         """Over the last few seconds of the wall clock."""
         monitor, share = self._monitor, self._monitor.progress.share_spent
         if monitor.progress.state is not State.TRAINING:
             self._samples.clear()
             return []
-        self._samples.append((time.perf_counter(), decisions, share))
+        self._samples.append((time.perf_counter(), totals.decisions, share))
         seconds, made, spent = (
             new - old for new, old in zip(self._samples[-1], self._samples[0], strict=True)
         )
         if not spent > 0:
             return []
         left = (1 - share) * seconds / spent
-        left = tour_seconds_left(share) if monitor.pace.tour and not monitor.games else left
+        if monitor.pace.tour and not monitor.games:  # the pace, unless the work itself takes longer
+            left = max(tour_seconds_left(share), (1 - share) * totals.seconds / share)
         return [f"{widgets.compact(made / seconds)} decisions/s", f"{_duration(left)} left"]
 
 

@@ -5,35 +5,37 @@ import math
 import numpy as np
 
 from core.agents.agent import Agent, Steps
-from core.compiled import kernel
+from core.compiled import inner_kernel, kernel
 from core.experiment.settings import QLearningSettings
 from core.records import Array, Floats, Indices
 from core.tasks import Task
 
+Batch = tuple[Indices, Indices, Array, Indices, Array]
 Update = tuple[int, int, float, float, float, float]
 
 
-@kernel
-def _learn(
-    q: Array,
-    visits: Array,
-    steps: tuple[Indices, Indices, Array, Indices, Array],
-    alpha: float,
-    gamma: float,
-) -> Update:
-    """Update on each step in turn, and return the numbers of the last update."""
+@inner_kernel
+def _update(q: Array, visits: Array, steps: Batch, row: int, alpha: float, gamma: float) -> Update:
     states, actions, rewards, next_states, terminated = steps
-    for row in range(len(states)):
-        state, action, reward = states[row], actions[row], rewards[row]
-        best_next = -math.inf
-        for value in q[next_states[row]]:
-            best_next = max(best_next, value)
-        if terminated[row]:
-            best_next = 0.0
-        old = q[state, action]
-        q[state, action] = (1 - alpha) * old + alpha * (reward + gamma * best_next)
-        visits[state, action] += 1
+    state, action, reward = states[row], actions[row], rewards[row]
+    best_next = -math.inf
+    for value in q[next_states[row]]:
+        best_next = max(best_next, value)
+    if terminated[row]:
+        best_next = 0.0
+    old = q[state, action]
+    q[state, action] = (1 - alpha) * old + alpha * (reward + gamma * best_next)
+    visits[state, action] += 1
     return state, action, reward, best_next, old, q[state, action]
+
+
+@kernel
+def _learn(q: Array, visits: Array, steps: Batch, alpha: float, gamma: float) -> Update:
+    """Update on each step in turn. Returns the first update, that of the arena on show."""
+    first = _update(q, visits, steps, 0, alpha, gamma)
+    for row in range(1, len(steps[0])):
+        _update(q, visits, steps, row, alpha, gamma)
+    return first
 
 
 class QLearning(Agent):

@@ -38,6 +38,9 @@ class UserClass:
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
+    def read_again(self) -> "UserClass":
+        return self.named(f"{self.path}:{self.name}")
+
     @property
     def digest(self) -> str:
         return hashlib.sha256(self.source).hexdigest()
@@ -80,6 +83,10 @@ class Experiment:
         if is_user_code(agent):
             return replace(self, user_agent=UserClass.named(agent))
         return replace(self.with_settings({"agent": agent}), user_agent=None)
+
+    def with_code_read_again(self) -> "Experiment":
+        agent, task = (code and code.read_again() for code in (self.user_agent, self.user_task))
+        return replace(self, user_agent=agent, user_task=task)
 
     def with_task(self, task: str) -> "Experiment":
         """A copy with the features and rewards of `FILE.py:Class`."""

@@ -43,7 +43,7 @@ def colour_range(*heatmaps: Heatmap) -> tuple[float, float]:
     values = np.concatenate([heatmap.values.ravel() for heatmap in heatmaps])
     known = values[np.isfinite(values)]
     low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
-    return low, max(high, low + max(1e-3, 1e-3 * abs(low)))
+    return (low, high) if high - low > 1e-3 * max(1, abs(low)) else (low - 1, high + 1)
 
 
 def locate(agent: Agent, scene: Scene) -> Cell | None:

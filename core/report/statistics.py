@@ -70,9 +70,9 @@ def results_table(all_series: list[Series]) -> pl.DataFrame:
             "win_percent_low": float(low),
             "win_percent_high": float(high),
         }
-        rows.append(
-            {"series": series.label, "seeds": len(seeds), "episodes": episodes, **wins, **means}
-        )
+        counts = {"series": series.label, "seeds": len(seeds), "episodes": episodes}
+        worlds = {"trained_in": series.runs[0].record.manifest.world, "evaluated_in": "simulator"}
+        rows.append(counts | wins | means | worlds)
     return pl.DataFrame(rows)
 
 
@@ -91,13 +91,6 @@ def comparisons_table(all_series: list[Series]) -> pl.DataFrame:
     for ours, theirs in itertools.combinations(wins, 2):
         low, high = bootstrap_interval((wins[ours], wins[theirs]), chance_of_beating)
         chance = float(chance_of_beating(wins[ours], wins[theirs]))
-        rows.append(
-            {
-                "series": ours,
-                "against": theirs,
-                "chance": chance,
-                "low": float(low),
-                "high": float(high),
-            }
-        )
+        chances = {"chance": chance, "low": float(low), "high": float(high)}
+        rows.append({"series": ours, "against": theirs, **chances})
     return pl.DataFrame(rows)

@@ -74,6 +74,10 @@ class Manifest(BaseModel):
             settings=experiment.settings.model_dump(),
         )
 
+    @property
+    def world(self) -> str:
+        return "minecraft" if self.minecraft else "simulator"
+
     def follow_budget(self, before: int | None, now: int | None, decisions: int) -> None:
         """Note that the limit on episodes has gone from `before` to `now`."""
         if before != now:

@@ -35,6 +35,7 @@ class HumanAgent(Agent):
         super().__init__(make_task(experiment), experiment.settings.custom, np.random.default_rng())
         self.keys = (0.0, 0.0, 0.0)  # move, strafe and turn
         self.action = 0
+        self.is_ready = False  # a key has been pressed since the last fight
 
     @property
     def instructions(self) -> str:
@@ -42,7 +43,7 @@ class HumanAgent(Agent):
             ("W S walk", "A D sidestep", "← → turn"), self.task.reflex.actions.T, strict=True
         )
         keys = [hint for hint, control in hints if control.any()]
-        return f"{', '.join(keys)}; the sword swings itself."
+        return f"{', '.join(keys)}; it begins when you do."
 
     def values(self, features: Floats) -> Array:
         mismatch = np.abs(self.task.reflex.actions - self.keys).sum(axis=1)
@@ -92,6 +93,8 @@ class Stage(Worker):
         if self._fight is None:
             return IDLE_SECONDS
         loop, act, deadline = self._fight
+        if isinstance(loop.agent, HumanAgent) and loop.started and not loop.agent.is_ready:
+            return IDLE_SECONDS
         if wait := self._metronome.wait(1 / (rules.TICKS_PER_SECOND * act.times_real)):
             return wait
         with blaming(*loop.task.experiment.user_code):
@@ -112,6 +115,7 @@ class Stage(Worker):
 
         def finished(arenas: Indices, episodes: Episodes) -> None:
             if isinstance(agent, HumanAgent):
+                agent.is_ready = False
                 self._on_human_result(episodes.frame(HUMAN))
 
         self._fights += 1

@@ -79,6 +79,14 @@ def test_repeat_goes_on_past_a_folder_that_is_no_run(command):
     assert (status, out.splitlines()[1].split()[2]) == (0, "yes")
 
 
+def test_evaluating_in_the_game_shows_the_simulators_result_too(command, stand_in):
+    options = [f"--set={key}={value}" for key, value in QUICK_FIGHT.items()]
+    line = "evaluate one-zombie --agent scripted --episodes 2 --json"
+    (both,) = json_lines(command(line, *options, "--minecraft", stand_in().address)[1])
+    (simulated,) = json_lines(command(line, *options)[1])
+    assert both["simulator"].items() <= simulated.items() and "simulator" not in simulated
+
+
 def test_check_and_settings(command):
     (found,) = json_lines(command("check horde --set mobs.count=3 --json")[1])
     wanted = {

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QLineF, QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
 
 from app.models.viewer import Mode
 from core.inspection.probe import PLAYER, fighter
@@ -96,7 +97,7 @@ def test_dragging_in_the_probe_changes_the_choice_and_not_the_run(open_window):
     arena, totals, policy = user.window.arena, user.totals, user.monitor.progress.latest.arrays
 
     def drag(who, x, z, button=Qt.LeftButton):
-        body, where = fighter(user.inspector.probe, who), arena.painter_for(None).point
+        body, where = fighter(user.inspector.probe, who), arena.geometry_now().point
         user.qtbot.mousePress(arena, button, pos=where(body.x, body.z).toPoint())
         user.qtbot.mouseMove(arena, where(x, z).toPoint())
         user.qtbot.mouseRelease(arena, button, pos=where(x, z).toPoint())
@@ -134,6 +135,9 @@ def test_ones_own_fight_follows_the_keys_and_forms_a_series(open_window):
     user.choose("Play yourself")
     user.wait_for(lambda: user.viewer.caption.startswith("Your fight. W S walk"))
 
+    user.qtbot.wait(300)
+    assert user.viewer.film.players[-1].tick == 0  # it waits for the first key
+
     def held():
         return user.viewer.film.controls[-1].item()[:3]
 
@@ -143,8 +147,21 @@ def test_ones_own_fight_follows_the_keys_and_forms_a_series(open_window):
     user.qtbot.keyRelease(user.window.arena, Qt.Key_Left)
     user.wait_for(lambda: held() == (1, 0, 0))
     user.wait_for(lambda: "human" in user.docks.curves["score"].lines)
-    assert read_csv(user.monitor.record.folder.baselines).filter(agent="human")[
-        "ticks"
-    ].to_list() == [30]
+    (own,) = read_csv(user.monitor.record.folder.baselines).filter(agent="human").to_dicts()
+    assert own["ticks"] == 30
+    user.wait_for_notice(f"You ran out of time, with a score of {own['return']:.3g}. Random: ")
     user.qtbot.keyClick(user.window.arena, Qt.Key_Escape)
     assert user.viewer.mode is Mode.LIVE
+
+
+def test_a_zoomed_probe_keeps_the_player_in_view(open_window):
+    user = open_window("horde")
+    user.wait_for(lambda: user.viewer.frame)
+    arena = user.window.arena
+    centre = QPointF(arena.rect().center())
+    turn = (QPoint(), QPoint(0, 1200), Qt.NoButton, Qt.NoModifier, Qt.NoScrollPhase, False)
+    arena.wheelEvent(QWheelEvent(centre, centre, *turn))
+    user.choose("Probe")
+    player = user.inspector.probe.now.players[0]
+    assert arena.geometry_now().follows
+    assert QLineF(arena.geometry_now().point(player.x, player.z), centre).length() < 150

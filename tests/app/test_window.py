@@ -311,3 +311,23 @@ def test_without_a_game_it_uses_the_simulator_unless_told_to_keep_trying(open_wi
         user.qtbot.wait(400)
         user.wait_for(lambda: "trying again" in user.window.status.world.text())
         assert user.monitor.progress.state is State.TRAINING
+
+
+def test_a_change_of_theme_leaves_small_numbers_as_they_are(open_window):
+    user = open_window("horde")
+    plot = user.docks.fight_plots["reward_now"]
+    plot.item.setYRange(-0.4, 0.4)
+    user.window.view_menu.dark.trigger()
+    assert plot.item.getAxis("left").autoSIPrefixScale == 1
+
+
+def test_mended_code_is_read_again(open_window, tmp_path):
+    sound, file = (EXAMPLES / "my_agent.py").read_text(), tmp_path / "mine.py"
+    file.write_text(sound.replace("        after = ", "        1 / 0\n        after = "))
+    user = open_window(api.load_experiment("boss-duel").with_agent(f"{file}:MyAgent"))
+    user.set_speed("Maximum")
+    user.wait_for_notice("ZeroDivisionError")
+    file.write_text(sound)
+    user.press("Reload my code and start again")
+    user.wait_for(lambda: user.monitor.record and user.totals.episodes)
+    assert (user.monitor.record.folder.path / "mine.py").read_text() == sound
