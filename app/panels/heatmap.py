@@ -47,7 +47,7 @@ class HeatmapView(QWidget):
         self._inspector, self._theme = inspector, theme
         self._shown = Answer()
         self._picture: QPixmap | None = None  # all but the mark on the current state
-        self.setMinimumSize(380, 130)
+        self.setMinimumSize(380, 160)
         self.setMouseTracking(True)
         self.setAccessibleName("Q-values")
         inspector.answered.connect(self._follow)

@@ -113,6 +113,7 @@ class Plot(QWidget):
         if self._labels.get(side) != text:
             self._labels[side] = text
             self.item.setLabel(side, text, color=colour or self.theme.colours.faint)
+            self.item.getAxis(side).resizeEvent()  # or a title of another length is off centre
 
     def second_scale(self, text: str, scale: float, colour: str) -> None:
         """An axis on the right, for lines that are drawn `scale` times as high."""
@@ -165,4 +166,4 @@ class Plot(QWidget):
 
     def _plot_height(self) -> int:
         """Less the legend above, and the x-axis with its title below."""
-        return self.height() - 7 * self._axis_metrics.height() // 2
+        return self.height() - 4 * self._axis_metrics.height()

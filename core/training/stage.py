@@ -43,7 +43,7 @@ class HumanAgent(Agent):
             ("W S walk", "A D sidestep", "← → turn"), self.task.reflex.actions.T, strict=True
         )
         keys = [hint for hint, control in hints if control.any()]
-        return f"{', '.join(keys)}; it begins when you do."
+        return f"{', '.join(keys)}."
 
     def values(self, features: Floats) -> Array:
         mismatch = np.abs(self.task.reflex.actions - self.keys).sum(axis=1)

@@ -43,7 +43,7 @@ def test_a_click_on_a_curve_replays_that_episode(open_window, tmp_path):
     assert viewer.frame == film.hits()[0]
 
     row, decision = film.decision_at(viewer.frame), user.docks.decision
-    user.wait_for(lambda: decision.summary.text().startswith(f"Decision {row + 1}: "))
+    user.wait_for(lambda: decision.summary.text().startswith(f"Decision {row + 1} ("))
     assert np.array_equal(decision.bars.values, film.trace[row, VALUES:])
     assert decision.reward.text().startswith("Reward that followed: ")
     user.click(timeline.scrubber)
