@@ -4,6 +4,7 @@ It needs a display of at least 1366 x 768, such as xvfb-run's, and takes about t
 """
 
 import asyncio
+import math
 import os
 import shutil
 import tempfile
@@ -36,6 +37,12 @@ async def photograph(widget, name):
     widget.grab().save(str(PICTURES / f"{name}.png"))
 
 
+def is_in_the_open(player, window):
+    """Well into a fight, and away from the walls."""
+    centre = window.monitor.experiment.fight.start_area.centre
+    return player.damage_dealt > 1500 and math.dist((player.x, player.z), centre[:2]) < 12
+
+
 async def first_run(window):
     """The window with nothing clicked, at four times the speed."""
     await window.monitor.begin([])
@@ -47,7 +54,7 @@ async def first_run(window):
         await asyncio.sleep(0.6)
     write_gif(frames, 150, PICTURES / "learning.gif")
     window.notices.clear()
-    await until(lambda: window.viewer.film.players[window.viewer.frame].damage_dealt > 2000)
+    await until(lambda: is_in_the_open(window.viewer.film.players[window.viewer.frame], window))
     await photograph(window, "window")
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from app.cli import options, output
-from core.errors import InputError, ZombieArenaError
+from core.errors import InputError
 
 if TYPE_CHECKING:
     from core.experiment.experiment import Experiment
@@ -56,18 +56,10 @@ def evaluate(
 
     if out:
         make_folder(out.parent)
-    rows = []
-    for file in files or [None]:
-        row: dict[str, Any] = {"policy": str(file or experiment.agent_name)}
-        try:
-            row |= _play(experiment, file, episodes, games)
-        except ZombieArenaError as error:
-            if len(files) <= 1:
-                raise
-            row["error"] = str(error)
-        rows.append(row)
-        if json:
-            output.print_json(row)
+    named = [(str(file or experiment.agent_name), file) for file in files or [None]]
+    rows = output.try_each(
+        "policy", named, lambda file: _play(experiment, file, episodes, games), json
+    )
     if not json:
         _print(rows)
     if out:
@@ -87,17 +79,12 @@ def _play(
         results = api.evaluate(
             experiment, policy, episodes, games, lambda done: bar.update(row, completed=done)
         )
-    gap = {}
+    summary = api.summarise(results)
+    summary["differences"] = policy.differences(experiment) if policy else []
+    summary["training_decisions"] = policy.about.decisions if policy else None
     if games and not experiment.fight.reasons:  # the same starts, so that only the world differs
-        gap["simulator"] = api.summarise(api.evaluate(experiment, policy, episodes))
-    return (
-        api.summarise(results)
-        | gap
-        | {
-            "differences": policy.differences(experiment) if policy else [],
-            "training_decisions": policy.about.decisions if policy else None,
-        }
-    )
+        summary["simulator"] = api.summarise(api.evaluate(experiment, policy, episodes))
+    return summary
 
 
 def _print(rows: list[dict[str, Any]]) -> None:
@@ -127,6 +114,7 @@ def _write_csv(rows: list[dict[str, Any]], path: Path) -> None:
 
     def flat(row: dict[str, Any]) -> dict[str, Any]:
         low, high = row.get("win_rate_interval", (None, None))
+        simulated = row.get("simulator", {})
         return {
             **{key: row.get(key) for key in ("policy", "episodes", "win_rate")},
             "win_rate_low": low,
@@ -134,11 +122,7 @@ def _write_csv(rows: list[dict[str, Any]], path: Path) -> None:
             **{key: row.get(key) for key in (*_MEANS, "error")},
             "differences": "; ".join(row.get("differences", ())) or None,
             "training_decisions": row.get("training_decisions"),
-            **{
-                f"simulator_{key}": row["simulator"][key]
-                for key in ("win_rate", *_MEANS)
-                if "simulator" in row
-            },
+            **{f"simulator_{key}": simulated[key] for key in ("win_rate", *_MEANS) if simulated},
         }
 
     write_bytes(path, csv_bytes(pl.DataFrame(map(flat, rows), infer_schema_length=None)))

@@ -2,15 +2,37 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from core.errors import ZombieArenaError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 
+Item = TypeVar("Item")
+
+
 def print_json(result: dict[str, Any]) -> None:
     print(json.dumps(result), flush=True)
+
+
+def try_each(
+    key: str, items: Sequence[tuple[str, Item]], work: Callable[[Item], dict[str, Any]], json: bool
+) -> list[dict[str, Any]]:
+    """A row for each item, with its name under `key`. Among several, a failure is only a row."""
+    rows = []
+    for name, item in items:
+        try:
+            rows.append({key: name, **work(item)})
+        except ZombieArenaError as error:
+            if len(items) == 1:
+                raise
+            rows.append({key: name, "error": str(error)})
+        if json:
+            print_json(rows[-1])
+    return rows
 
 
 def say(text: str) -> None:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit
 
 from app.cli import options, output
-from core.errors import ZombieArenaError
 
 if TYPE_CHECKING:
     from core.experiment.experiment import UserClass
@@ -22,18 +21,9 @@ def repeat(
     json: options.Json = False,
 ) -> None:
     """Train runs again, and say whether they give their saved policies. Nothing is written."""
-    trusted, rows = options.trusted_code([*(agents or ()), task]), []
-    for run in runs:
-        row: dict[str, Any] = {"run": str(run)}
-        try:
-            row |= _repeat(run, trusted)
-        except ZombieArenaError as error:
-            if len(runs) == 1:
-                raise
-            row["error"] = str(error)
-        rows.append(row)
-        if json:
-            output.print_json(row)
+    trusted = options.trusted_code([*(agents or ()), task])
+    named = [(str(run), run) for run in runs]
+    rows = output.try_each("run", named, lambda run: _repeat(run, trusted), json)
     if not json:
         _print(rows)
     if not all(row.get("same_policy") for row in rows):

@@ -49,19 +49,16 @@ def write_gif(images: Sequence[QImage], milliseconds: int, path: Path) -> None:
 
     # One palette for all: finding one for each frame takes most of the time, and flickers.
     samples = images[:: math.ceil(len(images) / PALETTE_SAMPLES)]
-    strip = np.vstack([np.asarray(converted(image)) for image in samples])
-    palette = Image.fromarray(strip).quantize()
+    strip = Image.fromarray(np.vstack([np.asarray(converted(image)) for image in samples]))
+    # The first method gets the large areas exactly, and the second keeps the rare colours.
+    methods = {Image.Quantize.MEDIANCUT: 64, Image.Quantize.MAXCOVERAGE: 192}
+    parts = (strip.quantize(count, method).getpalette() or [] for method, count in methods.items())
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([channel for part in parts for channel in part])
     first, *rest = (
         converted(image).quantize(palette=palette, dither=Image.Dither.NONE) for image in images
     )
     durations = [milliseconds] * len(rest) + [LAST_FRAME_MS]
     with replacing(path) as file:
-        first.save(
-            file,
-            "GIF",
-            save_all=True,
-            append_images=rest,
-            duration=durations,
-            loop=0,
-            optimize=False,
-        )
+        options = {"duration": durations, "loop": 0, "optimize": False}
+        first.save(file, "GIF", save_all=True, append_images=rest, **options)

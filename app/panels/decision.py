@@ -30,9 +30,9 @@ class _Bars(QWidget):
         if not len(self.values):
             return
         colours, metrics = self._theme.colours, self.fontMetrics()
-        line = min(
-            metrics.height() + 2, max(metrics.ascent() + 1, self.height() // len(self.values))
-        )
+        line, share = metrics.height() + 2, self.height() // len(self.values)
+        if 0.9 * metrics.height() <= share < line:  # closer, if all then fit
+            line = share
         order = np.argsort(-self.values, kind="stable").tolist()[: max(1, self.height() // line)]
         if self.chosen not in order:
             order[-1] = self.chosen
