@@ -49,9 +49,15 @@ class Traces(NamedTuple):
         )
 
     def last(self, arena: int, count: int) -> Floats:
-        places = self.written[arena] - np.arange(min(count, len(self.rows)), 0, -1)
-        trace: Floats = self.rows[places % max(1, len(self.rows)), arena]
+        trace = np.empty((min(count, len(self.rows)), self.rows.shape[2]), np.float32)
+        _unroll(self.rows, arena, self.written[arena] - len(trace), trace)
         return trace
+
+
+@kernel
+def _unroll(ring: Floats, arena: int, first: int, trace: Floats) -> None:
+    for row in range(len(trace)):
+        copy_row(ring[(first + row) % len(ring), arena], trace[row])
 
 
 def blank_steps(rows: int, features: int) -> Steps:
@@ -80,6 +86,15 @@ def open_episodes(
         reseed(ledger.dice[arena], ~seeds[row])  # not the world's sequence
         for term in range(ledger.terms.shape[1]):
             ledger.terms[arena, term] = 0.0
+
+
+@kernel
+def oldest_in_progress(episodes: Table[Episode]) -> float:
+    oldest = math.inf
+    for episode in episodes:
+        if episode.episode > 0 and episode.outcome == Status.FIGHTING:
+            oldest = min(oldest, episode.episode)
+    return oldest
 
 
 @inner_kernel

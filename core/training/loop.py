@@ -62,8 +62,7 @@ class Loop(Stateful):
     @property
     def oldest_in_progress(self) -> float:
         """Its number; infinite where there is none."""
-        numbers = self.ledger.episodes["episode"][self._unfinished()]
-        return float(numbers.min()) if len(numbers) else math.inf
+        return ledger.oldest_in_progress(self.ledger.episodes)
 
     def keep_traces(self) -> None:
         """Note every decision from now on. In the game, which cannot repeat a fight, film too."""
@@ -105,11 +104,9 @@ class Loop(Stateful):
 
     def abandon(self) -> None:
         """Give up the episodes in progress, as when the game that played them has gone."""
-        self._lose(self._unfinished())
-
-    def _unfinished(self) -> Indices:
         episodes = self.ledger.episodes
-        return np.flatnonzero((episodes["episode"] > 0) & (episodes["outcome"] == Status.FIGHTING))
+        unfinished = (episodes["episode"] > 0) & (episodes["outcome"] == Status.FIGHTING)
+        self._lose(np.flatnonzero(unfinished))
 
     def _film(self, due: Indices) -> None:
         fights = self.fights

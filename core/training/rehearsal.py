@@ -42,4 +42,5 @@ def _rehearse(experiment: Experiment, learning: bool, in_minecraft: bool) -> Non
         loop.fights.receive(np.empty(0, np.int64))
     if learning:
         loop.keep_traces()
+        loop.trace(0)
         ReplayKeeper(loop).offer(np.empty(0, np.int64), Episodes.join([]))

@@ -4,8 +4,6 @@ import math
 import sys
 from functools import partial
 
-import numpy as np
-
 from core.compiled import kernel
 from core.records import Indices, Table, dtype_of
 from core.runs.episodes import Episode, Episodes
@@ -45,7 +43,7 @@ class ReplayKeeper(Stateful):
         self._special: dict[int, Replay] = {}
         self._spread: dict[int, Replay] = {}  # every `stride`-th episode
         self._untraced = 0  # episodes up to this number began before the run was resumed
-        self._awaited = 0.0
+        self._awaited = 0.0  # the episode that the log is waiting for
         self.stride = 1
         self.first, self.latest, self.best, self.worst = sys.maxsize, 0, 0, 0
         self.best_score, self.worst_score = -math.inf, math.inf
@@ -75,9 +73,10 @@ class ReplayKeeper(Stateful):
         marks = (self.first, self._awaited, self.worst_score, self.best_score)
         if not longest or not _any_stands_out(finished.rows, self.stride, *marks):
             return
-        rows = np.asarray(finished.rows).tolist()
-        for arena, (episode, outcome, score, _, steps, *_) in zip(
-            arenas.tolist(), rows, strict=True
+        rows, numbers = finished.rows, finished.rows["episode"].tolist()
+        columns = (rows[name].tolist() for name in ("outcome", "score", "steps"))
+        for arena, episode, outcome, score, steps in zip(
+            arenas.tolist(), numbers, *columns, strict=True
         ):
             if episode <= self._untraced or steps >= longest or outcome == _FAULT:
                 continue
@@ -89,7 +88,7 @@ class ReplayKeeper(Stateful):
             if score < self.worst_score:
                 self.worst, self.worst_score = episode, score
         # The latest is the one that the log was waiting for. Any later might never be logged.
-        if self._awaited in (0, math.inf) or any(row[0] == self._awaited for row in rows):
+        if self._awaited in (0, math.inf) or self._awaited in numbers:
             self._awaited = self._loop.oldest_in_progress
             logged = [episode for episode in new if episode < self._awaited]
             self.latest = max(logged, default=self.latest)

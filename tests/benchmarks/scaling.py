@@ -48,7 +48,7 @@ def through_python(size, runs, scratch):
 def through_commands(size, runs, scratch):
     source, episodes = runs[0] / "experiment.toml", EVALUATED * size.episodes
     yield "check", command("check", source)[0]
-    yield "train", size.runs * command("train", source, "--out", scratch / "again")[0]
+    yield "train", command("train", source, "--out", scratch / "again")[0]
     yield "evaluate", command("evaluate", source, "--episodes", episodes, "--policy", *runs)[0]
     yield "export", command("export", *runs, "--out", scratch / "from-command")[0]
     yield "repeat", command("repeat", *runs)[0]
@@ -70,7 +70,7 @@ def through_the_window(size, runs, scratch):
     yield "redraw a probe", seen["probe"]
     yield "list the runs", seen["list"]
     trained = in_window("train_to_the_end", runs[0] / "experiment.toml")
-    yield "train", size.runs * trained["seconds"]
+    yield "train", trained["seconds"]
     yield "99% of frames while training", trained["frames"]["p99"] / 1000
     yield "export", trained["export"]
 
