@@ -26,7 +26,6 @@ def export(
 def write_report(
     sources: list[Path], out: Path, x_axis: str, code: Iterable[str | None], json: bool
 ) -> None:
-
     from core.report.export import export
     from core.runs.curves import XAxis
 

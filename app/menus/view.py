@@ -17,7 +17,6 @@ class ViewMenu(QMenu):
         self, window: QMainWindow, comparison: Comparison, theme: Theme, docks: Docks
     ) -> None:
         super().__init__("&View", window)
-
         axes = QActionGroup(self)
         for axis in XAxis:
             choice = action(self, f"Plot against {axis}", "", partial(comparison.set_axis, axis))

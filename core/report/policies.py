@@ -7,6 +7,7 @@ from pathlib import Path
 from core.errors import InputError
 from core.report.series import Series
 from core.runs.folder import EXPERIMENT_FILE, MISSION_FILE, RunFolder
+from core.runs.manifest import TASK_FOLDER
 from core.runs.storage import make_folder, write_bytes
 
 FOLDER = "policies"
@@ -40,14 +41,15 @@ def _run_files(folder: RunFolder) -> list[str]:
 
 
 def _code_files(folder: RunFolder) -> list[str]:
-    return [path.name for path in folder.path.glob("*.py")]
+    files = (*folder.path.glob("*.py"), *folder.path.glob(f"{TASK_FOLDER}/*.py"))
+    return [str(file.relative_to(folder.path)) for file in files]
 
 
 def _copy(source: Path, target: Path, names: list[str]) -> None:
     if RunFolder(target).episodes.exists():
         raise InputError(f"{target} is a run, which the report would overwrite. Export elsewhere.")
-    make_folder(target)
     for name in names:
         # A run may come from anyone, and a link in it could bring any file into the report.
-        if (file := source / name).is_file() and not file.is_symlink():
+        if (file := source.resolve() / name).is_file() and file.resolve() == file:
+            make_folder((target / name).parent)
             write_bytes(target / name, file.read_bytes())

@@ -30,10 +30,12 @@ def write_experiment(folder: Path, experiment: Experiment) -> None:
     save_experiment(experiment, folder / EXPERIMENT_FILE, MISSION_FILE)
 
 
-def write_code(folder: Path, experiment: Experiment) -> None:
+def write_code(folder: Path, experiment: Experiment, manifest: Manifest) -> None:
     """A copy for people, of the user's files as they ran. Nothing runs it unasked."""
-    for code in experiment.user_code:
-        write_bytes(folder / code.path.name, code.source)
+    make_folder(tasks := folder / manifest.task_folder)
+    for place, code in ((folder, experiment.user_agent), (tasks, experiment.user_task)):
+        if code:
+            write_bytes(place / code.path.name, code.source)
 
 
 @dataclass(frozen=True)

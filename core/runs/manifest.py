@@ -13,6 +13,7 @@ from core import VERSION
 from core.experiment.experiment import Experiment, is_user_code
 from core.runs.storage import FORMAT
 
+TASK_FOLDER = "task"
 _LIBRARIES = ("numpy", "numba", "scikit-learn")
 
 
@@ -78,6 +79,13 @@ class Manifest(BaseModel):
     def world(self) -> str:
         return "minecraft" if self.minecraft else "simulator"
 
+    @property
+    def task_folder(self) -> str:
+        """Where in the run the task's copy lies. Apart, if it would replace the agent's."""
+        names = {name.rpartition(":")[0].casefold() for name in (self.agent, self.user_task or "")}
+        two_files = len(set(self.code)) == 2
+        return f"{TASK_FOLDER}/" if two_files and len(names) == 1 else ""
+
     def follow_budget(self, before: int | None, now: int | None, decisions: int) -> None:
         """Note that the limit on episodes has gone from `before` to `now`."""
         if before != now:
@@ -88,7 +96,7 @@ class Manifest(BaseModel):
     def commands(self) -> list[str]:
         """From the run's folder: one that trains with its settings, and one that checks it."""
         code = ["--agent", self.agent] if is_user_code(self.agent) else []
-        code += ["--task", self.user_task] if self.user_task else []
+        code += ["--task", self.task_folder + self.user_task] if self.user_task else []
         train = ["zombie-arena", "train", "experiment.toml", "--out", "again", *code]
         train += ["--policy", "start.npz"] if self.from_policy else []
         train += [word for game in self.minecraft for word in ("--minecraft", game)]

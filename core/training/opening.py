@@ -50,7 +50,7 @@ def _begin(trainer: Trainer, start_from: Policy | None) -> None:
     folder, experiment = trainer.folder, trainer.experiment
     folder.write_manifest(trainer.manifest)
     write_experiment(folder.path, experiment)
-    write_code(folder.path, experiment)
+    write_code(folder.path, experiment, trainer.manifest)
     if start_from:
         start_from.save(folder.start_policy)
     folder.baselines.unlink(missing_ok=True)

@@ -61,7 +61,7 @@ def go_on(trainer: Trainer) -> None:
     before, now = folder.experiment().settings.training, trainer.experiment.settings.training
     manifest.follow_budget(before.episodes, now.episodes, trainer.loop.decisions)
     manifest.code = trainer.manifest.code  # the user may have mended it
-    write_code(folder.path, trainer.experiment)
+    write_code(folder.path, trainer.experiment, manifest)
     trainer.manifest = manifest
     trainer.flushed_at = trainer.saved_at = trainer.seconds
     _take_over_files(trainer)

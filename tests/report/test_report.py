@@ -1,5 +1,7 @@
 import csv
 import json
+import os
+import shlex
 import shutil
 
 import numpy as np
@@ -24,7 +26,7 @@ from core.runs.episodes import read_csv
 from core.runs.folder import RunFolder
 from core.studies.runner import Study
 from core.training.repeating import Repetition
-from tests.helpers import EXAMPLES, HOSTILE_NAMES
+from tests.helpers import EXAMPLES, HOSTILE_NAMES, json_lines, run_main
 
 FIGURES = ("score", "wins", "damage", "run_time", "reward_terms", "q_values")
 
@@ -90,6 +92,28 @@ def test_a_report_holds_all_that_it_takes_to_check_it(tmp_path):
         RunFolder(handed_in), [UserClass.named(f"{handed_in / 'my_task.py'}:Central")]
     )
     assert repetition.is_saved(repetition.train())
+
+
+def test_an_agent_and_a_task_in_files_of_one_name_are_both_handed_in(tmp_path):
+    files = {"agents": "my_agent.py", "tasks": "my_task.py"}
+    for folder, example in files.items():
+        (tmp_path / folder).mkdir()
+        source = (EXAMPLES / example).read_text().replace("Horde", "BossDuel")
+        (tmp_path / folder / "mine.py").write_text(source)
+    experiment = api.load_experiment("boss-duel", {"training.episodes": 4, "training.arenas": 4})
+    experiment = experiment.with_agent(f"{tmp_path}/agents/mine.py:MyAgent")
+    experiment = experiment.with_task(f"{tmp_path}/tasks/mine.py:Central")
+    run = api.train(experiment, tmp_path / "run").folder.path
+    (tmp_path / "secret.txt").write_text("not the run's")
+    if os.name == "posix":  # elsewhere it takes rights to make a link
+        (run / "task" / "link.py").symlink_to(tmp_path / "secret.txt")
+    page = html.parse(export([run], tmp_path / "report"))
+
+    handed_in = tmp_path / "report" / "policies" / "run"
+    assert len(list(handed_in.rglob("*.py"))) == 2
+    _, *arguments = shlex.split(page.findtext(".//pre").splitlines()[-1])
+    (result,) = json_lines(run_main(*arguments, "--json", cwd=handed_in).stdout)
+    assert result["same_code"] and result["same_policy"]
 
 
 def test_a_study_cannot_name_folders_outside_its_own(tmp_path):
