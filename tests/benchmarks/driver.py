@@ -67,8 +67,10 @@ class Driver:
             "spells": [],
         }
         for _ in range(int(spells)):
+            before = monitor.record.manifest.totals.decisions
             await asyncio.sleep(float(seconds))
-            result["spells"].append(self.frames() | {"megabytes": self.megabytes()})
+            speed = (monitor.record.manifest.totals.decisions - before) / float(seconds)
+            result["spells"].append(self.frames() | {"megabytes": self.megabytes(), "speed": speed})
         monitor.pause(True)
         result["pause"] = await self.until(lambda: monitor.progress.state == "paused")
         totals = monitor.record.manifest.totals

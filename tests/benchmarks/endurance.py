@@ -7,5 +7,5 @@ def run(scratch):
     for index, spell in enumerate(in_window("train", "boss-duel", 300, 6)["spells"]):
         yield (
             f"Minutes {5 * index} to {5 * index + 5}",
-            f"{smoothness(spell)}; {spell['megabytes']:.0f} MB",
+            f"{spell['speed']:,.0f} decisions/s; {smoothness(spell)}; {spell['megabytes']:.0f} MB",
         )

@@ -1,4 +1,4 @@
-"""2,000 episodes against an overclocked stand-in, with a fault in one mission of ten."""
+"""3,000 episodes against an overclocked stand-in, with a fault in one mission of ten."""
 
 import json
 import math
@@ -10,7 +10,8 @@ from core import api
 from core.runs.episodes import read_csv
 from tests.helpers import QUICK_FIGHT, stand_in_processes
 
-EPISODES = 2000
+EPISODES = 3000
+MEASURED_AT = (*range(500, EPISODES, 500), EPISODES - 1)
 
 
 def agrees(row, truth):
@@ -36,7 +37,7 @@ def run(scratch):
 
     def measure(trainer):
         if (
-            trainer.loop.ended in (200, EPISODES - 1)
+            trainer.loop.ended in MEASURED_AT
             and trainer.loop.ended not in usage
             and trainer.minecraft.statuses[0].doing == "fighting"
         ):
