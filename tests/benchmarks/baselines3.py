@@ -13,7 +13,7 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from core import api
 from core.agents import Agent, make_agent
@@ -157,14 +157,17 @@ def their_ppo(experiment, arenas=128, **changes):
 
 def run(scratch):
     torch.set_num_threads(1)
-    experiments = [
-        api.load_experiment("horde", {"mobs.count": 10, "training.seed": seed})
-        for seed in range(SEEDS)
-    ]
+    learners = {"Our DQN": ours, "Their DQN": their_dqn, "Their PPO": their_ppo}
+    results = {name: [] for name in learners}
+    for seed in range(SEEDS):  # in turns, so that a drift in the machine's speed meets all three
+        experiment = api.load_experiment("horde", {"mobs.count": 10, "training.seed": seed})
+        with ready_to_play(experiment, True, False), threadpool_limits(1):
+            for name, train in learners.items():
+                results[name].append(train(experiment))
+    kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
+    yield "OpenBLAS kernels, which only ours uses", ", ".join(kernels)
     rates, times = {}, {}
-    for name, train in {"Our DQN": ours, "Their DQN": their_dqn, "Their PPO": their_ppo}.items():
-        with ready_to_play(experiments[0], True, False), threadpool_limits(1):
-            races = [train(experiment) for experiment in experiments]
+    for name, races in results.items():
         rates[name] = median(race.decisions / race.seconds for race in races)
         times[name] = median(race.seconds if race.reached else math.inf for race in races)
         each = ", ".join(f"{race.seconds:.1f}" + "+" * (not race.reached) for race in races)
