@@ -1,5 +1,6 @@
 """Who plays next under a session's orders, the learner or the random baseline, and how soon."""
 
+import time
 from typing import NamedTuple
 
 from core import rules
@@ -8,13 +9,14 @@ from core.runs.episodes import Episodes
 from core.runs.film import Film
 from core.training.evaluation import random_agent
 from core.training.loop import Loop
-from core.training.pace import Metronome, Pace, Tour
+from core.training.pace import FASTEST, Metronome, Pace, Tour
 from core.training.progress import Orders, State
 from core.training.trainer import Trainer
 from core.training.worker import IDLE_SECONDS
 from core.worlds.simulator.world import Simulator
 
 BASELINE_TICKS_PER_SECOND = 2000  # unwatched; more would only crowd the plots
+BURST_SECONDS = 0.005  # at maximum speed; to heed the orders at every step would slow training
 _PLAYING = (State.TRAINING, State.BASELINE)
 
 
@@ -85,7 +87,14 @@ class SimulatorConductor(Conductor):
         (loop if orders.baseline else trainer).step(one_tick=watched)
         if watched:
             self.film = loop.film(0) or self.film
+        elif orders.pace is FASTEST and loop is trainer.loop:
+            self._burst()
         return Turn(stepped=loop.decisions > decisions)
+
+    def _burst(self) -> None:
+        until = time.perf_counter() + BURST_SECONDS
+        while not self.trainer.finished and time.perf_counter() < until:
+            self.trainer.step()
 
     def _wait(self, pace: Pace, loop: Loop) -> float:
         if pace.times_real:
