@@ -1,4 +1,5 @@
 import itertools
+import time
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -14,7 +15,10 @@ from core.runs.folder import RunFolder, numbered_files
 from core.tasks import make_task
 from core.training.loop import Loop
 from core.training.opening import open_trainer
+from core.training.pace import FASTEST
+from core.training.progress import State
 from core.training.schedule import Schedule
+from core.training.session import Session
 from core.worlds.contract import Status
 from core.worlds.simulator.world import Simulator
 
@@ -94,6 +98,19 @@ def test_watching_saving_and_recording_do_not_change_a_run_but_the_seed_does(tmp
     assert not logged(
         api.train(experiment.with_settings({"training.seed": 1}), tmp_path / "other").folder
     ).equals(logged(plain.folder))
+
+
+def test_a_session_at_maximum_speed_plays_the_same_run_and_stops_at_its_budget(tmp_path):
+    experiment = api.load_experiment("boss-duel", {"training.decisions": 20_000})
+    plain, folder = api.train(experiment, tmp_path / "plain"), RunFolder(tmp_path / "session")
+    session = Session(lambda: open_trainer(experiment, folder), FASTEST)
+    try:
+        while session.progress.state in (State.PREPARING, State.TRAINING):
+            time.sleep(0.01)
+    finally:
+        session.stop().result()
+    assert session.progress.record.manifest.totals.decisions == plain.manifest.totals.decisions
+    assert len(logged(folder)) > 0 and logged(folder).equals(logged(plain.folder))
 
 
 def test_the_saved_policy_is_the_best_that_was_evaluated(trained):
