@@ -16,7 +16,7 @@ from core.runs.folder import RunFolder
 from core.runs.record import RunRecord
 from tests.helpers import ROOT
 
-FORMAT_1 = ROOT / "tests" / "runs" / "format-1"
+FORMAT_1 = ROOT / "tests" / "runs" / "format-1" / "q-learning"
 
 
 def test_a_run_of_format_1_opens_whole_and_goes_on(tmp_path):

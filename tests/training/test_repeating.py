@@ -83,7 +83,7 @@ def test_a_borrowed_policy_is_found_out(tmp_path):
 
 
 def test_a_run_of_the_first_release_is_repeated():
-    assert repeats(RunFolder(ROOT / "tests" / "runs" / "format-1"))
+    assert repeats(RunFolder(ROOT / "tests" / "runs" / "format-1" / "q-learning"))
 
 
 def test_a_run_in_the_game_cannot_be_repeated(tmp_path, stand_in):
