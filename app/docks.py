@@ -87,7 +87,7 @@ class Docks:
             window.splitDockWidget(docks[first], docks[second], direction)
         tabs = {
             "score": ["damage"],
-            "wins": ["run_time"],
+            "wins": ["losses", "run_time"],
             "values": ["episodes", "runs", "tuning"],
             "damage_now": ["decision"],
         }

@@ -64,7 +64,7 @@ def open_window(experiment: Experiment, games: list[Address] | None, policy: Pat
         window = Window(experiment, Theme(application))
         # Python runs a handler between the window's frames, on every system.
         for name in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(name, lambda *_: QTimer.singleShot(0, window.close))
+            signal.signal(name, lambda *_: QTimer.singleShot(0, window.interrupt))
         window.show()
         share_the_interpreter(application)
         window.notices.run(window.guide.welcome(games, policy))

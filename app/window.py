@@ -1,9 +1,12 @@
 """The main window. It only puts the models and panels together, and closes them again."""
 
 import asyncio
+import os
+import sys
+import time
 from contextlib import suppress
 
-from PySide6.QtCore import QByteArray, QSettings, QSize
+from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
@@ -30,11 +33,12 @@ from app.panels.status import Status
 from app.panels.timeline import Timeline
 from app.theme import Theme
 from app.toolbar import Toolbar
-from core.errors import describe
+from core.errors import INTERRUPTED, describe
 from core.experiment.experiment import Experiment
 from core.runs.library import data_folder
 
 FIRST_SIZE = (1340, 740)  # fits a screen of 1366 x 768
+STUCK_SECONDS = 0.7
 
 
 class Window(QMainWindow):
@@ -80,6 +84,20 @@ class Window(QMainWindow):
         if not self._closing:
             self._closing = True
             self.notices.run(self._save_and_close())
+
+    def interrupt(self) -> None:
+        """Ctrl-C: close without waiting for an export, or for a user's code that hangs."""
+        if not self._closing:
+            self.notices.cancel_jobs()
+        self.close()
+        QTimer.singleShot(round(1000 * STUCK_SECONDS), self, self._exit_if_stuck)
+
+    def _exit_if_stuck(self) -> None:
+        session = self.monitor.session
+        since = session.working_since if session else None
+        if since is not None and time.perf_counter() - since >= STUCK_SECONDS / 2:
+            print("Stopped within a step. The run stands at its last checkpoint.", file=sys.stderr)
+            os._exit(INTERRUPTED)  # a thread cannot be stopped from outside
 
     def _add_controls(self, theme: Theme) -> None:
         self.toolbar = Toolbar(self.monitor)

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from core.agents import make_agent
 from core.chance import Stream
 from core.experiment.experiment import Experiment
 from core.experiment.files import load_experiment
+from core.experiment.unused import Unused, Use, unused_settings, warn
 from core.runs.folder import RunFolder
 from core.runs.policy import Policy
 from core.runs.record import RunRecord
-from core.tasks import make_task
 from core.training.evaluation import HELD_OUT_EPISODES, Evaluation, summarise
-from core.training.opening import open_trainer
+from core.training.interrupts import deferred_interrupt
+from core.training.opening import experiment_to_run, open_trainer
 from core.training.rehearsal import ready_to_play
 from core.training.trainer import Trainer
 from core.user_code import blaming
@@ -32,16 +33,22 @@ def train(
     start_from: Policy | None = None,
     resume: bool = False,
     should_stop: Callable[[Trainer], bool] = lambda trainer: False,
+    on_unused: Callable[[Unused], None] = warn,
 ) -> RunRecord:
     """Train into the folder `out`, which is saved however training ends.
 
-    `should_stop` is asked after every step, and may also show progress.
+    `should_stop` is asked after every step, and may also show progress. `on_unused` is told,
+    before anything is written, of each chosen setting that will have no effect.
     """
-    games = [Address.parse(game) for game in minecraft]
+    games, folder = [Address.parse(game) for game in minecraft], RunFolder(Path(out))
+    to_run = experiment_to_run(experiment, folder, len(games), start_from, resume)
+    use = Use(in_minecraft=bool(games), from_policy=start_from is not None)
+    for unused in unused_settings(replace(to_run, origins=experiment.origins), use):
+        on_unused(unused)
     with blaming(*experiment.user_code):
-        trainer = open_trainer(experiment, RunFolder(Path(out)), games, start_from, resume)
-        with closing(trainer):
-            while not trainer.finished and not should_stop(trainer):
+        trainer = open_trainer(experiment, folder, games, start_from, resume)
+        with closing(trainer), deferred_interrupt() as interrupt:
+            while not (trainer.finished or should_stop(trainer) or interrupt.is_set()):
                 trainer.step()
         return trainer.record()
 
@@ -58,9 +65,13 @@ def evaluate(
     Without a `policy`, the experiment's agent plays as it is made.
     """
     games = [Address.parse(game) for game in minecraft]
-    with blaming(*experiment.user_code):
-        agent = policy.agent_for(experiment) if policy else make_agent(make_task(experiment))
-        with closing(Minecraft(experiment, games)) if games else nullcontext() as world:
-            evaluation = Evaluation(agent, episodes, Stream.HELD_OUT, world)
-            with ready_to_play(agent.task.experiment, learning=False, in_minecraft=bool(games)):
-                return evaluation.play(on_progress)
+    if policy:
+        policy.require_own_code(experiment)
+    with (
+        blaming(*experiment.user_code),
+        closing(Minecraft(experiment, games)) if games else nullcontext() as world,
+    ):
+        evaluation = Evaluation(experiment, policy, episodes, Stream.HELD_OUT, world)
+        played = evaluation.loop.task.experiment
+        with ready_to_play(played, learning=False, in_minecraft=bool(games)):
+            return evaluation.play(on_progress)

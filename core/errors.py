@@ -4,6 +4,8 @@ import errno
 import traceback
 from pathlib import Path
 
+INTERRUPTED = 130  # the exit status after Ctrl-C
+
 
 class ZombieArenaError(Exception):
     """Its message names the cause and, where there is one, the cure."""

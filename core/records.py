@@ -61,8 +61,3 @@ def table(record: type[Row], rows: int) -> Table[Row]:
 def grid(record: type[Row], rows: int, columns: int) -> Table[Table[Row]]:
     """`rows` tables of `columns` records, all zero."""
     return cast("Table[Table[Row]]", np.zeros((rows, columns), dtype_of(record)))
-
-
-def as_table(record: type[Record], stored: Array) -> Any:
-    """An array that was read from a file, as records again."""
-    return stored.astype(dtype_of(record))

@@ -2,21 +2,24 @@
 
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from types import ModuleType
 from typing import TypeVar
 
+import numpy as np
+
 from core.errors import InputError, RunError, ZombieArenaError
 from core.experiment.experiment import UserClass
+from core.user_state import USER_MODULE_PREFIX
 
 Base = TypeVar("Base")
 
 
 @cache
 def _run_file(user_class: UserClass) -> ModuleType:
-    module = ModuleType(f"user_code_{user_class.path.stem}")
+    module = ModuleType(USER_MODULE_PREFIX + user_class.path.stem)
     module.__file__ = str(user_class.path)
     sys.modules[module.__name__] = module  # dataclasses look their module up
     with blaming(user_class, failure=InputError):
@@ -31,6 +34,16 @@ def load_class(user_class: UserClass, base: type[Base]) -> type[Base]:
             f"{user_class.path} has no class {user_class.name} that extends {base.__name__}."
         )
     return found
+
+
+def require_numeric_arrays(owner: object, names: Iterable[str]) -> None:
+    for name in names:
+        array = getattr(owner, name, None)
+        if not (isinstance(array, np.ndarray) and array.dtype.kind in "biuf"):
+            raise InputError(
+                f"{type(owner).__name__}: '{name}' in policy_arrays must be a numpy array "
+                "of numbers."
+            )
 
 
 @contextmanager

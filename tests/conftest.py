@@ -1,16 +1,32 @@
 import os
+import signal
+import sys
 import threading
 from functools import cache
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
+from app.cli import main
 from core import api
-from tests.helpers import SHARED, RunningStandIn
+from tests.helpers import SHARED, RunningStandIn, json_lines
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("ZOMBIE_ARENA_TEST_PLATFORM", "offscreen")
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    error: str
+
+    @property
+    def json(self):
+        """The last object that a successful command printed."""
+        assert self.status == 0, self.error
+        return json_lines(self.out)[-1]
 
 
 @pytest.fixture(autouse=True)
@@ -21,6 +37,21 @@ def _isolated(tmp_path, monkeypatch):
     yield
     ours = ("session", "stage", "archive", "inspector", "stand-in")
     assert not [thread.name for thread in threading.enumerate() if thread.name.startswith(ours)]
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Runs a command in this process. Returns the exit status, standard output and error."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def run(line, *more):
+        monkeypatch.setattr(sys, "argv", ["zombie-arena", *line.split(), *map(str, more)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return Result(ending.value.code, *capsys.readouterr())
+
+    return run
 
 
 @pytest.fixture

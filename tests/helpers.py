@@ -8,12 +8,17 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from textwrap import dedent, indent
+
+import numpy as np
+import polars as pl
 
 from core.experiment.files import PRESET_FOLDER
 from core.worlds.stand_in.server import StandIn
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("ZOMBIE_ARENA_TEST_DATA", ROOT.parent / "shared" / "data"))
+FORMAT_1 = ROOT / "tests" / "runs" / "format-1"
 EXAMPLES = ROOT / "docs" / "examples"
 MAIN = [sys.executable, str(ROOT / "main.py")]
 HOSTILE_NAMES = ('<b>$x_1$, "é"</b> $a_$', "=1+1")
@@ -41,6 +46,18 @@ def mission_with(tmp_path, *replacements, preset="one-zombie"):
 def run_main(*arguments, **options):
     command = [*MAIN, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+
+
+def read_csv(path):
+    """A table as anyone's program would read it. Training episodes come in order of starting."""
+    frame = pl.read_csv(path, infer_schema_length=None)
+    return frame.sort("episode") if path.name == "episodes.csv" else frame
+
+
+def snapshot_of(folder):
+    """The contents of every file but the lock, by path."""
+    files = (file for file in folder.rglob("*") if file.is_file() and file.name != ".lock")
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
 
 
 def json_lines(text):
@@ -99,3 +116,21 @@ def stand_in_processes(count, *options, log=None):
         for process in processes:
             process.kill()
             process.wait()
+
+
+def rewrite_npz(path, change):
+    """Store one of our archives again, after `change(about, arrays)`."""
+    with np.load(path) as stored:
+        arrays = dict(stored)
+    about = json.loads(arrays.pop("about").item())
+    change(about, arrays)
+    np.savez(path, about=json.dumps(about), **arrays)
+    return Path(path)
+
+
+def write_class(folder, base, body, name="T", file="t.py"):
+    """A user's file with one class, and the reference that names it."""
+    imports = "import numpy as np\nfrom core.agents import *\nfrom core.tasks import *\n"
+    source = f"{imports}\nclass {name}({base}):\n{indent(dedent(body), '    ')}\n"
+    (folder / file).write_text(source, encoding="utf-8")
+    return f"{folder / file}:{name}"

@@ -3,11 +3,14 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import typer
 
+from app import PARENT_VARIABLE
 from app.cli import (
     check,
     doctor,
@@ -55,13 +58,28 @@ def _leave_quickly() -> None:
     gc.freeze()
 
 
+def _refuse_repeated_options(command: str, words: list[str]) -> None:
+    """Typer would keep the last of them, and ignore the rest."""
+    commands: Any = getattr(typer.main.get_command(cli), "commands", {})
+    given = [word.partition("=")[0] for word in words]
+    for option in commands[command].params if command in commands else ():
+        is_single = option.param_type_name == "option" and not (option.multiple or option.is_flag)
+        if is_single and given.count(option.opts[0]) > 1:
+            raise InputError(f"{command} takes {option.opts[0]} only once.")
+
+
 def main() -> None:
     atexit.register(_leave_quickly)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a Windows pipe may lack a name's characters
     if len(sys.argv) == 1 or sys.argv[1] not in (*COMMANDS, "-h", "--help"):
         sys.argv.insert(1, "window")
+    if parent := os.environ.pop(PARENT_VARIABLE, None):
+        from core.processes import end_with
+
+        end_with(int(parent))
     try:
+        _refuse_repeated_options(sys.argv[1], sys.argv[2:])
         cli()  # from sys.argv, or Typer would not expand runs/*/policy.npz on Windows
     except Exception as error:
         print(f"Error: {describe(error)}", file=sys.stderr)

@@ -10,8 +10,9 @@ from core.errors import InputError
 
 if TYPE_CHECKING:
     from core.experiment.experiment import Experiment
+    from core.runs.policy import Policy
 
-_HEADERS = ("Policy", "Episodes", "Wins", "95% interval")
+_HEADERS = ("Policy", "Episodes", "Wins", "95% interval", "Deaths", "Time-outs")
 _MEANS = {
     "mean_return": "Return",
     "mean_ticks": "Ticks",
@@ -19,6 +20,8 @@ _MEANS = {
     "mean_damage_dealt": "Dealt",
     "mean_damage_taken": "Taken",
 }
+_OUTCOMES = ("wins", "deaths", "timeouts")
+_SIMULATED = ("win_rate", *_MEANS, *_OUTCOMES)
 
 
 def evaluate(
@@ -52,10 +55,8 @@ def evaluate(
         raise InputError(
             "Name what to evaluate: --policy FILE, --agent random or --agent scripted."
         )
-    from core.runs.storage import make_folder
-
     if out:
-        make_folder(out.parent)
+        _require_own_table(out)
     named = [(str(file or experiment.agent_name), file) for file in files or [None]]
     rows = output.try_each(
         "policy", named, lambda file: _play(experiment, file, episodes, games), json
@@ -74,6 +75,7 @@ def _play(
     from core import api
 
     policy = api.Policy.load(file) if file else None
+    _refuse_unused(experiment, policy, in_minecraft=bool(games))
     with output.progress_bar() as bar:
         row = bar.add_task(str(file or experiment.agent_name), total=episodes)
         results = api.evaluate(
@@ -87,13 +89,48 @@ def _play(
     return summary
 
 
+def _refuse_unused(experiment: "Experiment", policy: "Policy | None", in_minecraft: bool) -> None:
+    """A training setting passes if it only says how the policy was trained, or is in a file."""
+    from core.experiment.unused import Use, unused_settings
+
+    played = policy.fitted_to(experiment) if policy else experiment
+    trained_with, values = policy.about.training if policy else {}, experiment.values
+    handle = options.refusing_unused(experiment)
+    for unused in unused_settings(played, Use(training=False, in_minecraft=in_minecraft)):
+        says_so = unused.key in trained_with and trained_with[unused.key] == values[unused.key]
+        if unused.key in experiment.origins.overridden and not says_so:
+            handle(unused)
+
+
+def _require_own_table(path: Path) -> None:
+    """Only an earlier table of ours is replaced, and not one with a column of someone's marks."""
+    from core.runs.storage import make_folder
+
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / 'results.csv'}.")
+    if path.exists() and path.stat().st_size:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            header = set(file.readline(10_000).strip().split(","))
+        columns = _flat({"simulator": dict.fromkeys(_SIMULATED)}).keys()
+        if not {"policy", "win_rate"} <= header <= columns:
+            raise InputError(f"{path} holds something other than our table. Choose another name.")
+    make_folder(path.parent)
+
+
 def _print(rows: list[dict[str, Any]]) -> None:
     def cells(name: str, row: dict[str, Any]) -> list[str]:
         if "error" in row:
             return [name, "failed"]
         low, high = row["win_rate_interval"]
         wins = [f"{row['win_rate']:.1%}", f"{low:.1%} to {high:.1%}"]
-        return [name, f"{row['episodes']:,}", *wins, *(f"{row[mean]:,.2f}" for mean in _MEANS)]
+        losses = [f"{row[key]:,}" for key in ("deaths", "timeouts")]
+        return [
+            name,
+            f"{row['episodes']:,}",
+            *wins,
+            *losses,
+            *(f"{row[mean]:,.2f}" for mean in _MEANS),
+        ]
 
     table = []
     for row in rows:
@@ -106,23 +143,24 @@ def _print(rows: list[dict[str, Any]]) -> None:
             output.say(f"{row['policy']}: {note}")
 
 
+def _flat(row: dict[str, Any]) -> dict[str, Any]:
+    low, high = row.get("win_rate_interval", (None, None))
+    simulated = row.get("simulator", {})
+    return {
+        **{key: row.get(key) for key in ("policy", "episodes", "win_rate")},
+        "win_rate_low": low,
+        "win_rate_high": high,
+        **{key: row.get(key) for key in (*_OUTCOMES, *_MEANS, "error")},
+        "differences": "; ".join(row.get("differences", ())) or None,
+        "training_decisions": row.get("training_decisions"),
+        **{f"simulator_{key}": simulated[key] for key in _SIMULATED if simulated},
+    }
+
+
 def _write_csv(rows: list[dict[str, Any]], path: Path) -> None:
     import polars as pl
 
-    from core.runs.episodes import csv_bytes
     from core.runs.storage import write_bytes
+    from core.runs.tables import csv_bytes
 
-    def flat(row: dict[str, Any]) -> dict[str, Any]:
-        low, high = row.get("win_rate_interval", (None, None))
-        simulated = row.get("simulator", {})
-        return {
-            **{key: row.get(key) for key in ("policy", "episodes", "win_rate")},
-            "win_rate_low": low,
-            "win_rate_high": high,
-            **{key: row.get(key) for key in (*_MEANS, "error")},
-            "differences": "; ".join(row.get("differences", ())) or None,
-            "training_decisions": row.get("training_decisions"),
-            **{f"simulator_{key}": simulated[key] for key in ("win_rate", *_MEANS) if simulated},
-        }
-
-    write_bytes(path, csv_bytes(pl.DataFrame(map(flat, rows), infer_schema_length=None)))
+    write_bytes(path, csv_bytes(pl.DataFrame(map(_flat, rows), infer_schema_length=None)))

@@ -13,14 +13,14 @@ def export(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Folders of runs or studies.")],
     out: Annotated[Path, Option(metavar="DIR", help="Where the report goes.")],
     x_axis: Annotated[
-        Literal["episodes", "decisions", "seconds"], Option(help="Of the curves.")
-    ] = "episodes",
+        Literal["decisions", "episodes", "seconds"], Option(help="Of the curves.")
+    ] = "decisions",
     agents: options.TrustedAgents = None,
-    task: options.TaskName = None,
+    tasks: options.TrustedTasks = None,
     json: options.Json = False,
 ) -> None:
     """Write figures (PNG, SVG, PDF), tables (CSV), the policies, and a report (HTML)."""
-    write_report(runs, out, x_axis, [*(agents or ()), task], json)
+    write_report(runs, out, x_axis, [*(agents or ()), *(tasks or ())], json)
 
 
 def write_report(
@@ -33,8 +33,8 @@ def write_report(
     with output.progress_bar() as bar:
         row = bar.add_task("reading", total=None)
 
-        def show(written: Path) -> None:
-            bar.update(row, description=written.name)
+        def show(written: str) -> None:
+            bar.update(row, description=written)
 
         report = export(sources, out, XAxis(x_axis), trusted, show)
         bar.update(row, total=1, completed=1, description="exported")

@@ -39,10 +39,9 @@ def fidelity(
     if out:
         from core.report.fidelity_figure import fidelity_figure
         from core.report.style import report_style, save_figure
-        from core.runs.storage import make_folder
+        from core.runs.ownership import OutputFolder
 
-        make_folder(out)
-        with report_style():
+        with OutputFolder(out, "fidelity figure").replacing() as scratch, report_style():
             figure = fidelity_figure(record.absolute().name, drift)
-        _, picture = save_figure(figure, out / "fidelity")
-        output.remark(f"Plotted in {picture}.")
+            _, picture = save_figure(figure, scratch / "fidelity")
+        output.remark(f"Plotted in {out / picture.name}.")

@@ -1,14 +1,16 @@
 """The arguments that several commands share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from app.cli import output
 from core.errors import InputError
 
 if TYPE_CHECKING:
     from core.experiment.experiment import Experiment, UserClass
+    from core.experiment.unused import Unused
 
 Source = Annotated[
     str,
@@ -32,6 +34,10 @@ TrustedAgents = Annotated[
     list[str] | None,
     Option("--agent", metavar="FILE.py:Class", help="Code that the runs need; repeatable."),
 ]
+TrustedTasks = Annotated[
+    list[str] | None,
+    Option("--task", metavar="FILE.py:Class", help="Tasks that the runs need; repeatable."),
+]
 TaskName = Annotated[
     str | None, Option("--task", metavar="FILE.py:Class", help="Your own features and rewards.")
 ]
@@ -53,9 +59,13 @@ def overrides_from(assignments: list[str] | None, **training: float | None) -> d
     from core.experiment.overrides import parse_assignments
 
     given: dict[str, Any] = {name: value for name, value in training.items() if value is not None}
-    if given.keys() & {"episodes", "seconds"}:  # one budget replaces the other
-        given = {"episodes": None, "seconds": None, **given}
-    return parse_assignments(assignments or ()) | {f"training.{k}": v for k, v in given.items()}
+    assigned = parse_assignments(assignments or ())
+    for name in given:
+        if f"training.{name}" in assigned:
+            raise InputError(f"Give either --{name} or --set training.{name}, not both.")
+    replaced = ("episodes", "seconds") if given.keys() & {"episodes", "seconds"} else ()
+    options = dict.fromkeys(replaced) | given  # a budget replaces the experiment's own
+    return {f"training.{name}": value for name, value in options.items()} | assigned
 
 
 def load(
@@ -63,9 +73,25 @@ def load(
 ) -> "Experiment":
     from core.experiment.files import load_experiment
 
+    if agent and overrides.get("agent", agent) != agent:
+        raise InputError("Give either --agent or --set agent, not both.")
     experiment = load_experiment(source, overrides)
     experiment = experiment.with_agent(agent) if agent else experiment
     return experiment.with_task(task) if task else experiment
+
+
+def refusing_unused(experiment: "Experiment") -> "Callable[[Unused], None]":
+    """An option without effect is a mistake. A file may serve several agents, so it gets a note.
+
+    So does a setting of the link, which can change no simulated result.
+    """
+
+    def handle(unused: "Unused") -> None:
+        if unused.key in experiment.origins.overridden and not unused.key.startswith("minecraft."):
+            raise InputError(f"{unused}. Leave that option out.")
+        output.remark(f"Note: {unused}.")
+
+    return handle
 
 
 def trusted_code(references: Iterable[str | None]) -> "list[UserClass]":

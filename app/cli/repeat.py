@@ -11,17 +11,18 @@ from app.cli import options, output
 if TYPE_CHECKING:
     from core.experiment.experiment import UserClass
 
-_HEADERS = ("Run", "Decisions", "Same policy", "Saved policy wins", "Repeated policy wins")
+_HEADERS = ("Run", "Decisions", "Same policy", "Saved policy", "Repeated policy")
+_RESULT = "{0:.1%} wins, {1:,} deaths, {2:,} time-outs"
 
 
 def repeat(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Folders of runs.")],
     agents: options.TrustedAgents = None,
-    task: options.TaskName = None,
+    tasks: options.TrustedTasks = None,
     json: options.Json = False,
 ) -> None:
     """Train runs again, and say whether they give their saved policies. Nothing is written."""
-    trusted = options.trusted_code([*(agents or ()), task])
+    trusted = options.trusted_code([*(agents or ()), *(tasks or ())])
     named = [(str(run), run) for run in runs]
     rows = output.try_each("run", named, lambda run: _repeat(run, trusted), json)
     if not json:
@@ -33,6 +34,7 @@ def repeat(
 def _repeat(run: Path, trusted: "list[UserClass]") -> dict[str, Any]:
     from core import api
     from core.runs.folder import RunFolder
+    from core.runs.outcomes import Outcomes
     from core.training.repeating import Repetition
     from core.user_code import blaming
 
@@ -40,17 +42,18 @@ def _repeat(run: Path, trusted: "list[UserClass]") -> dict[str, Any]:
     with output.progress_bar() as bar, blaming(*trusted):
         row = bar.add_task(str(run), total=1)
         again = repetition.train(lambda share: bar.update(row, completed=share))
-    saved, repeated = (
-        api.summarise(api.evaluate(repetition.experiment, policy))["win_rate"]
-        for policy in (repetition.saved, again)
-    )
+    # Both play the code that was given. Where that is not the run's own, `same_code` says so.
+    policies = (api.Policy(again.about, repetition.saved.arrays), again)
+    saved, repeated = (Outcomes.of(api.evaluate(repetition.experiment, each)) for each in policies)
     return {
         "from_policy": repetition.start is not None,
         "decisions": again.about.decisions,
         "same_code": repetition.same_code,
-        "same_policy": repetition.is_saved(again),
-        "win_rate": saved,
-        "repeated_win_rate": repeated,
+        "same_policy": again.has_arrays_of(repetition.saved),
+        "win_rate": saved.win_rate,
+        **saved.model_dump(),
+        "repeated_win_rate": repeated.win_rate,
+        **{f"repeated_{name}": count for name, count in repeated},
     }
 
 
@@ -60,7 +63,10 @@ def _print(rows: list[dict[str, Any]]) -> None:
             return [row["run"], "", "failed"]
         same = "yes, from a given start" if row["from_policy"] else "yes"
         verdict = same if row["same_policy"] else "no"
-        wins = (f"{row[key]:.1%}" for key in ("win_rate", "repeated_win_rate"))
+        wins = (
+            _RESULT.format(*(row[policy + key] for key in ("win_rate", "deaths", "timeouts")))
+            for policy in ("", "repeated_")
+        )
         return [row["run"], f"{row['decisions']:,}", verdict, *wins]
 
     output.print_table(map(cells, rows), _HEADERS)

@@ -9,10 +9,10 @@ def settings(
     json: options.Json = False,
 ) -> None:
     """List every setting, with its value in an experiment."""
-    from core.experiment.overrides import FIELDS, as_text, flatten
+    from core.experiment.overrides import FIELDS, as_text
 
     experiment = options.load(source, options.overrides_from(assignments))
-    values = flatten(experiment.settings.model_dump())
+    values = experiment.values
     if json:
         output.print_json(values)
     else:

@@ -8,6 +8,8 @@ from typer import Option
 from app.cli import options, output
 from core.errors import InputError
 
+USUAL_FAULT_RATE = 0.1
+
 
 def stand_in(
     port: Annotated[
@@ -18,8 +20,8 @@ def stand_in(
         Option("--fault", metavar="NAME", help="Inject this fault, or `all`; repeatable."),
     ] = None,
     fault_rate: Annotated[
-        float, Option(min=0, max=1, help="Share of missions with a fault.")
-    ] = 0.1,
+        float | None, Option(min=0, max=1, help="Share of missions with a fault; 0.1 by default.")
+    ] = None,
     malmo_version: Annotated[
         str, Option(metavar="X.Y.Z", help="The version it claims.")
     ] = "0.37.0",
@@ -33,6 +35,8 @@ def stand_in(
     from core.worlds.stand_in.performance import Truth
     from core.worlds.stand_in.server import HOST, StandIn
 
+    if fault_rate and not faults:
+        raise InputError("--fault-rate has no effect without --fault. Add --fault all.")
     try:
         mishaps = (
             list(Mishap) if "all" in (faults or ()) else [Mishap(name) for name in faults or ()]
@@ -50,6 +54,7 @@ def stand_in(
         else:
             output.say(f"Standing in for Minecraft at {HOST}:{server.port}. Ctrl-C stops it.")
 
-    server = StandIn(port, malmo_version, seed, mishaps, fault_rate, report)
+    rate = USUAL_FAULT_RATE if fault_rate is None else fault_rate
+    server = StandIn(port, malmo_version, seed, mishaps, rate, report)
     with suppress(KeyboardInterrupt):
         asyncio.run(server.serve(announce))

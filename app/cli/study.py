@@ -1,5 +1,7 @@
 """The command that runs many runs."""
 
+import itertools
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
@@ -49,30 +51,42 @@ def study(
     from core.studies.workers import local_workers
 
     names = split_list(experiment.agent_name if agents is None else agents)
-    planned = Study(experiment, out, names, seeds, parse_sweeps(sweeps or ()))
+    on_unused = options.refusing_unused(experiment)
+    planned = Study(experiment, out, names, seeds, parse_sweeps(sweeps or ()), on_unused)
     total, failures = len(planned.jobs), []
     done = total - len(planned.missing)
     with output.progress_bar() as bar:
         row = bar.add_task(f"{len(planned.missing)} runs to do", total=total, completed=done)
-        for outcome in planned.run(workers or -1, scheduler):
+        for job, error, held_out, _ in planned.run(workers or -1, scheduler):
             done += 1
-            bar.update(row, completed=done, description=outcome.job.label)
+            bar.update(row, completed=done, description=job.label)
             if done == total - 1:  # a core is now idle, and the report is slow to import
                 import_module("core.report.export")
-            if outcome.error:
-                failures.append(f"{outcome.job.label}: {outcome.error}")
+            if error:
+                failures.append(f"{job.label}: {error}")
             if json:
-                facts = {
-                    "run": outcome.job.label,
-                    "win_rate": outcome.win_rate,
-                    "error": outcome.error or None,
+                facts: dict[str, object] = {
+                    "run": job.label,
+                    "win_rate": held_out and held_out.win_rate,
                 }
-                output.print_json(facts | {"done": done, "total": total})
+                facts |= held_out.model_dump() if held_out else {}
+                output.print_json(facts | {"error": error or None, "done": done, "total": total})
     if len(failures) < total:
+        from core.report.export import RunsLeftOut
+
         code = [name for name in [*names, task or ""] if is_user_code(name)]
-        with local_workers(1 if scheduler or not planned.missing else workers or -1):
-            write_report([out], out / "report", "episodes", code, json)
+        processes = 1 if scheduler or not planned.missing else workers or -1
+        with local_workers(processes), suppress(RunsLeftOut):  # those are the failures below
+            write_report([out], _report_path(out), "decisions", code, json)
     if failures:
         raise RunError(
             "\n".join([f"{len(failures)} of {total} runs failed. The rest are saved.", *failures])
         )
+
+
+def _report_path(study: Path) -> Path:
+    """`report`, unless that holds files which we cannot tell are ours as we wrote them."""
+    from core.report.export import report_folder
+
+    names = itertools.chain(["report"], (f"report-{count}" for count in itertools.count(2)))
+    return next(study / name for name in names if report_folder(study / name).is_ours())

@@ -1,20 +1,20 @@
 """The command that trains into a run's folder."""
 
 import signal
-import threading
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
 from app.cli import options, output
-from core.errors import InputError
+from core.errors import INTERRUPTED, InputError
 
 if TYPE_CHECKING:
+    from core.runs.manifest import Manifest
     from core.training.trainer import Trainer
 
-INTERRUPTED = 130
 REFRESH_SECONDS = 0.25
 
 
@@ -42,61 +42,75 @@ def train(
     games = options.one_world(simulator, games)
     from core import api
     from core.runs.folder import RunFolder
-    from core.training.resuming import experiment_to_resume
 
-    folder = RunFolder(out)
-    if resume and folder.checkpoint.exists():
-        built_in = {"agent": agent} if agent and not experiment.user_agent else {}
-        experiment, policy = experiment_to_resume(folder, experiment, overrides | built_in), None
     start_from = api.Policy.load(policy) if policy else None
-    if (
-        start_from
-        and agent
-        and start_from.fitted_to(experiment).agent_name != experiment.agent_name
-    ):
-        raise InputError(f"{policy} is a policy of {start_from.about.agent}, not of {agent}.")
-    for difference in start_from.differences(experiment) if start_from else ():
-        output.remark(f"Note: {difference}.")
+    if start_from:
+        if experiment.user_agent and not start_from.fitted_to(experiment).user_agent:
+            raise InputError(f"{policy} is a policy of {start_from.about.agent}, not of {agent}.")
+        for difference in start_from.differences(experiment):
+            output.remark(f"Note: {difference}.")
 
-    interrupted = threading.Event()
-    for name in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(name, lambda *_: interrupted.set())
-    with output.progress_bar() as bar:
-        row, shown_at = bar.add_task("getting ready", total=1), 0.0
-
-        def should_stop(trainer: "Trainer") -> bool:
-            nonlocal shown_at
-            if time.perf_counter() > shown_at + REFRESH_SECONDS:
-                shown_at = time.perf_counter()
-                bar.update(row, completed=trainer.share_spent, description=_status(trainer))
-            return interrupted.is_set()
-
-        manifest = api.train(experiment, out, games, start_from, resume, should_stop).manifest
-        totals = manifest.totals
-        bar.update(
-            row,
-            completed=1 if manifest.finished else None,
-            description=f"{totals.episodes:,} episodes",
-        )
+    folder, progress = RunFolder(out), _Progress()
+    before = folder.manifest() if resume and folder.manifest_file.exists() else None
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with progress.bar:
+            on_unused = options.refusing_unused(experiment)
+            record = api.train(experiment, out, games, start_from, resume, progress.show, on_unused)
+            progress.finish(record.manifest)
+    except KeyboardInterrupt:
+        if not (before or progress.has_begun):
+            raise
+    manifest = folder.manifest()
 
     if json:
+        best, outcomes = manifest.best_outcomes, manifest.outcomes
         result = {
             "run": str(out),
+            **(outcomes.model_dump() if outcomes else {}),
             "best_win_rate": manifest.best_win_rate,
+            "best": best and best.model_dump(),
             "finished": manifest.finished,
         }
-        output.print_json(totals.model_dump() | result)
+        output.print_json(manifest.totals.model_dump() | result)
     else:
-        output.say(
-            f"Trained {manifest.agent}: {totals.decisions:,} decisions in {totals.seconds:.1f} s."
+        output.say("\n".join(_summary(manifest, before, out)))
+    if manifest.finished and progress.warm_up_left:
+        output.remark(
+            f"Note: the budget ended {progress.warm_up_left:,} decisions before the warm-up did, "
+            "so nothing was learned. Add --resume with a larger budget."
         )
-        if manifest.best_win_rate is not None:
-            output.say(
-                f"The best policy won {manifest.best_win_rate:.0%} of its greedy evaluation."
-            )
-        output.say(f"Saved in {out}." + ("" if manifest.finished else " Add --resume to go on."))
     if not manifest.finished:
         raise Exit(INTERRUPTED)
+
+
+class _Progress:
+    def __init__(self) -> None:
+        self.bar = output.progress_bar()
+        self._row = self.bar.add_task("getting ready", total=1)
+        self._shown_at = 0.0
+        self._trainer: Trainer | None = None
+
+    @property
+    def has_begun(self) -> bool:
+        return self._trainer is not None
+
+    @property
+    def warm_up_left(self) -> int:
+        return self._trainer.agent.warm_up_left() if self._trainer else 0
+
+    def show(self, trainer: "Trainer") -> bool:
+        """Never asks to stop."""
+        self._trainer = trainer
+        if time.perf_counter() > self._shown_at + REFRESH_SECONDS:
+            self._shown_at = time.perf_counter()
+            self.bar.update(self._row, completed=trainer.share_spent, description=_status(trainer))
+        return False
+
+    def finish(self, manifest: "Manifest") -> None:
+        self.bar.update(
+            self._row, completed=1, description=f"{manifest.totals.episodes:,} episodes"
+        )
 
 
 def _status(trainer: "Trainer") -> str:
@@ -104,6 +118,23 @@ def _status(trainer: "Trainer") -> str:
     status = (
         f"{loop.ended:,} episodes, {loop.decisions / max(trainer.seconds, 1e-3):,.0f} decisions/s"
     )
-    if best := trainer.selection.best():
-        status += f", best wins {best[1]:.0%}"
+    if left := trainer.agent.warm_up_left():
+        status += f", warming up for {left:,} more decisions"
+    elif best := trainer.selection.best():
+        status += f", best wins {best.win_rate:.0%}"
     return "; ".join([status, *map(str, trainer.minecraft.statuses if trainer.minecraft else ())])
+
+
+def _summary(manifest: "Manifest", before: "Manifest | None", out: Path) -> Iterator[str]:
+    totals, arenas = manifest.totals, manifest.settings["training"]["arenas"]
+    if before and before.finished and before.totals.decisions == totals.decisions:
+        yield f"Nothing was trained: {out} has spent its budget. To go on, give a larger one."
+        return
+    where = f"{arenas:,} {'game' if manifest.minecraft else 'arena'}{'s' * (arenas > 1)}"
+    yield (
+        f"Trained {manifest.agent} in {where}: {totals.decisions:,} decisions in "
+        f"{totals.seconds:.1f} s, with {manifest.outcomes}."
+    )
+    if manifest.best_result:
+        yield f"The best policy had {manifest.best_result}."
+    yield f"Saved in {out}." + ("" if manifest.finished else " Add --resume to go on.")

@@ -20,10 +20,20 @@ def window(
     assignments: options.Assignments = None,
 ) -> None:
     """Open the window. It trains in Minecraft if Malmo answers, and else in the simulator."""
+    from core.experiment.unused import Use, unused_settings
     from core.worlds.minecraft.address import Address
 
     experiment = options.load(source, options.overrides_from(assignments, seed=seed), agent, task)
     addresses = [Address.parse(game) for game in options.one_world(simulator, games)]
+    played = experiment
+    if policy:
+        from core.runs.policy import Policy
+
+        played = Policy.load(policy).fitted_to(experiment)
+    # The window can change worlds, so only Minecraft, where it is named, rules a setting out.
+    use = Use(in_minecraft=True if addresses else None, from_policy=policy is not None)
+    for unused in unused_settings(played, use):
+        options.refusing_unused(experiment)(unused)
     try:
         from app.launch import open_window
     except ImportError as error:

@@ -25,8 +25,9 @@ from app.panels.moment import Fighter, Moment
 from app.theme import Theme
 from core.errors import InputError, describe
 from core.experiment.experiment import Experiment
-from core.experiment.overrides import FIELDS, UNSET, as_text, flatten
-from core.runs.folder import save_experiment
+from core.experiment.overrides import FIELDS, UNSET, as_text
+from core.experiment.unused import Unused, Use, reasons_for_no_effect
+from core.runs.experiment_files import save_experiment
 from core.worlds.starts import StartPlan
 
 SECTION_TITLES = {"": "Agent", "q_learning": "Q-learning", "dqn": "DQN", "custom": "Your own agent"}
@@ -94,7 +95,7 @@ class ExperimentForm(QDialog):
 
     def _build_pages(self, pages: QStackedWidget) -> None:
         grids: dict[str, QGridLayout] = {}
-        for key, value in flatten(self._base.settings.model_dump()).items():
+        for key, value in self._base.values.items():
             section, _, name = key.rpartition(".")
             if section not in grids:
                 grids[section] = QGridLayout(page := QWidget())
@@ -126,10 +127,20 @@ class ExperimentForm(QDialog):
         editor.setAccessibleName(key)
         return editor
 
-    def _validate(self) -> None:
+    def _edited(self) -> Experiment:
+        """Only what the user has changed counts as chosen, so the rest still fits the budget."""
         texts = {key: _text_of(editor) for key, editor in self.editors.items()}
+        before, after = self._base.values, self._base.adapted(texts).values
+        changes = {key: value for key, value in after.items() if value != before[key]}
+        experiment = self._base.with_settings(changes).adapted(after)
+        for key, reason in reasons_for_no_effect(experiment, Use(in_minecraft=None)).items():
+            if key in changes:
+                raise InputError(f"{Unused(key, reason)}. Set it back to {as_text(before[key])}.")
+        return experiment
+
+    def _validate(self) -> None:
         try:
-            self.preview.experiment = self._base.with_settings(texts)
+            self.preview.experiment = self._edited()
             self.problem.clear()
         except InputError as error:
             self.problem.setText(str(error))

@@ -24,8 +24,9 @@ from app.models.notices import Notices
 from core.errors import describe
 from core.experiment.experiment import Experiment, is_user_code
 from core.experiment.settings import AgentName
-from core.runs.folder import save_experiment
+from core.runs.experiment_files import save_experiment
 from core.runs.library import data_folder, unused_path
+from core.runs.outcomes import Outcomes
 
 
 class StudyDialog(QDialog):
@@ -99,7 +100,9 @@ class StudyDialog(QDialog):
                 source = Path(scratch, f"{self._experiment.name}.toml")
                 save_experiment(self._experiment, source)
                 self._report = ""
-                self._command = Command(["study", source, *self._options()], self._take)
+                self._command = Command(
+                    ["study", source, *self._options(Path(scratch))], self._take
+                )
                 await self._command.wait()
             self.message.setText(
                 "Finished." if self._report else "Stopped. Start finishes what is missing."
@@ -111,7 +114,7 @@ class StudyDialog(QDialog):
             self._start.setText("Start")
             self._open.setEnabled(bool(self._report))
 
-    def _options(self) -> list[str]:
+    def _options(self, scratch: Path) -> list[str]:
         agents = ",".join(name for name, box in self.agents.items() if box.isChecked())
         options = [
             f"--out={Path(self.folder.text()).expanduser().absolute()}",
@@ -121,7 +124,7 @@ class StudyDialog(QDialog):
         options += [f"--sweep={sweep}" for sweep in self.sweeps.text().split(";") if sweep.strip()]
         if scheduler := self.scheduler.text().strip():
             options.append(f"--scheduler={scheduler}")
-        return options + code_options(self._experiment, with_agent=False)
+        return options + code_options("--task", filter(None, [self._experiment.user_task]), scratch)
 
     def _take(self, result: dict[str, Any]) -> None:
         if "report" in result:
@@ -129,6 +132,6 @@ class StudyDialog(QDialog):
             return
         self.bar.setMaximum(result["total"])
         self.bar.setValue(result["done"])
-        outcome = result["error"] or f"wins {result['win_rate']:.1%} of held-out episodes"
+        outcome = result["error"] or f"{Outcomes.model_validate(result)}, held out"
         self.results.addItem(f"{result['run']}: {outcome}")
         self.results.scrollToBottom()

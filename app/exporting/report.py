@@ -1,6 +1,7 @@
 """The report of the runs on show."""
 
 import asyncio
+import tempfile
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
@@ -23,9 +24,12 @@ async def export_report(monitor: Monitor, comparison: Comparison, parent: Path) 
     monitor.notices.tell("Exporting…")
     if monitor.session:
         await asyncio.wrap_future(monitor.session.save())
-    options = [f"--out={out}", f"--x-axis={comparison.axis}", *code_options(monitor.experiment)]
     written: dict[str, str] = {}
-    await Command(["export", *runs, *options], written.update).wait()
+    with tempfile.TemporaryDirectory() as scratch:
+        # `export` finds each run's agent and task among these by name and digest.
+        code = code_options("--agent", monitor.trusted, Path(scratch))
+        options = [f"--out={out}", f"--x-axis={comparison.axis}", *code]
+        await Command(["export", *runs, *options], written.update).wait()
     report = QUrl.fromLocalFile(written["report"])
     monitor.notices.tell(
         f"Exported figures and tables to {out}.",

@@ -2,26 +2,30 @@
 
 import asyncio
 import json
+import os
 import sys
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QProcess
+from PySide6.QtCore import QProcess, QProcessEnvironment
 
+from app import PARENT_VARIABLE
 from core.errors import RunError
-from core.experiment.experiment import Experiment
+from core.experiment.experiment import UserClass
 
 PACKAGE_ROOT = Path(__file__).parents[2]
 
 
-def code_options(experiment: Experiment, with_agent: bool = True) -> list[str]:
-    """The options that name the user's code again."""
-    named = {
-        "--agent": experiment.user_agent if with_agent else None,
-        "--task": experiment.user_task,
-    }
-    return [f"{option}={code.path}:{code.name}" for option, code in named.items() if code]
+def code_options(option: str, codes: Iterable[UserClass], scratch: Path) -> list[str]:
+    """Options that name copies of the user's code as the window read it, not as it is now."""
+    options = []
+    for code in codes:
+        copy = Path(tempfile.mkdtemp(dir=scratch), code.path.name)
+        copy.write_bytes(code.source)
+        options.append(f"{option}={copy}:{code.name}")
+    return options
 
 
 class Command:
@@ -33,6 +37,9 @@ class Command:
         self._cancelled = False
         process = self._process = QProcess()
         process.setWorkingDirectory(str(PACKAGE_ROOT))
+        environment = QProcessEnvironment.systemEnvironment()
+        environment.insert(PARENT_VARIABLE, str(os.getpid()))
+        process.setProcessEnvironment(environment)
         process.readyReadStandardOutput.connect(self._read)
         process.finished.connect(lambda: self._ended.set())
         process.errorOccurred.connect(lambda: self._ended.set())
@@ -44,9 +51,14 @@ class Command:
 
     async def wait(self) -> None:
         """Raises the command's own error."""
-        await self._ended.wait()
         process = self._process
-        process.waitForFinished()
+        try:
+            await self._ended.wait()
+        except asyncio.CancelledError:
+            self.cancel()
+            raise
+        finally:
+            process.waitForFinished()
         failed = process.exitCode() or process.error() != QProcess.ProcessError.UnknownError
         if failed and not self._cancelled:
             remarks = bytes(process.readAllStandardError().data()).decode(errors="replace")

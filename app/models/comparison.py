@@ -17,7 +17,7 @@ class Comparison(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self.axis = XAxis.EPISODES
+        self.axis = XAxis.DECISIONS
         self.overlays: dict[RunFolder, RunRecord] = {}
 
     def set_axis(self, axis: XAxis) -> None:

@@ -9,9 +9,9 @@ from app import widgets
 from app.models.monitor import Monitor
 from core.runs.film import Film
 from core.runs.record import RunRecord
-from core.training.evaluation import random_agent
+from core.training.evaluation import playing_agent, random_agent
 from core.training.progress import State
-from core.training.stage import Act, HumanAgent, Stage
+from core.training.stage import Act, Failure, HumanAgent, Stage
 
 # While the budget is paced, exhibitions are quick and short so that several fit in.
 TOUR_TIMES_REAL, TOUR_FIGHT_SECONDS = 3, 9
@@ -24,12 +24,13 @@ class Exhibitions:
         self.human: HumanAgent | None = None
         self._stage = Stage(self._next_act, self._log_human)
         self._occasion = (False, False)  # a change in this ends the fight on show
-        self._error = ""
+        self._failure: Failure | None = None  # the last one told of
         self._unannounced: pl.DataFrame | None = None
 
     @property
     def showing(self) -> tuple[Film, Act] | None:
-        return self._stage.showing
+        showing = self._stage.showing
+        return showing if showing and showing[1].run is self._monitor.run_token else None
 
     def restart(self, human: bool) -> None:
         self.human = HumanAgent(self._monitor.experiment) if human else None
@@ -44,9 +45,10 @@ class Exhibitions:
         if occasion != self._occasion and not self.human and not monitor.paused:
             self._occasion = occasion
             stage.cut()
-        if stage.error and stage.error != self._error:
-            monitor.notices.warn(stage.error)
-        self._error = stage.error
+        if (failure := stage.failure) and failure is not self._failure:
+            self._failure = failure
+            if failure.run is monitor.run_token:
+                monitor.notices.warn(failure.message)
         if (result := self._unannounced) is not None:
             self._unannounced = None
             monitor.notices.tell(_verdict(result, monitor.record))
@@ -56,33 +58,41 @@ class Exhibitions:
 
     def _next_act(self) -> Act | None:
         """Called on the stage's thread, so it only reads."""
-        monitor, human = self._monitor, self.human
+        monitor, run, human = self._monitor, self._monitor.run_token, self.human
         experiment, progress = monitor.experiment, monitor.progress
         if experiment.fight.reasons or progress.state is State.PREPARING:
             return None
         if human:
-            return Act(lambda: human, f"Your fight. {human.instructions}")
+            return Act(run, lambda: human, f"Your fight. {human.instructions}")
         if monitor.games or progress.latest is None:
             return None
         if monitor.baseline:
-            return Act(partial(random_agent, experiment), "Random baseline; learning stands still")
+            return Act(
+                run, partial(random_agent, experiment), "Random baseline; learning stands still"
+            )
 
         policy = (monitor.best_policy if monitor.is_resting else None) or progress.latest
-        make_agent = partial(policy.agent_for, experiment)
+        make_agent = partial(playing_agent, experiment, policy, 1)
         after = f"after {policy.about.decisions:,} decisions"
         if monitor.is_resting:
-            return Act(make_agent, f"The best policy, {after}")
-        title = f"The policy {after}" if policy.about.rounds > 1 else "The untrained policy"
+            return Act(run, make_agent, f"The best policy, {after}")
+        title = (
+            f"The policy {after}"
+            if policy.about.decisions_per_arena > 1
+            else "The untrained policy"
+        )
         if monitor.pace.tour:
             title += f", at {TOUR_TIMES_REAL}× speed"
-            return Act(make_agent, title, TOUR_TIMES_REAL, TOUR_FIGHT_SECONDS)
-        return Act(make_agent, title, seconds=LONGEST_EXHIBITION)
+            return Act(run, make_agent, title, TOUR_TIMES_REAL, TOUR_FIGHT_SECONDS)
+        return Act(run, make_agent, title, seconds=LONGEST_EXHIBITION)
 
-    def _log_human(self, results: pl.DataFrame) -> None:
+    def _log_human(self, act: Act, results: pl.DataFrame) -> None:
         """Called on the stage's thread."""
-        self._unannounced = results
-        if session := self._monitor.session:
-            session.add_baseline(results)
+        session = self._monitor.session
+        if act.run is self._monitor.run_token:
+            self._unannounced = results
+            if session:
+                session.add_baseline(results)
 
 
 def _verdict(result: pl.DataFrame, record: RunRecord | None) -> str:

@@ -37,7 +37,7 @@ class Guide:
             )
         elif monitor.games and not monitor.experiment.fight.reasons:
             self._tell(
-                "Training in Minecraft, which takes hours. "
+                "Training in Minecraft, at 20 ticks a second. "
                 "The simulator takes seconds, and the policy carries over.",
                 Offer("Train in the simulator first", partial(monitor.switch_world, False)),
             )
@@ -58,8 +58,10 @@ class Guide:
         elif monitor.progress.state is State.PAUSED and monitor.games:
             self._tell("Holding between episodes.", Offer("Resume", monitor.carry_on))
         elif monitor.is_resting and monitor.record:
-            rate = monitor.record.manifest.best_win_rate
-            result = "" if rate is None else f" Its best policy won {rate:.0%} of greedy episodes."
+            best = monitor.record.manifest.best_result
+            result = best and f" Its best policy had {best}."
+            if monitor.progress.warm_up_left:
+                result = " The budget ended within the learner's warm-up, so nothing was learned."
             offers = [Offer("Continue", monitor.carry_on)]
             if monitor.known_games and not monitor.games:
                 offers.append(Offer("Play in Minecraft", partial(monitor.switch_world, True)))

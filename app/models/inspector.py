@@ -13,9 +13,10 @@ from core.experiment.experiment import Experiment
 from core.experiment.places import Pose
 from core.inspection import probe
 from core.inspection.heatmap import Cell, Heatmap, heatmap_of, locate
-from core.inspection.scenes import scene_at
+from core.inspection.scenes import MOST_SCENES, scene_at
 from core.runs.policy import Policy
 from core.tasks import Scene
+from core.training.evaluation import playing_agent
 from core.user_code import blaming
 
 HEATMAP_SECONDS = 0.5  # between the heatmaps of a policy that keeps changing
@@ -38,9 +39,11 @@ class _Oracle:
 
     def answer(self, policy: Policy, scene: Scene | None, probing: bool) -> Answer:
         with blaming(*self._experiment.user_code):
-            agent = self._agent = self._agent or policy.agent_for(self._experiment)
+            agent = self._agent = self._agent or playing_agent(
+                self._experiment, policy, MOST_SCENES
+            )
             if policy is not self._policy:
-                agent.adopt(policy.arrays)
+                policy.load_into(agent)
                 self._policy, self._heatmap = policy, heatmap_of(agent)
             if scene is None:
                 return Answer(self._heatmap)
@@ -109,14 +112,14 @@ class Inspector(QObject):
             return False
         self._question, self._asking = question, True
         scene = self.probe or (scene_at(viewer.film, viewer.frame) if viewer.film else None)
-        monitor.notices.run(self._ask(self._policy, scene))
+        monitor.notices.run(self._ask(self._oracle, self._policy, scene))
         return True
 
     def close(self) -> None:
         self._thread.shutdown()
 
-    async def _ask(self, policy: Policy, scene: Scene | None) -> None:
-        oracle, probing = self._oracle, self.probe is not None
+    async def _ask(self, oracle: _Oracle, policy: Policy, scene: Scene | None) -> None:
+        probing = self.probe is not None
         # After an error it stays `_asking` until the next run, or the message would never end.
         answer = await asyncio.wrap_future(
             self._thread.submit(oracle.answer, policy, scene, probing)

@@ -1,6 +1,7 @@
 """The run that the window shows: starting, steering, switching and closing it."""
 
 import asyncio
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -10,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 
 from app.models.notices import Notices, Offer
 from core.errors import InputError, ZombieArenaError
+from core.experiment.defaults import schedule_keys
 from core.experiment.experiment import Experiment
 from core.runs.folder import RunFolder
 from core.runs.library import data_folder, unused_path
@@ -42,7 +44,10 @@ class Monitor(QObject):
         self.progress = Progress()
         self.pace = TOUR
         self.paused = self.baseline = False
-        self._trusted = experiment.user_code
+        self.trusted = experiment.user_code  # the code that the user has named
+        # Stands for the run on show. Other threads read it before anything else here, and their
+        # results are dropped if it has been replaced by the time they arrive.
+        self.run_token = object()
         self._switching = asyncio.Lock()
 
     @property
@@ -108,7 +113,7 @@ class Monitor(QObject):
 
         async def start() -> None:
             experiment = self.experiment.with_code_read_again()
-            self._trusted = experiment.user_code or self._trusted
+            self.trusted = list(dict.fromkeys([*experiment.user_code, *self.trusted]))
             await self.start(experiment, self.games)
 
         self.notices.run(start())
@@ -116,12 +121,18 @@ class Monitor(QObject):
     def switch_world(self, minecraft: bool) -> None:
         """Begin a run in the other world, from the best policy so far."""
         policy = self.best_policy
-        trained = policy if policy and (policy.about.rounds or not self.record) else None
-        self.notices.run(self.start(self.experiment, self._games_for(minecraft), trained))
+        trained = (
+            policy if policy and (policy.about.decisions_per_arena or not self.record) else None
+        )
+        # The schedules have had their start, and go on from where the policy left them.
+        experiment = self.experiment.without_choices(
+            schedule_keys(self.experiment) if trained else ()
+        )
+        self.notices.run(self.start(experiment, self._games_for(minecraft), trained))
 
     async def load_policy(self, path: Path) -> None:
         policy = await asyncio.to_thread(Policy.load, path)
-        experiment = policy.fitted_to(self.experiment)
+        experiment = policy.fitted_to(self.experiment.without_choices(policy.fixed_settings()))
         await asyncio.to_thread(policy.agent_for, experiment)
         text = " ".join(
             [f"Loaded {path.name}.", *(f"{note}." for note in policy.differences(experiment)[:3])]
@@ -142,7 +153,7 @@ class Monitor(QObject):
     async def open_run(self, folder: RunFolder) -> None:
         if self.is_showing(folder):
             return
-        record = await asyncio.to_thread(RunRecord.read, folder, self._trusted)
+        record = await asyncio.to_thread(RunRecord.read, folder, self.trusted)
         missing = record.missing_code()
         shown = Progress(
             State.FINISHED, record, None if missing else record.policy, share_spent=1.0
@@ -215,10 +226,13 @@ class Monitor(QObject):
             await self._stop_session()
             self.experiment, self.games, self.progress = experiment, games, shown
             self.paused = self.baseline = False
+            self.run_token = object()
             self.session = Session(opener, self.pace) if opener else None
             self.notices.clear()
             self.replaced.emit()
             self.changed.emit()
+        # A trainer refers to itself, and automatic collection is off; see share_the_interpreter.
+        gc.collect()
 
     async def _stop_session(self) -> None:
         if self.session:

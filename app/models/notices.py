@@ -50,8 +50,12 @@ class Notices(QObject):
         self._jobs.add(task)  # the event loop keeps only a weak reference
         task.add_done_callback(self._jobs.discard)
 
+    def cancel_jobs(self) -> None:
+        for job in self._jobs:
+            job.cancel()
+
     async def finish_jobs(self) -> None:
-        await asyncio.gather(*self._jobs - {asyncio.current_task()})
+        await asyncio.gather(*self._jobs - {asyncio.current_task()}, return_exceptions=True)
 
     def _show(self, notice: Notice | None) -> None:
         self.current = notice

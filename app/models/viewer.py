@@ -57,13 +57,17 @@ class Viewer(QObject):
             self.film = film
             self.position = min(max(wanted, newest - MOST_FRAMES_BEHIND, 0), newest)
 
-    async def replay(self, episode: int) -> None:
-        """Show the episode, or the nearest one that has a replay."""
-        replays = self.monitor.record.replays if self.monitor.record else {}
-        if not replays:
+    async def replay(self, episode: int, nearest: int | None = None) -> None:
+        """Show the episode. If it has no replay, show `nearest`, or else the nearest by number."""
+        run, record = self.monitor.run_token, self.monitor.record
+        if not (record and record.replays):
             raise InputError("This run has no replay yet.")
-        nearest = min(replays, key=lambda number: abs(number - episode))
-        self.film = await asyncio.to_thread(replays[nearest].load)
+        if episode in record.replays or nearest is None or nearest not in record.replays:
+            nearest = min(record.replays, key=lambda number: abs(number - episode))
+        film = await asyncio.to_thread(record.replays[nearest].load)
+        if run is not self.monitor.run_token:
+            return
+        self.film = film
         self.exhibitions.restart(human=False)
         self.caption = f"Replay of episode {nearest:,}"
         if nearest != episode:

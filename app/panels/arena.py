@@ -16,7 +16,6 @@ from app.theme import Theme
 from core import rules
 from core.inspection.probe import Reading
 from core.runs.film import Film
-from core.tasks import actions_of
 from core.training.progress import State
 
 MARGIN = 10
@@ -120,8 +119,7 @@ class Arena(QWidget):
         painter.setFont(self.font())
         painter.setClipRect(area)
         if reading := self._reading():
-            actions = actions_of(self._viewer.monitor.experiment)
-            paint_reading(painter, arena, reading, actions, colours.text)
+            paint_reading(painter, arena, reading, colours.text)
         if moment:
             arena.fighters(painter, colours, moment)
         else:
@@ -164,7 +162,7 @@ class Arena(QWidget):
         line.translate(0, line.height() + MARGIN)
         seconds = film.players[frame].tick / rules.TICKS_PER_SECOND
         arena_text.write(painter, line, f"{seconds:.1f} s", colours.faint, right=True)
-        action = arena_text.action_text(experiment, film, frame, self._reading())
+        action = arena_text.action_text(film, frame, self._reading())
         arena_text.write(painter, line, action, colours.text)
 
     def _reading(self) -> Reading | None:

@@ -10,7 +10,6 @@ from core.experiment.experiment import Experiment
 from core.inspection.probe import Reading
 from core.report import palette
 from core.runs.film import ACTION, EXPLORED, Film
-from core.tasks import actions_of
 from core.worlds.contract import Status
 
 GAP = 10  # pixels
@@ -46,14 +45,13 @@ def paint_health(
         cell.translate(cell.width() + GAP, 0)
 
 
-def action_text(experiment: Experiment, film: Film, frame: int, probed: Reading | None) -> str:
-    actions = actions_of(experiment)
+def action_text(film: Film, frame: int, probed: Reading | None) -> str:
     if probed:
-        return f"Would choose: {actions[int(probed.values.argmax())].name}"
+        return f"Would choose: {probed.actions[int(probed.values.argmax())].name}"
     if ending := ENDINGS.get(Status(film.players[frame].status)):
         return ending
     if not len(film.trace):
         return ""
     decision = film.trace[film.decision_at(frame)]
-    text = f"Action: {actions[int(decision[ACTION])].name}"
+    text = f"Action: {film.actions[int(decision[ACTION])]}"
     return f"{text} (exploring)" if decision[EXPLORED] else text

@@ -19,7 +19,7 @@ from app.theme import Theme, translucent
 from core.records import Array
 from core.report import palette
 from core.report.palette import Chart
-from core.runs.curves import METRICS, XAxis
+from core.runs.curves import METRICS, OUTCOME_METRICS, XAxis
 from core.runs.record import RunRecord
 
 POINTS = 400
@@ -49,7 +49,7 @@ class CurvePlot(Plot):
 
     def state(self) -> object:
         record, comparison = self._viewer.monitor.record, self._comparison
-        counts = record and (record.curves.episodes, len(record.baselines), len(record.evaluations))
+        counts = record and (record.manifest.totals, len(record.baselines), len(record.evaluations))
         run = record and (record.folder, len(record.manifest.changes), len(record.replays))
         return run, counts, comparison.axis, tuple(comparison.overlays.values()), self._span
 
@@ -57,7 +57,9 @@ class CurvePlot(Plot):
         record, axis = self._viewer.monitor.record, self._comparison.axis
         overlays = list(self._comparison.overlays.values())
         self.label("bottom", axis.label)
-        end = max((_extent(run, axis) for run in [*overlays, *filter(None, [record])]), default=0)
+        end = max(
+            (run.curves.extent(axis) for run in [*overlays, *filter(None, [record])]), default=0
+        )
         span = self._span or (0.0, _headroom(end, 1 if axis is XAxis.SECONDS else 10))
         if self._span is None:
             self.item.setXRange(*span, padding=0.02)
@@ -85,14 +87,16 @@ class CurvePlot(Plot):
             curve = record.curves.sample(metric, axis, POINTS, span)
             if len(curve.x) <= FEW_POINTS:
                 self._dots(metric, metric, curve.x, curve.raw, translucent(colour, 0.7), 5)
-            elif metric != "wins":
+            elif metric not in OUTCOME_METRICS:
                 self._dots(metric, metric, curve.x, curve.raw, translucent(colour, 0.22), 3)
             self._mean(name or "training", metric, curve.x, curve.mean, colour)
         if len(greedy := record.evaluations) and len(self._chart.metrics) == 1:
             x, y = greedy[axis.column].to_numpy(), greedy[metric].to_numpy()
             self._mean("greedy", metric, x, y, palette.GREEN)
             self._dots("greedy", metric, x, y, QColor(palette.GREEN), 5)
-        return f"mean of {curve.window:,}"
+        return f"mean of {min(curve.window, record.curves.episodes):,}" * bool(
+            record.curves.episodes
+        )
 
     def _draw_baselines(self, record: RunRecord, axis: XAxis, span: tuple[float, float]) -> None:
         if self._baselines[0] is not record.baselines:
@@ -118,7 +122,7 @@ class CurvePlot(Plot):
                 else:
                     self._mean(agent, metric, np.array(span), level, colour, dashed=True)
                 x = episodes[axis.column].to_numpy()[-MOST_BASELINE_DOTS:]
-                if metric != "wins" or agent != "random":
+                if metric not in OUTCOME_METRICS or agent != "random":
                     size, opacity = (3, 0.25) if agent == "random" else (6, 1)
                     y, ink = values[-MOST_BASELINE_DOTS:], translucent(colour, opacity)
                     self._dots((agent, metric), metric, x, y, ink, size)
@@ -138,7 +142,7 @@ class CurvePlot(Plot):
         ticks = self.keep("replays", pg.VTickGroup)
         ticks.setPen(pen(colours.accent))
         ticks.setYRange([0, 0.025])
-        ticks.setXVals([record.curves.position(episode, axis) for episode in record.replays])
+        ticks.setXVals(_replay_positions(record, axis).tolist())
 
     def _scale(self, metric: str) -> float:
         return health_ratio(self._viewer.monitor.experiment) if metric == "damage_taken" else 1.0
@@ -156,7 +160,8 @@ class CurvePlot(Plot):
         self._heights.append(y * self._scale(metric))
 
     def _fit_heights(self) -> None:
-        heights = np.concatenate([[0, 100 if "wins" in self._chart.metrics else 1], *self._heights])
+        is_share = not self._chart.metrics.keys().isdisjoint(OUTCOME_METRICS)
+        heights = np.concatenate([[0, 100 if is_share else 1], *self._heights])
         low, high = np.nanmin(heights), np.nanmax(heights)
         unit = 10 ** math.floor(math.log10(high - low)) / 2  # round limits change seldom
         self.item.setYRange(
@@ -176,13 +181,15 @@ class CurvePlot(Plot):
             self._overview()
         elif record and record.replays:
             x = self.item.vb.mapSceneToView(event.scenePos()).x()
-            episode = record.curves.episode_at(x, self._comparison.axis)
-            self._viewer.monitor.notices.run(self._viewer.replay(episode))
+            axis = self._comparison.axis
+            nearest = list(record.replays)[np.abs(_replay_positions(record, axis) - x).argmin()]
+            episode = record.curves.episode_at(x, axis)
+            self._viewer.monitor.notices.run(self._viewer.replay(episode, nearest))
 
 
-def _extent(run: RunRecord, axis: XAxis) -> float:
-    """An evaluation may be ahead of the curves, which wait for the longest episode."""
-    return max([run.curves.extent(axis), *run.evaluations[axis.column][-1:]])
+def _replay_positions(run: RunRecord, axis: XAxis) -> Array:
+    ends = np.array([replay.end_decisions for replay in run.replays.values()])
+    return run.curves.position(ends, axis)
 
 
 def _headroom(end: float, smallest: float) -> float:

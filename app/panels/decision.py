@@ -12,7 +12,6 @@ from app.theme import Theme
 from core.records import Array
 from core.report import palette
 from core.runs.film import ACTION, EXPLORED, VALUES, Film
-from core.tasks import actions_of
 from core.worlds.contract import Status
 
 
@@ -78,10 +77,11 @@ class Decision(QWidget):
         if reading and self._inspector.probe:
             if reading.values is not self.bars.values:
                 self._drawn, best = None, int(reading.values.argmax())
-                self._show(reading.values, best, f"Probe: it would choose {self._name(best)}")
+                names = [action.name for action in reading.actions]
+                self._show(names, reading.values, best, f"Probe: it would choose {names[best]}")
         elif film is None or not len(film.trace):
             self._drawn = None
-            self._show(np.zeros(0), 0, "")
+            self._show([], np.zeros(0), 0, "")
         else:
             self._show_decision(film, self._viewer.frame)
 
@@ -100,14 +100,13 @@ class Decision(QWidget):
             reward = f"Reward that followed: {earned or 'none'}"
         action, how = int(decision[ACTION]), "exploring" if decision[EXPLORED] else "greedy"
         how = "your keys" if self._viewer.mode is Mode.PLAY else how
-        summary = f"Decision {row + 1} ({how}): {self._name(action)}"
-        self._show(decision[VALUES:], action, summary, reward)
+        summary = f"Decision {row + 1} ({how}): {film.actions[action]}"
+        self._show(list(film.actions), decision[VALUES:], action, summary, reward)
 
-    def _name(self, action: int) -> str:
-        return actions_of(self._viewer.monitor.experiment)[action].name
-
-    def _show(self, values: Array, chosen: int, summary: str, reward: str = "") -> None:
-        self.bars.names = [self._name(action) for action in range(len(values))]
+    def _show(
+        self, names: list[str], values: Array, chosen: int, summary: str, reward: str = ""
+    ) -> None:
+        self.bars.names = names
         self.bars.values, self.bars.chosen = values, chosen
         self.bars.update()
         self.summary.setText(summary)

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QCheckBox, QHeaderView, QTableView, QWidget
 
 from app import widgets
 from app.models.viewer import Viewer
-from core.runs.episodes import read_csv
 from core.runs.record import RunRecord
 
 HEADERS = {
@@ -29,7 +28,8 @@ _ROOT = QModelIndex()
 
 def _read(record: RunRecord, only_replays: bool) -> pl.DataFrame:
     has_replay = pl.col("episode").is_in(list(record.replays))
-    episodes = read_csv(record.folder.episodes).filter(has_replay | (not only_replays))
+    episodes = record.folder.table(record.folder.episodes, record.manifest)
+    episodes = episodes.filter(has_replay | (not only_replays))
     mark = pl.when(has_replay).then(pl.lit("▶")).otherwise(pl.lit(""))
     return episodes.with_columns(replay=mark).select(list(HEADERS))
 
@@ -101,10 +101,12 @@ class EpisodeTable(QWidget):
 
     async def _reload(self) -> None:
         record, header = self._monitor.record, self.table.horizontalHeader()
+        run, frame = self._monitor.run_token, self.rows.frame.clear()
         if record:
-            self.rows.show(await asyncio.to_thread(_read, record, self.only_replays.isChecked()))
-        else:
-            self.rows.show(self.rows.frame.clear())
+            frame = await asyncio.to_thread(_read, record, self.only_replays.isChecked())
+        if run is not self._monitor.run_token:
+            return
+        self.rows.show(frame)
         self.rows.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
 
     def _replay(self, index: QModelIndex) -> None:

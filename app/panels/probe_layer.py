@@ -1,7 +1,5 @@
 """Draws the probe over the arena: a map of what the policy would do."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -9,12 +7,9 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from app.panels.arena_painter import ArenaPainter
 from app.panels.heat import heat_image
 from core.inspection.probe import Reading
-from core.tasks import Action
 
 
-def paint_reading(
-    painter: QPainter, arena: ArenaPainter, reading: Reading, actions: Sequence[Action], ink: str
-) -> None:
+def paint_reading(painter: QPainter, arena: ArenaPainter, reading: Reading, ink: str) -> None:
     """Colour is the best value at each spot. The arrow is its step, and a hook its turn."""
     half, spots = reading.spacing / 2, reading.spots
     values = reading.best_values.reshape(len(np.unique(spots[:, 1])), -1)
@@ -23,7 +18,9 @@ def paint_reading(
     painter.drawImage(corners, heat_image(values, values.min(), values.max()))
     painter.setOpacity(1)
 
-    move, strafe, turn = np.array([action[1:] for action in actions])[reading.best_actions].T
+    move, strafe, turn = np.array([action[1:] for action in reading.actions])[
+        reading.best_actions
+    ].T
     ahead = np.exp(1j * np.radians(reading.yaws + 90))  # screen directions, as complex numbers
     step = np.where((move == 0) & (strafe == 0), 0, ahead * np.exp(1j * np.arctan2(strafe, move)))
     size, origin = 0.3 * reading.spacing * arena.scale, arena.point(0, 0)

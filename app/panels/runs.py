@@ -15,13 +15,22 @@ from core.runs.library import list_runs
 from core.runs.locks import locked
 from core.runs.manifest import Manifest
 
-HEADERS = ("Run (tick to overlay)", "Experiment", "Agent", "World", "Episodes", "Best wins")
+HEADERS = (
+    "Run (tick to overlay)",
+    "Experiment",
+    "Agent",
+    "World",
+    "Episodes",
+    "Best: wins, deaths, time-outs",
+)
 Check = Qt.CheckState
 
 
 class _Row(QTreeWidgetItem):
     def __init__(self, folder: RunFolder, manifest: Manifest, overlaid: bool) -> None:
         wins = "" if manifest.best_win_rate is None else f"{manifest.best_win_rate:.0%}"
+        if best := manifest.best_outcomes:
+            wins = ", ".join(f"{count / best.episodes:.0%}" for _, count in best)
         world, episodes = manifest.world.capitalize(), f"{manifest.totals.episodes:,}"
         super().__init__(
             [manifest.name, manifest.experiment, manifest.agent, world, episodes, wins]

@@ -1,7 +1,6 @@
 """The status bar: how far the run has come, how fast it goes, and in which world."""
 
 import html
-import math
 import time
 from collections import deque
 
@@ -10,11 +9,11 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from app import widgets
 from app.models.monitor import Monitor
+from core.runs.curves import OUTCOME_METRICS, Curves
 from core.runs.manifest import Totals
 from core.training.pace import tour_seconds_left
 from core.training.progress import State
 
-RECENT_EPISODES = 200
 RATE_SAMPLES = 12
 
 
@@ -24,13 +23,13 @@ class Status(QStatusBar):
         self._monitor = monitor
         self._samples: deque[tuple[float, int, float]] = deque(maxlen=RATE_SAMPLES)
         self.figures = widgets.yielding(widgets.label())
-        self.world = widgets.yielding(widgets.label())
+        self.world = widgets.label()
         self.world.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._bar = QProgressBar(maximum=1000, textVisible=False)
         self._bar.setFixedWidth(90)
         self.addWidget(self._bar)
-        self.addWidget(self.figures, 3)
-        self.addWidget(self.world, 2)
+        self.addWidget(self.figures, 1)
+        self.addWidget(self.world)
         self.setSizeGripEnabled(False)
         monitor.changed.connect(self._follow)
 
@@ -39,11 +38,13 @@ class Status(QStatusBar):
         is_stored = monitor.is_resting and not monitor.session
         parts = ["Not training" if is_stored else progress.state.capitalize()]
         if record:
-            parts.append(f"episode {record.manifest.totals.episodes:,}")
+            parts.append(f"{record.manifest.totals.episodes:,} episodes")
             if monitor.session:
                 parts.append(f"ε {progress.epsilon:.2f}")
-            if math.isfinite(wins := record.curves.recent("wins", RECENT_EPISODES)):
-                parts.append(f"recent wins {wins:.0f}%")
+            if progress.warm_up_left:
+                parts.append(f"warming up for {progress.warm_up_left:,} decisions")
+            if record.curves.episodes:
+                parts.append(_recent_outcomes(record.curves))
             parts += self._speed(record.manifest.totals)
         self.figures.setText("  ·  ".join(parts))
         self._bar.setValue(round(1000 * progress.share_spent))
@@ -51,6 +52,9 @@ class Status(QStatusBar):
         games = [str(game) for game in progress.games or monitor.games]
         others = f" (+{len(games) - 1})" if len(games) > 1 else ""
         self.world.setText(f"Minecraft {games[0]}{others}" if games else "Simulator")
+        # A game's status changes all the time, and must not make the window lay itself out again.
+        self.world.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * (52 if games else 10)))
+        self.figures.setToolTip(html.escape(self.figures.text()))
         self.world.setToolTip("<br>".join(map(html.escape, games)))
 
     def _speed(self, totals: Totals) -> list[str]:
@@ -69,6 +73,13 @@ class Status(QStatusBar):
         if monitor.pace.tour and not monitor.games:  # the pace, unless the work itself takes longer
             left = max(tour_seconds_left(share), (1 - share) * totals.seconds / share)
         return [f"{widgets.compact(made / seconds)} decisions/s", f"{_duration(left)} left"]
+
+
+def _recent_outcomes(curves: Curves) -> str:
+    """Where the plots of wins and losses end."""
+    wins, deaths, timeouts = map(curves.recent, OUTCOME_METRICS)
+    last = min(curves.window, curves.episodes)
+    return f"last {last:,}: {wins:.0f}% won, {deaths:.0f}% died, {timeouts:.0f}% timed out"
 
 
 def _duration(seconds: float) -> str:

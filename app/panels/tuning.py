@@ -42,7 +42,7 @@ class Tuning(QWidget):
         monitor = self._monitor
         self.setEnabled(monitor.session is not None)
         changes = monitor.record.manifest.changes if monitor.record else []
-        latest = {change.key: change.value for change in changes}
+        latest = {str(change.key): change.value for change in changes}
         for key, box in self.values.items():
             self.scheduled[key].setChecked(latest.get(key) is None)
             if not box.hasFocus():

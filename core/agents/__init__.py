@@ -10,7 +10,8 @@ from core.agents.sarsa import Sarsa
 from core.chance import Stream, stream_seed
 from core.errors import InputError
 from core.tasks import Task
-from core.user_code import blaming, load_class
+from core.user_code import blaming, load_class, require_numeric_arrays
+from core.user_state import is_storable
 
 __all__ = ["Agent", "Steps", "make_agent"]
 
@@ -51,10 +52,11 @@ def _complete(agent: Agent) -> Agent:
             raise InputError(f"{name} needs a method `{method}`.")
     if agent.learns and not agent.policy_arrays:
         raise InputError(f'{name} must name what it learns, as in policy_arrays = ("table",).')
-    for attribute in agent.policy_arrays:
-        array = getattr(agent, attribute, None)
-        if not (isinstance(array, np.ndarray) and array.dtype.kind in "biuf"):
+    require_numeric_arrays(agent, agent.policy_arrays)
+    for attribute in agent.extra_state:
+        if not hasattr(agent, attribute) or not is_storable(getattr(agent, attribute)):
             raise InputError(
-                f"{name}: '{attribute}' in policy_arrays must be a numpy array of numbers."
+                f"{name}: '{attribute}' in extra_state must be made in __init__, of arrays, "
+                "numbers, or lists and dicts of them."
             )
     return agent

@@ -1,5 +1,6 @@
 """The contract of an agent: it values actions and learns from steps. The loop does the rest."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from core.errors import InputError
 from core.experiment.settings import LearnerSettings
 from core.records import Array, Arrays, Floats, Indices
-from core.saving import Stateful
+from core.saving import SavedState, StateDict
 from core.tasks import Task
+from core.user_state import load_attributes, save_attributes
 
 
 class Steps(NamedTuple):
@@ -24,16 +26,16 @@ class Steps(NamedTuple):
     ended: Array  # that, or a time-out
 
 
-class Agent(Stateful):
+class Agent:
     policy_arrays: tuple[str, ...] = ()  # the attributes that a policy file holds
     extra_state: tuple[str, ...] = ()  # what else a checkpoint must hold
     learns = True
+    reads_bins = True  # so its policy plays only with the bins that it was trained with
 
     def __init__(self, task: Task, settings: LearnerSettings, rng: np.random.Generator) -> None:
         self.task = task
         self.settings = settings
         self.rng = rng
-        self.saved = ("rng", *self.policy_arrays, *self.extra_state)
 
     def values(self, features: Floats) -> Array:
         """A row of action values for each row of features. The highest is played."""
@@ -45,6 +47,14 @@ class Agent(Stateful):
     def forget(self, arenas: Indices) -> None:
         """These arenas' episodes were lost, so no step will follow their last."""
 
+    def ignored_features(self) -> list[str]:
+        """The task's features that cannot change this agent's values."""
+        return []
+
+    def warm_up_left(self) -> int:
+        """Decisions until the first update."""
+        return 0
+
     def explain_last_update(self) -> str:
         """The update rule with its latest numbers filled in, if it is short enough to read."""
         return ""
@@ -55,8 +65,21 @@ class Agent(Stateful):
 
     def adopt(self, policy: Arrays) -> None:
         """Play, and go on learning, from this policy."""
+        copy_policy_arrays(policy, self, self.policy_arrays)
+
+    def state_dict(self) -> StateDict:
+        return {"rng": self.rng, **save_attributes(self, (*self.policy_arrays, *self.extra_state))}
+
+    def load_state_dict(self, saved: SavedState) -> None:
+        saved.restore_generator("rng", self.rng)
         for name in self.policy_arrays:
-            own = getattr(self, name)
-            if name not in policy or policy[name].shape != own.shape:
-                raise InputError(f"The policy has no array '{name}' of shape {own.shape}.")
-            own[...] = policy[name]
+            saved.fill(name, getattr(self, name))
+        load_attributes(self, self.extra_state, saved)
+
+
+def copy_policy_arrays(policy: Arrays, owner: object, names: Iterable[str]) -> None:
+    for name in names:
+        own = getattr(owner, name)
+        if name not in policy or policy[name].shape != own.shape:
+            raise InputError(f"The policy has no array '{name}' of shape {own.shape}.")
+        own[...] = policy[name]

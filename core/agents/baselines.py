@@ -2,8 +2,12 @@
 
 import numpy as np
 
+from core import checks
 from core.agents.agent import Agent
+from core.experiment.settings import LearnerSettings
 from core.records import Array, Floats
+from core.tasks import Task
+from core.tasks.scripts import script_of
 
 
 class RandomAgent(Agent):
@@ -20,5 +24,11 @@ class ScriptedAgent(Agent):
 
     learns = False
 
+    def __init__(self, task: Task, settings: LearnerSettings, rng: np.random.Generator) -> None:
+        super().__init__(task, settings, rng)
+        self._script = script_of(task)
+
     def values(self, features: Floats) -> Array:
-        return np.eye(len(self.task.actions), dtype=np.float32)[self.task.script(features)]
+        count = len(self.task.actions)
+        actions = checks.indices("script", self._script(features), len(features), count)
+        return np.eye(count, dtype=np.float32)[actions]

@@ -11,9 +11,9 @@ from core.agents.agent import Agent, Steps
 from core.agents.n_step import NStep, Returns, copy_row
 from core.agents.network import Shape, adam, follow, forward, huber_gradient
 from core.compiled import array_kernel
-from core.errors import InputError
 from core.experiment.settings import DqnSettings
 from core.records import Array, Arrays, Floats, Indices
+from core.saving import SavedState, StateDict
 from core.tasks import Task
 
 SHORTEST_REACH = 20_000  # steps back into the memory
@@ -58,7 +58,7 @@ def td_gradient(
 class Dqn(Agent):
     settings: DqnSettings
     policy_arrays = ("weights",)
-    extra_state = ("online", "target", "moments", "n_step", "memory", "stored", "owed", "updates")
+    reads_bins = False
 
     def __init__(self, task: Task, settings: DqnSettings, rng: np.random.Generator) -> None:
         super().__init__(task, settings, rng)
@@ -109,9 +109,34 @@ class Dqn(Agent):
     def forget(self, arenas: Indices) -> None:
         self.n_step.forget(arenas)
 
+    def warm_up_left(self) -> int:
+        return max(0, self.settings.warm_up - self.stored)
+
     def adopt(self, policy: Arrays) -> None:
-        try:
-            super().adopt(policy)
-        except InputError as error:
-            raise InputError(f"{error} Set dqn.width to what it was trained with.") from None
+        super().adopt(policy)
         self.online[:] = self.target[:] = self.weights
+
+    def state_dict(self) -> StateDict:
+        return {
+            **super().state_dict(),
+            "online": self.online,
+            "target": self.target,
+            "adam_moments": self.moments,
+            "n_step": self.n_step.state_dict(),
+            "memory": self.memory.head(self.stored).state_dict(),
+            "steps_stored": self.stored,
+            "decisions_since_update": self.owed,
+            "updates": self.updates,
+        }
+
+    def load_state_dict(self, saved: SavedState) -> None:
+        super().load_state_dict(saved)
+        actions = len(self.task.actions)
+        saved.fill("online", self.online)
+        saved.fill("target", self.target)
+        saved.fill("adam_moments", self.moments)
+        self.n_step.load_state_dict(saved.part("n_step"), actions)
+        self.stored = saved.integer("steps_stored")
+        self.memory.head(self.stored).load_state_dict(saved.part("memory"), actions)
+        self.owed = saved.integer("decisions_since_update", (0, self.settings.decisions_per_update))
+        self.updates = saved.integer("updates")

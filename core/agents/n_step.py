@@ -7,7 +7,7 @@ import numpy as np
 from core.agents.agent import Steps
 from core.compiled import inner_kernel, kernel
 from core.records import Array, Floats, Indices
-from core.saving import Stateful
+from core.saving import COUNTS, SavedState, StateDict
 
 
 class Returns(NamedTuple):
@@ -30,6 +30,27 @@ class Returns(NamedTuple):
             np.zeros((rows, features), np.float32),
             np.zeros(rows, np.int64),
         )
+
+    def head(self, rows: int) -> "Returns":
+        return Returns._make([column[:rows] for column in self])
+
+    def state_dict(self) -> StateDict:
+        return {
+            "features": self.features,
+            "actions": self.actions,
+            "rewards": self.rewards,
+            "discounts": self.discounts,
+            "next_features": self.next_features,
+            "next_actions": self.next_actions,
+        }
+
+    def load_state_dict(self, saved: SavedState, actions: int) -> None:
+        saved.fill("features", self.features)
+        saved.fill("actions", self.actions, (0, actions - 1))
+        saved.fill("rewards", self.rewards)
+        saved.fill("discounts", self.discounts, (0, 1))
+        saved.fill("next_features", self.next_features)
+        saved.fill("next_actions", self.next_actions, (0, actions - 1))
 
 
 class Pending(NamedTuple):
@@ -75,9 +96,7 @@ def _join(pending: Pending, steps: Steps, gamma: float, out: Returns, written: i
     return written
 
 
-class NStep(Stateful):
-    saved = ("pending",)
-
+class NStep:
     def __init__(self, arenas: int, features: int, n: int, gamma: float) -> None:
         self.gamma = gamma
         self.pending = Pending(
@@ -93,3 +112,13 @@ class NStep(Stateful):
 
     def forget(self, arenas: Indices) -> None:
         self.pending.steps[arenas] = 0
+
+    def state_dict(self) -> StateDict:
+        features, actions, rewards, steps = self.pending
+        return {"features": features, "actions": actions, "rewards": rewards, "steps": steps}
+
+    def load_state_dict(self, saved: SavedState, actions: int) -> None:
+        saved.fill("features", self.pending.features)
+        saved.fill("actions", self.pending.actions, (0, actions - 1))
+        saved.fill("rewards", self.pending.rewards)
+        saved.fill("steps", self.pending.steps, COUNTS)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from core import checks
 from core.agents.agent import Agent, Steps
 from core.compiled import inner_kernel, kernel
 from core.experiment.settings import QLearningSettings
@@ -50,14 +51,19 @@ class QLearning(Agent):
         self._last_update: tuple[Update, float] | None = None
 
     def values(self, features: Floats) -> Array:
-        return self.q.take(self.task.states(features), axis=0)
+        return self.q.take(self._states(features), axis=0)
 
     def learn(self, steps: Steps, learning_rate: float) -> None:
-        states = self.task.states(steps.features)
-        next_states = self.task.states(steps.next_features)
+        states, next_states = self._states(steps.features), self._states(steps.next_features)
         batch = (states, steps.actions, steps.rewards, next_states, steps.terminated)
         update = _learn(self.q, self.visits, batch, learning_rate, self.settings.gamma)
         self._last_update = update, learning_rate
+
+    def ignored_features(self) -> list[str]:
+        return self.task.unbinned_features()
+
+    def _states(self, features: Floats) -> Indices:
+        return checks.indices("states", self.task.states(features), len(features), len(self.q))
 
     def explain_last_update(self) -> str:
         if self._last_update is None:

@@ -10,13 +10,13 @@ from core.agents.n_step import NStep, Returns
 from core.errors import RunError
 from core.experiment.settings import SarsaSettings
 from core.records import Array, Floats, Indices
+from core.saving import SavedState, StateDict
 from core.tasks import Task
 
 
 class Sarsa(Agent):
     settings: SarsaSettings
     policy_arrays = ("weights", "intercept")
-    extra_state = ("n_step",)
 
     def __init__(self, task: Task, settings: SarsaSettings, rng: np.random.Generator) -> None:
         super().__init__(task, settings, rng)
@@ -47,7 +47,7 @@ class Sarsa(Agent):
         count = self.n_step.join(steps, self._returns, 0)
         if count == 0:
             return
-        done = Returns._make([column[:count] for column in self._returns])
+        done = self._returns.head(count)
         rows = np.arange(count)
         next_values = self.values(done.next_features)[rows, done.next_actions]
         targets = done.rewards + done.discounts * next_values
@@ -76,6 +76,16 @@ class Sarsa(Agent):
 
     def forget(self, arenas: Indices) -> None:
         self.n_step.forget(arenas)
+
+    def ignored_features(self) -> list[str]:
+        return self.task.unweighed_features()
+
+    def state_dict(self) -> StateDict:
+        return {**super().state_dict(), "n_step": self.n_step.state_dict()}
+
+    def load_state_dict(self, saved: SavedState) -> None:
+        super().load_state_dict(saved)
+        self.n_step.load_state_dict(saved.part("n_step"), len(self.task.actions))
 
     def explain_last_update(self) -> str:
         if self._last_update is None:

@@ -1,16 +1,19 @@
 """One validated experiment: its settings, its mission, and the fight they add up to."""
 
+import codecs
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from core.errors import InputError
 from core.experiment.fight import Fight, resolve_fight
 from core.experiment.mission import Mission
-from core.experiment.overrides import apply_overrides
-from core.experiment.settings import Settings
+from core.experiment.overrides import apply_overrides, flatten
+from core.experiment.settings import LearnerSettings, Settings
 
 
 def is_user_code(name: str) -> bool:
@@ -43,10 +46,28 @@ class UserClass:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(self.source).hexdigest()
+        """The SHA-256 of the source, whichever line ends and byte-order mark an editor gave it."""
+        plain = self.source.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+        return hashlib.sha256(plain).hexdigest()
+
+    def has_digest(self, digest: str) -> bool:
+        """Format 1 has the digest of the bytes as they were."""
+        return digest in (self.digest, hashlib.sha256(self.source).hexdigest())
 
     def __str__(self) -> str:
         return f"{self.path.name}:{self.name}"
+
+
+class Origins(BaseModel, frozen=True):
+    """Where an experiment's settings came from. Those that nobody chose may be fitted to a run."""
+
+    preset: str | None = None
+    file: dict[str, Any] = {}  # what the user's own TOML file said
+    overridden: tuple[str, ...] = ()  # the keys given on the command line, in a form or in Python
+
+    @property
+    def chosen(self) -> set[str]:
+        return {*self.file, *self.overridden}
 
 
 @dataclass(frozen=True)
@@ -56,6 +77,7 @@ class Experiment:
     mission: Mission
     user_agent: UserClass | None = None
     user_task: UserClass | None = None
+    origins: Origins = field(default=Origins(), compare=False)
     fight: Fight = field(init=False)
 
     def __post_init__(self) -> None:
@@ -64,6 +86,22 @@ class Experiment:
     @property
     def agent_name(self) -> str:
         return str(self.user_agent or self.settings.agent)
+
+    @property
+    def learner_section(self) -> str | None:
+        """The section of the settings that the agent reads. A baseline has none."""
+        section = "custom" if self.user_agent else self.settings.agent.replace("-", "_")
+        return section if section in Settings.model_fields else None
+
+    @property
+    def learner_settings(self) -> LearnerSettings:
+        settings: LearnerSettings = getattr(self.settings, self.learner_section or "custom")
+        return settings
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Every setting by its dotted key."""
+        return flatten(self.settings.model_dump())
 
     @property
     def ms_per_tick(self) -> int:
@@ -76,7 +114,27 @@ class Experiment:
 
     def with_settings(self, overrides: Mapping[str, Any]) -> "Experiment":
         """A copy with changes such as `{"mobs.count": 10}`."""
-        return replace(self, settings=apply_overrides(self.settings, overrides))
+        overridden = tuple(dict.fromkeys([*self.origins.overridden, *overrides]))
+        origins = self.origins.model_copy(update={"overridden": overridden})
+        return replace(self, settings=apply_overrides(self.settings, overrides), origins=origins)
+
+    def adapted(self, values: Mapping[str, Any]) -> "Experiment":
+        """A copy with changes that are ours, and so do not count as chosen."""
+        return replace(self, settings=apply_overrides(self.settings, values))
+
+    def with_defaults(self, values: Mapping[str, Any]) -> "Experiment":
+        """A copy with those of the changes that touch nothing chosen."""
+        chosen = self.origins.chosen
+        return self.adapted({key: value for key, value in values.items() if key not in chosen})
+
+    def without_choices(self, keys: Collection[str]) -> "Experiment":
+        """A copy in which these settings keep their values, but no longer count as chosen."""
+        origins = Origins(
+            preset=self.origins.preset,
+            file={key: value for key, value in self.origins.file.items() if key not in keys},
+            overridden=tuple(key for key in self.origins.overridden if key not in keys),
+        )
+        return replace(self, origins=origins)
 
     def with_agent(self, agent: str) -> "Experiment":
         """A copy played by a built-in agent, or by `FILE.py:Class`."""

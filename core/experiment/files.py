@@ -9,9 +9,9 @@ import tomli_w
 
 import missions
 from core.errors import InputError
-from core.experiment.experiment import Experiment
+from core.experiment.experiment import Experiment, Origins
 from core.experiment.mission import Mission, read_mission
-from core.experiment.overrides import apply_overrides, flatten
+from core.experiment.overrides import UNSET, apply_overrides, flatten
 from core.experiment.settings import Settings
 
 PRESETS = ("boss-duel", "one-zombie", "horde")
@@ -24,20 +24,51 @@ def load_experiment(source: str | Path, overrides: Mapping[str, Any] | None = No
     """Load `source`. `overrides`, such as `{"mobs.count": 10}`, win over what its files say."""
     path = PRESET_FOLDER / f"{source}.toml" if source in PRESETS else Path(source).expanduser()
     if path.suffix.lower() == ".xml":
-        settings, mission = Settings(), load_mission(path)
+        settings, mission, origins = Settings(), load_mission(path), Origins()
     elif path.suffix.lower() == ".toml":
-        settings, mission = _load_toml(path)
+        settings, mission, origins = _load_toml(path)
     else:
         raise InputError(
             f"'{source}' is not an experiment. Name a preset ({', '.join(PRESETS)}), "
             "a .toml file or a Malmo .xml mission."
         )
-    return Experiment(path.stem, apply_overrides(settings, overrides or {}), mission)
+    overrides = overrides or {}
+    origins = Origins(preset=str(source)) if source in PRESETS else origins
+    origins = origins.model_copy(update={"overridden": tuple(overrides)})
+    return Experiment(path.stem, apply_overrides(settings, overrides), mission, origins=origins)
 
 
-def experiment_toml(settings: Settings, mission_file: str) -> str:
+def exact_toml(settings: Settings, mission_file: str) -> str:
     """A TOML file that gives these settings, whatever the defaults may become."""
-    return tomli_w.dumps({"mission": mission_file, **settings.model_dump(exclude_none=True)})
+    return tomli_w.dumps({"mission": mission_file, **settings.in_force()})
+
+
+def choices_toml(experiment: Experiment, mission_file: str) -> str:
+    """A TOML file with only what was chosen or differs, so the rest is still fitted to a run."""
+    preset, chosen = experiment.origins.preset, experiment.origins.chosen
+    usual = flatten(_base_settings(preset).model_dump())
+    document: dict[str, Any] = {"preset": preset} if preset else {}
+    document["mission"] = mission_file
+    for key, value in experiment.values.items():
+        if value != usual[key] or (key in chosen and value is not None):
+            section, _, name = key.rpartition(".")
+            table = document.setdefault(section, {}) if section else document
+            table[name] = UNSET if value is None else value
+    if experiment.settings.training.has_other_budget:
+        document["training"].pop("decisions", None)
+    return tomli_w.dumps(document)
+
+
+def settings_in(toml: str) -> Settings:
+    """Of a text that `exact_toml` or `choices_toml` made."""
+    document = tomllib.loads(toml)
+    del document["mission"]
+    preset = document.pop("preset", None)
+    return apply_overrides(_base_settings(preset), flatten(document))
+
+
+def _base_settings(preset: str | None) -> Settings:
+    return _load_preset(preset)[0] if preset and preset in PRESETS else Settings()
 
 
 def _read(path: Path, limit: int) -> bytes:
@@ -55,7 +86,11 @@ def load_mission(path: Path) -> Mission:
     return read_mission(_read(path, LARGEST_MISSION), str(path))
 
 
-def _load_toml(path: Path) -> tuple[Settings, Mission]:
+def _load_preset(name: str) -> tuple[Settings, Mission]:
+    return _load_toml(PRESET_FOLDER / f"{name}.toml")[:2]
+
+
+def _load_toml(path: Path) -> tuple[Settings, Mission, Origins]:
     try:
         document = tomllib.loads(_read(path, LARGEST_TOML).decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -66,14 +101,15 @@ def _load_toml(path: Path) -> tuple[Settings, Mission]:
     preset, mission_file = document.pop("preset", None), document.pop("mission", None)
     if preset is not None and preset not in PRESETS:
         raise InputError(f"{path}: preset must be one of {', '.join(PRESETS)}, not {preset!r}.")
-    settings, mission = (
-        _load_toml(PRESET_FOLDER / f"{preset}.toml") if preset else (Settings(), None)
-    )
+    settings, mission = _load_preset(preset) if preset else (Settings(), None)
     if mission_file is not None:
         mission = load_mission(path.parent / str(mission_file))
     if mission is None:
         raise InputError(f'{path} needs mission = "FILE.xml" or preset = "NAME" at its top.')
     try:
-        return apply_overrides(settings, flatten(document)), mission
+        settings = apply_overrides(settings, flatten(document))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    values = flatten(settings.model_dump())
+    written = {key: values[key] for key in flatten(document)}
+    return settings, mission, Origins(preset=preset, file=written)

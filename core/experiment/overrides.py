@@ -43,17 +43,21 @@ def as_text(value: Any) -> str:
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
     """`["mobs.count=3"]` as `{"mobs.count": "3"}`."""
-    parsed = {}
+    parsed: dict[str, str] = {}
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"'{assignment}' has no value. Write KEY=VALUE, as in mobs.count=10.")
-        parsed[key.strip()] = value.strip().strip("\"'")
+        key, value = key.strip(), value.strip().strip("\"'")
+        if parsed.setdefault(key, value) != value:
+            raise InputError(f"{key} is set to both {parsed[key]} and {value}. Give one value.")
     return parsed
 
 
 def apply_overrides(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
     sections = settings.model_dump()
+    if "training.decisions" in overrides:  # it replaces an earlier budget in another unit
+        overrides = {"training.episodes": None, "training.seconds": None, **overrides}
     for key, value in overrides.items():
         if key not in FIELDS:
             raise InputError(_unknown_key(key))

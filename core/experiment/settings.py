@@ -1,6 +1,7 @@
 """Every setting, with its type, limits and help. The form is made from these."""
 
-from typing import Any, Literal
+import math
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -114,6 +115,20 @@ class LearnerSettings(Section):
     epsilon_end: float = _last_epsilon(0.02)
     epsilon_decisions: int = setting(1000, "Decisions an arena from start to end epsilon", ge=1)
 
+    shapes_policy: ClassVar[tuple[str, ...]] = ()  # the settings that a policy brings with it
+
+    def epsilon_after(self, decisions_per_arena: float) -> float:
+        left = max(0.0, 1 - decisions_per_arena / self.epsilon_decisions)
+        return self.epsilon_end + left * (self.epsilon_start - self.epsilon_end)
+
+    def learning_rate_after(self, decisions_per_arena: float) -> float:
+        halving = self.learning_rate_halving or math.inf
+        return self.learning_rate / (1 + decisions_per_arena / halving)
+
+    def suited_to(self, decisions: int, in_minecraft: bool) -> dict[str, Any]:
+        """The values that suit a budget of about so many decisions."""
+        return {}
+
 
 class QLearningSettings(LearnerSettings):
     """Tabular Q-learning."""
@@ -145,6 +160,19 @@ class DqnSettings(LearnerSettings):
     averaging: float = setting(0.002, "How fast the policy follows the network", gt=0, le=1)
     reward_scale: float = setting(1.0, "Rewards are learned in this unit", gt=0)
 
+    shapes_policy = ("width",)
+
+    def suited_to(self, decisions: int, in_minecraft: bool) -> dict[str, Any]:
+        # A horde takes about 2,000 updates to learn. With fewer than 8 decisions between them,
+        # the network overfits its memory.
+        between_updates = max(8, decisions // 2000)
+        # In the game, 300 decisions are half a minute.
+        warm_up = min(max(1, decisions // 16), 300 if in_minecraft else self.warm_up)
+        return {
+            "decisions_per_update": min(self.decisions_per_update, between_updates),
+            "warm_up": min(self.warm_up, warm_up),
+        }
+
 
 class TrainingSettings(Section):
     """How long to train, and how to pick the best policy."""
@@ -158,6 +186,14 @@ class TrainingSettings(Section):
     evaluation_episodes: int = setting(200, "Episodes in each of those", ge=1, le=100_000)
     checkpoint_seconds: float = setting(10.0, "Seconds between checkpoints", gt=0)
     replay_megabytes: float = setting(50.0, "Disk space for replays; 0: record none", ge=0)
+
+    @property
+    def has_other_budget(self) -> bool:
+        """Episodes or seconds have replaced the budget in decisions."""
+        return bool(self.episodes or self.seconds)
+
+
+BUDGET_KEYS = ("training.decisions", "training.episodes", "training.seconds")
 
 
 class MinecraftSettings(Section):
@@ -184,3 +220,20 @@ class Settings(Section):
     custom: LearnerSettings = LearnerSettings()
     training: TrainingSettings = TrainingSettings()
     minecraft: MinecraftSettings = MinecraftSettings()
+
+    def in_force(self) -> dict[str, Any]:
+        """By section, without what is unset, or a budget that another has replaced."""
+        replaced = {"training": {"decisions"}} if self.training.has_other_budget else None
+        return self.model_dump(exclude=replaced, exclude_none=True)
+
+
+LEARNER_SECTIONS = tuple(
+    name
+    for name, info in Settings.model_fields.items()
+    if isinstance(info.default, LearnerSettings)
+)
+POLICY_SHAPE_KEYS = tuple(
+    f"{section}.{name}"
+    for section in LEARNER_SECTIONS
+    for name in getattr(Settings(), section).shapes_policy
+)

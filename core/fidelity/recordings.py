@@ -41,7 +41,8 @@ def read_recordings(path: Path) -> list[Recording]:
 
 def _of_run(folder: RunFolder) -> list[Recording]:
     arena, recordings = folder.experiment().fight.arena, []
-    for replay in stored_replays(folder).values():
+    episodes = folder.table(folder.episodes, folder.manifest())
+    for replay in stored_replays(folder, episodes, None).values():
         film = replay.load()
         ticks = film.players["tick"]
         poses = np.full((ticks[-1] + 1, 4), np.nan)

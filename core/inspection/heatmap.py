@@ -11,6 +11,7 @@ from core.agents.q_learning import QLearning
 from core.inspection.scenes import duels, nearest_mob, values_in
 from core.records import Array
 from core.tasks import Scene
+from core.tasks.task import checked_features
 
 DISTANCES = np.array([1.5, 2.25, 3, 4, 6, 9])  # blocks
 BEARINGS = np.array([-150, -110, -75, -45, -25, -10, 0, 10, 25, 45, 75, 110, 150])  # degrees
@@ -50,7 +51,7 @@ def locate(agent: Agent, scene: Scene) -> Cell | None:
     """The cells that a one-arena scene falls in."""
     task = agent.task
     if isinstance(agent, QLearning):
-        state = int(task.states(task.features(scene, np.zeros(1, np.int64)))[0])
+        state = int(task.states(checked_features(task, scene, np.zeros(1, np.int64)))[0])
         row, panel = divmod(state, math.prod(task.table_shape[1:]))
         return panel, row, None
     if not scene.now.mobs[0]["health"].any():

@@ -9,7 +9,7 @@ from core.agents import Agent
 from core.experiment.places import Bounds, Pose
 from core.inspection.scenes import nearest_mob, repeated, values_in
 from core.records import Array
-from core.tasks import Scene
+from core.tasks import Action, Scene
 from core.worlds.contract import View
 
 PLAYER = -1  # where a mob's column is asked for
@@ -17,6 +17,7 @@ SPOTS_ACROSS = 14
 
 
 class Reading(NamedTuple):
+    actions: tuple[Action, ...]
     values: Array  # of each action, in the scene as it is
     # The same scene with the player standing at each spot of a grid:
     spots: Array  # (x, z)
@@ -57,4 +58,5 @@ def read(agent: Agent, scene: Scene) -> Reading:
     if agent.task.faces_mob:
         yaws += nearest_mob(everywhere)[1:, 1]
     values = values_in(agent, everywhere)
-    return Reading(values[0], spots, spacing, values[1:].argmax(1), values[1:].max(1), yaws)
+    best = (values[1:].argmax(1), values[1:].max(1))
+    return Reading(agent.task.actions, values[0], spots, spacing, *best, yaws)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from core import rules
+from core import checks, rules
 from core.agents import Agent
 from core.compiled import kernel
 from core.experiment.experiment import Experiment
@@ -12,8 +12,11 @@ from core.records import Array
 from core.runs.film import ACTION, TICK, Film
 from core.tasks import Scene
 from core.tasks.scene import LONG_AGO
+from core.tasks.task import checked_features
 from core.worlds.contract import Snapshots
 from core.worlds.geometry import bearing, nearest_living, squared_distance
+
+MOST_SCENES = 256  # in one question, so the arenas for which an inspected agent must be made
 
 
 def scene_at(film: Film, frame: int) -> Scene:
@@ -66,8 +69,9 @@ def duels(experiment: Experiment, distances: Array, angles: Array, turns_mob: bo
 
 def values_in(agent: Agent, scene: Scene) -> Array:
     """The agent's action values, a row an arena."""
-    features = agent.task.features(scene, np.arange(len(scene.stances)))
-    return np.asarray(agent.values(np.ascontiguousarray(features, np.float32)))
+    features = checked_features(agent.task, scene, np.arange(len(scene.stances)))
+    shape = (len(features), len(agent.task.actions))
+    return checks.numbers("values", agent.values(features), shape, np.float32)
 
 
 def nearest_mob(scene: Scene) -> Array:

@@ -13,7 +13,8 @@ from core.report.palette import Chart
 from core.report.series import Series
 from core.report.statistics import mean_curve
 from core.report.style import add_legend, label_axes, new_figure
-from core.runs.curves import XAxis, metric_means
+from core.runs.curves import OUTCOME_METRICS, XAxis, metric_means
+from core.runs.policy import conditions_of
 from core.runs.record import RunRecord
 
 RAW_POINTS = 1200
@@ -23,6 +24,8 @@ _DASHES = ("-", "--", "-.", ":")
 _EPISODE_DOTS: Any = {"color": palette.SKY, "alpha": 0.5, "markersize": 3, "markeredgewidth": 0}
 _GREEDY_LINE: Any = {"color": palette.GREEN, "markersize": 3, "linewidth": 1}
 _PANEL_TITLES = {
+    "deaths": "Deaths",
+    "timeouts": "Time-outs",
     "damage_dealt": "Dealt",
     "damage_taken": "Taken",
     "time_to_kill": "Time to kill (wins)",
@@ -33,7 +36,9 @@ _PANEL_TITLES = {
 def chart_figure(chart: Chart, all_series: list[Series], axis: XAxis) -> Figure:
     """A panel for each of the chart's metrics."""
     names = {run.record.manifest.experiment for series in all_series for run in series.runs}
-    fights = {run.record.experiment.fight for series in all_series for run in series.runs}
+    records = [series.runs[0].record for series in all_series]
+    first = records[0]
+    share_a_baseline = all(_setting_of(record) == _setting_of(first) for record in records)
     figure = new_figure(f"{chart.title}: {', '.join(sorted(names))}")
     legend: dict[str, Any] = {}
     for index, metric in enumerate(chart.metrics):
@@ -43,16 +48,22 @@ def chart_figure(chart: Chart, all_series: list[Series], axis: XAxis) -> Figure:
         styles = itertools.cycle(itertools.product(_DASHES, palette.SERIES))
         for series, (dashes, colour) in zip(all_series, styles, strict=False):
             legend |= _plot_series(axes, series, metric, axis, colour, dashes)
-        first = all_series[0].runs[0].record
         if len(all_series) == 1 and len(all_series[0].runs) == 1:
             legend |= _plot_details(axes, first, metric, axis)
-        if len(names) == len(fights) == 1:
+        if share_a_baseline:
             legend |= _plot_baselines(axes, first.baselines, metric)
         label_axes(axes, axis.label, chart.unit)
-        if metric == "wins":
+        if metric in OUTCOME_METRICS:
             axes.set_ylim(-3, 103)
     add_legend(figure, legend)
     return figure
+
+
+def _setting_of(record: RunRecord) -> object:
+    """All on which a baseline's results depend."""
+    experiment, manifest = record.experiment, record.manifest
+    task = manifest.digests.get(manifest.user_task or "")
+    return conditions_of(experiment), experiment.fight, manifest.world, manifest.user_task, task
 
 
 def _plot_series(
@@ -61,8 +72,11 @@ def _plot_series(
     band = mean_curve(series, metric, axis)
     marker = "." if len(band.x) < 30 else ""
     (line,) = axes.plot(band.x, band.mean, color=colour, linestyle=dashes, marker=marker, zorder=3)
+    if not all(run.record.curves.episodes for run in series.runs):
+        return {f"{series.label} (too short for a curve: no episode ended)": line}
     if len(series.runs) == 1:
-        return {f"{series.label} (mean of {band.window:,} episodes)": line}
+        window = min(band.window, len(series.runs[0].episodes))
+        return {f"{series.label} (mean of {window:,} episodes)": line}
     interval = axes.fill_between(band.x, band.low, band.high, color=colour, alpha=0.2, linewidth=0)
     return {f"{series.label} ({len(series.runs)} seeds, 95% interval)": (interval, line)}
 
@@ -70,7 +84,7 @@ def _plot_series(
 def _plot_details(axes: Axes, record: RunRecord, metric: str, axis: XAxis) -> dict[str, Any]:
     """What there is room for when one run is alone in the figure."""
     legend: dict[str, Any] = {}
-    if metric != "wins":
+    if metric not in OUTCOME_METRICS:
         curve = record.curves.sample(metric, axis, RAW_POINTS)
         (legend["single episodes"],) = axes.plot(curve.x, curve.raw, ".", **_EPISODE_DOTS)
     if len(greedy := record.evaluations):
@@ -104,17 +118,23 @@ def _plot_baselines(axes: Axes, baselines: pl.DataFrame, metric: str) -> dict[st
 
 def reward_figure(all_series: list[Series], axis: XAxis) -> Figure:
     shown = all_series[:MOST_TERM_PANELS]
-    figure = new_figure("Reward by term", 1.6 + 2.0 * len(shown))
+    part = f": the first {len(shown)} series of {len(all_series)}" * (len(shown) < len(all_series))
+    figure = new_figure(f"Reward by term{part}", 1.6 + 2.0 * len(shown))
     legend: dict[str, Any] = {}
     for index, series in enumerate(shown):
         axes = figure.add_subplot(len(shown), 1, index + 1, title=series.label)
-        wanted = [axis.column, pl.col("^reward_.*$")]
-        episodes = pl.concat([run.episodes.select(wanted) for run in series.runs])
-        x = pl.col(axis.column)
+        episodes = pl.concat(
+            run.episodes.select(
+                pl.col("^reward_.*$"),
+                x=run.record.curves.position(run.episodes["end_decisions"].to_numpy(), axis),
+            )
+            for run in series.runs
+        )
+        x = pl.col("x")
         means = episodes.group_by(bin=(x * TERM_BINS / (x.max() + 1e-9)).floor()).mean().sort("bin")
         for term, (name, colour) in palette.TERMS.items():
             if ((earned := means[f"reward_{term}"]) != 0).any():
-                (legend[name],) = axes.plot(means[axis.column], earned, color=colour)
+                (legend[name],) = axes.plot(means["x"], earned, color=colour)
         unit = "Mean reward per episode (points)" if len(shown) == 1 else "Reward (points)"
         label_axes(axes, axis.label, unit)
     if legend:

@@ -21,65 +21,79 @@ from core.report.heatmap_figure import heatmap_figure
 from core.report.policies import copy_policies
 from core.report.series import Series, load_series
 from core.report.statistics import comparisons_table, results_table
-from core.report.style import FORMATS, report_style, save_figure
+from core.report.style import report_style, save_figure
 from core.runs.curves import XAxis
-from core.runs.episodes import csv_bytes
 from core.runs.folder import RunFolder
-from core.runs.storage import make_folder, write_bytes, write_text
+from core.runs.ownership import OutputFolder
+from core.runs.storage import write_bytes, write_text
+from core.runs.tables import csv_bytes
 
 MOST_HEATMAPS = 6
+MOST_NAMED = 5  # runs in an error
 REPORT_FILE = "report.html"
+_IS_RANDOM = (
+    pl.col("agent") == "random"
+)  # the other baseline is a person, who plays in the simulator
+
+
+class RunsLeftOut(InputError):
+    """The report was written, but a study in it is incomplete."""
 
 
 def export(
     sources: Sequence[Path],
     out: Path,
-    axis: XAxis = XAxis.EPISODES,
+    axis: XAxis = XAxis.DECISIONS,
     trusted: Sequence[UserClass] = (),
-    on_written: Callable[[Path], None] = lambda path: None,
+    on_written: Callable[[str], None] = lambda name: None,
 ) -> Path:
     """Export runs and studies to the folder `out`, and return the report's path.
 
-    A run made with a user's code is evaluated and mapped only if that code is `trusted`.
+    A run made with a user's code is scored only with that very code, which must be `trusted`.
     """
-    _require_own_folder(out)
-    all_series = load_series(sources, trusted)
-    make_folder(out)
-    commands = copy_policies(all_series, out)
-    if (out / REPORT_FILE).exists():
-        _remove_optional_files(out)
-    pictures = []
-    with report_style():
-        # On one core, unless the caller has given joblib workers.
-        saving = (
-            delayed(save_figure)(figure, out / name) for name, figure in _figures(all_series, axis)
-        )
-        for title, png in Parallel(return_as="generator", batch_size=1)(saving):
-            pictures.append((title, base64.b64encode(png.read_bytes()).decode()))
-            on_written(png)
-
-    tables = {"results": results_table(all_series), "comparisons": comparisons_table(all_series)}
-    for name, table in {"episodes": _all_episodes(all_series), **tables}.items():
-        if len(table):
-            write_bytes(out / f"{name}.csv", csv_bytes(table))
-            on_written(out / f"{name}.csv")
-    write_text(out / REPORT_FILE, _page(all_series, pictures, tables, commands))
-    return out / REPORT_FILE
-
-
-def _require_own_folder(out: Path) -> None:
     if RunFolder(out).manifest_file.exists():
         raise InputError(
             f"{out} is a run, whose episodes.csv would be lost. Export to {out / 'report'}."
         )
+    with report_folder(out).replacing() as scratch:
+        all_series, missing = load_series(sources, trusted)
+        _write(all_series, missing, scratch, axis, on_written)
+    if missing:
+        names = ", ".join(map(str, missing[:MOST_NAMED])) + ", …" * (len(missing) > MOST_NAMED)
+        raise RunsLeftOut(
+            f"{out / REPORT_FILE} lacks {len(missing)} run(s) that the study has not finished: "
+            f"{names}. Repeat its `study` command."
+        )
+    return out / REPORT_FILE
 
 
-def _remove_optional_files(out: Path) -> None:
-    """Those of an earlier report that this one may not replace, and that would pass for its own."""
-    figures = ["kills", *map(_heatmap_name, range(MOST_HEATMAPS))]
-    files = [f"{figure}.{suffix}" for figure in figures for suffix in FORMATS]
-    for file in (*files, "results.csv", "comparisons.csv"):
-        (out / file).unlink(missing_ok=True)
+def report_folder(path: Path) -> OutputFolder:
+    return OutputFolder(path, "report")
+
+
+def _write(
+    all_series: list[Series],
+    missing: list[Path],
+    folder: Path,
+    axis: XAxis,
+    on_written: Callable[[str], None],
+) -> None:
+    commands = copy_policies(all_series, folder)
+    tables = {"results": results_table(all_series), "comparisons": comparisons_table(all_series)}
+    for name, table in {"episodes": _all_episodes(all_series), **tables}.items():
+        if len(table):
+            write_bytes(folder / f"{name}.csv", csv_bytes(table))
+            on_written(f"{name}.csv")
+    pictures = []
+    with report_style():
+        # On one core, unless the caller has given joblib workers.
+        figures = _figures(all_series, axis)
+        saving = (delayed(save_figure)(figure, folder / name) for name, figure in figures)
+        for title, png in Parallel(return_as="generator", batch_size=1)(saving):
+            pictures.append((title, base64.b64encode(png.read_bytes()).decode()))
+            on_written(png.name)
+    left_out = ["/".join(path.parts[-2:]) for path in missing]
+    write_text(folder / REPORT_FILE, _page(all_series, left_out, pictures, tables, commands))
 
 
 def _heatmap_name(index: int) -> str:
@@ -92,11 +106,10 @@ def _figures(all_series: list[Series], axis: XAxis) -> Iterator[tuple[str, Figur
     if any(len(series.runs[0].record.experiment.fight.mobs) > 1 for series in all_series):
         yield "kills", chart_figure(palette.KILLS, all_series, axis)
     yield "reward_terms", reward_figure(all_series, axis)
-    records = [series.runs[0].record for series in all_series if series.runs[0].is_playable]
-    learners = [record for record in records if record.manifest.agent not in BASELINES]
-    for index, record in enumerate(learners[:MOST_HEATMAPS]):
-        if record.policy:
-            yield _heatmap_name(index), heatmap_figure(record.manifest.name, record, record.policy)
+    runs = [series.runs[0] for series in all_series if not series.runs[0].record.missing_code()]
+    learners = [run for run in runs if run.record.manifest.agent not in BASELINES]
+    for index, run in enumerate(learners[:MOST_HEATMAPS]):
+        yield _heatmap_name(index), heatmap_figure(run.record.manifest.name, run.record, run.policy)
 
 
 def _all_episodes(all_series: list[Series]) -> pl.DataFrame:
@@ -105,27 +118,31 @@ def _all_episodes(all_series: list[Series]) -> pl.DataFrame:
             pl.lit(series.label).alias("run"),
             pl.lit(run.record.manifest.seed, pl.Int64).alias("seed"),
             pl.lit(phase).alias("phase"),
+            pl.lit(world).alias("world"),
             pl.all(),
         )
         for series in all_series
         for run in series.runs
-        for phase, frame in (
-            ("training", run.episodes),
-            ("baseline", run.record.baselines),
-            ("held-out", run.held_out),
+        for phase, world, frame in (
+            ("training", run.record.manifest.world, run.episodes),
+            ("baseline", run.record.manifest.world, run.record.baselines.filter(_IS_RANDOM)),
+            ("baseline", "simulator", run.record.baselines.filter(~_IS_RANDOM)),
+            ("held-out", "simulator", run.held_out),
         )
     )
 
 
 def _page(
     all_series: list[Series],
+    left_out: list[str],
     pictures: list[tuple[str, str]],
     tables: dict[str, pl.DataFrame],
     commands: dict[str, list[str]],
 ) -> str:
     manifests = {series.label: series.runs[0].record.manifest for series in all_series}
     columns = [
-        flatten(manifest.settings) | {"agent": manifest.agent} for manifest in manifests.values()
+        flatten(manifest.settings) | {"agent": manifest.agent, "task": manifest.user_task}
+        for manifest in manifests.values()
     ]
     template = resources.files("resources").joinpath(REPORT_FILE).read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -134,7 +151,8 @@ def _page(
         pictures=pictures,
         manifests=manifests,
         settings={key: [column.get(key) for column in columns] for key in columns[0]},
-        unevaluated=[s.label for s in all_series if not any(len(run.held_out) for run in s.runs)],
+        left_out=left_out,
+        without_code=[each.label for each in all_series if each.runs[0].record.missing_code()],
         commands=commands,
         **{name: table.to_dicts() for name, table in tables.items()},
     )

@@ -9,10 +9,12 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 
 from core.inspection.heatmap import Heatmap, colour_range, heatmap_of
+from core.inspection.scenes import MOST_SCENES
 from core.report import palette
 from core.report.style import add_legend, new_figure
 from core.runs.policy import Policy
 from core.runs.record import RunRecord
+from core.training.evaluation import playing_agent
 
 EARLY_SHARE = 0.05  # of the training behind the saved policy
 UNVISITED_HATCH = "////"
@@ -20,9 +22,12 @@ UNVISITED_HATCH = "////"
 
 def heatmap_figure(label: str, record: RunRecord, late: Policy) -> Figure:
     earlier = [at for at in sorted(record.history) if at <= late.about.decisions * EARLY_SHARE]
-    first = earlier[-1] if any(earlier) else min(filter(None, record.history), default=0)
-    stages = {"Early": record.history[first]() if record.history else late, "Saved policy": late}
-    heatmaps = [heatmap_of(policy.agent_for(record.experiment)) for policy in stages.values()]
+    first = earlier[-1] if any(earlier) else min(filter(None, record.history), default=None)
+    stages = {"Early": late if first is None else record.history[first](), "Saved policy": late}
+    heatmaps = [
+        heatmap_of(playing_agent(record.experiment, policy, MOST_SCENES))
+        for policy in stages.values()
+    ]
     scale = Normalize(*colour_range(*heatmaps))
 
     figure = new_figure(f"Q-values: {label}", 6.2)

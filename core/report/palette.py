@@ -35,6 +35,7 @@ class Chart(NamedTuple):
 CHARTS = {
     "score": Chart("Score per episode", "Return (reward points)", {"return": ""}),
     "wins": Chart("Wins", "Episodes won (%)", {"wins": ""}),
+    "losses": Chart("Losses", "Episodes lost (%)", {"deaths": "deaths", "timeouts": "time-outs"}),
     "damage": Chart(
         "Damage per episode", "Health points", {"damage_dealt": "dealt", "damage_taken": "taken"}
     ),

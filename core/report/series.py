@@ -10,31 +10,46 @@ import polars as pl
 from core import api
 from core.errors import InputError
 from core.experiment.experiment import UserClass
-from core.runs.episodes import read_csv
 from core.runs.folder import RunFolder
-from core.runs.record import RunRecord
+from core.runs.record import read_run
 from core.studies.plan import STUDY_FILE, Plan
+from core.training.evaluation import HELD_OUT_EPISODES
 
 
 class Run:
-    def __init__(self, folder: RunFolder, trusted: Sequence[UserClass]) -> None:
-        folder.manifest()  # says first if this is no run
-        self.episodes = read_csv(folder.episodes)
-        self.record = RunRecord.read(folder, trusted, self.episodes)
+    """Raises an error that names the run, unless it can be reported in full."""
 
-    @property
-    def is_playable(self) -> bool:
-        """Its policy can be asked: it has one, and no code is missing."""
-        return self.record.policy is not None and not self.record.missing_code()
+    def __init__(self, folder: RunFolder, trusted: Sequence[UserClass]) -> None:
+        self.record, self.episodes = record, episodes = read_run(folder, trusted)
+        manifest = record.manifest
+        if record.policy is None:
+            raise InputError(f"{folder.path} has no policy.npz. Train it on with --resume.")
+        self.policy = record.policy
+        if len(episodes) < manifest.totals.episodes:
+            raise InputError(
+                f"{folder.episodes} was held by another program, and lacks the last episodes. "
+                "Close that program, and train with --resume to write them."
+            )
+        if record.experiment.fight.reasons and episodes.is_empty():
+            raise InputError(f"{folder.path} has not finished an episode yet. Train for longer.")
+        self._is_scored = folder.held_out.name in manifest.tables and folder.held_out.exists()
+        if not self._is_scored:
+            folder.require_code(record.experiment)
 
     @cached_property
     def held_out(self) -> pl.DataFrame:
-        """The saved policy's greedy episodes, which a study has played already."""
-        record = self.record
-        can_play = self.is_playable and not record.experiment.fight.reasons
-        if record.folder.held_out.exists() or not can_play:
-            return read_csv(record.folder.held_out)
-        return api.evaluate(record.experiment, record.policy)
+        """The saved policy's greedy episodes in the simulator; none if it cannot play the fight."""
+        record, folder = self.record, self.record.folder
+        if record.experiment.fight.reasons:
+            return self.episodes.clear()
+        if not self._is_scored:
+            return api.evaluate(record.experiment, self.policy)
+        stored = folder.table(folder.held_out, record.manifest)
+        if len(stored) != HELD_OUT_EPISODES:
+            raise InputError(
+                f"{folder.held_out} has been changed. Delete it to score the run anew."
+            )
+        return stored
 
 
 @dataclass
@@ -45,25 +60,31 @@ class Series:
     commands: list[str]  # that repeat it, from there
 
 
-def load_series(sources: Sequence[Path], trusted: Sequence[UserClass] = ()) -> list[Series]:
-    series = []
+def load_series(
+    sources: Sequence[Path], trusted: Sequence[UserClass] = ()
+) -> tuple[list[Series], list[Path]]:
+    """Also returns the runs that a study plans, and does not hold."""
+    series, missing = [], []
     for source in sources:
         if (source / STUDY_FILE).exists():
             plan = Plan.read(source)
             for arm in plan.arms:
-                folders = [RunFolder(source / run) for run in arm.runs if (source / run).exists()]
-                runs = [Run(folder, trusted) for folder in folders]
-                series.append(Series(arm.label, runs, source, [plan.command]))
+                paths = [source / run for run in arm.runs]
+                missing += [path for path in paths if not path.exists()]
+                if runs := [Run(RunFolder(path), trusted) for path in paths if path.exists()]:
+                    series.append(Series(arm.label, runs, source, [plan.command]))
         else:
             run = Run(RunFolder(source), trusted)
             manifest = run.record.manifest
             series.append(Series(manifest.name, [run], source, manifest.commands()))
+    if not series:
+        raise InputError(f"{sources[0]} has no finished run. Repeat its `study` command.")
 
+    taken: set[str] = set()
     labels = [one.label for one in series]
-    for index, one in enumerate(series):
-        one.runs = [run for run in one.runs if len(run.episodes)]
+    for one in series:
         if labels.count(one.label) > 1:
-            one.label += f" ({labels[: index + 1].count(one.label)})"
-    if not any(one.runs for one in series):
-        raise InputError("There is no finished episode to export yet. Train for longer.")
-    return [one for one in series if one.runs]
+            numbered = (f"{one.label} ({count})" for count in range(1, 2 * len(series)))
+            one.label = next(label for label in numbered if label not in {*taken, *labels})
+            taken.add(one.label)
+    return series, missing

@@ -10,7 +10,8 @@ from scipy import stats
 
 from core.records import Array
 from core.report.series import Series
-from core.runs.curves import XAxis, metric_means
+from core.runs.curves import OUTCOME_METRICS, XAxis, metric_means
+from core.runs.outcomes import Outcomes
 from core.training.evaluation import summarise
 
 RESAMPLES = 2000
@@ -36,14 +37,20 @@ def bootstrap_interval(samples: tuple[Array, ...], statistic: Any) -> tuple[Arra
 
 def mean_curve(series: Series, metric: str, axis: XAxis) -> Band:
     """The mean of the seeds' moving means, as far as all of them go."""
-    span = (0.0, min(run.record.curves.extent(axis) for run in series.runs))
-    curves = [run.record.curves.sample(metric, axis, CURVE_POINTS, span) for run in series.runs]
-    x = curves[0].x[curves[0].x <= span[1]]
-    seeds = np.stack([np.interp(x, curve.x, curve.mean) for curve in curves], axis=-1)
+    runs = [run.record.curves for run in series.runs]
+    end = min(curves.extent(axis) for curves in runs)
+    curves = [each.sample(metric, axis, CURVE_POINTS, (0.0, end)) for each in runs]
+    if len(curves) == 1:
+        x, _, mean, window = curves[0]
+        return Band(x, mean, mean, mean, window)
+    x = np.linspace(0, end, CURVE_POINTS + 1)[1:]
+    seeds = np.stack([np.interp(x, curve.x, curve.mean, left=np.nan) for curve in curves], axis=-1)
+    # Until every seed has ended an episode, the mean would be of the seeds that die soonest.
+    seeds[x < max(curve.x[0] for curve in curves)] = np.nan
     with warnings.catch_warnings(action="ignore"):  # of stretches without a win, or a loss
         mean = np.nanmean(seeds, axis=-1)
-    average = np.nanmean if np.isnan(seeds).any() else np.mean  # which is far quicker
-    low, high = bootstrap_interval((seeds,), average) if len(curves) > 1 else (mean, mean)
+    has_gaps = np.isnan(seeds[np.isfinite(mean)]).any()
+    low, high = bootstrap_interval((seeds,), np.nanmean if has_gaps else np.mean)  # far quicker
     return Band(x, mean, low, high, curves[0].window)
 
 
@@ -52,28 +59,40 @@ def _held_out_means(series: Series) -> pl.DataFrame:
 
 
 def results_table(all_series: list[Series]) -> pl.DataFrame:
-    """Held-out results. The interval is over seeds; for a single run, over its episodes."""
+    """A row for each series' held-out episodes, after one for any that it played in the game."""
     rows = []
     for series in all_series:
-        seeds = _held_out_means(series)
-        if len(seeds) > 1:
-            low, high = bootstrap_interval((seeds["wins"].to_numpy(),), np.mean)
-        elif len(seeds) == 1:
-            only = next(run.held_out for run in series.runs if len(run.held_out))
-            low, high = 100 * np.array(summarise(only)["win_rate_interval"])
-        else:
-            continue
-        means = seeds.fill_nan(None).mean().row(0, named=True)
-        episodes = sum(len(run.held_out) for run in series.runs)
-        wins = {
-            "win_percent": means.pop("wins"),
-            "win_percent_low": float(low),
-            "win_percent_high": float(high),
-        }
-        counts = {"series": series.label, "seeds": len(seeds), "episodes": episodes}
-        worlds = {"trained_in": series.runs[0].record.manifest.world, "evaluated_in": "simulator"}
-        rows.append(counts | wins | means | worlds)
-    return pl.DataFrame(rows)
+        world = series.runs[0].record.manifest.world
+        in_game = [run.episodes for run in series.runs if world == "minecraft"]
+        held_out = [run.held_out for run in series.runs]
+        for played_in, phase, seeds in (
+            ("minecraft", "training", in_game),
+            ("simulator", "held-out", held_out),
+        ):
+            if seeds := [episodes for episodes in seeds if len(episodes)]:
+                where = {"trained_in": world, "evaluated_in": played_in, "phase": phase}
+                rows.append({"series": series.label} | _results(seeds) | where)
+    return pl.DataFrame(rows, infer_schema_length=None)
+
+
+def _results(seeds: list[pl.DataFrame]) -> dict[str, Any]:
+    """The interval is over seeds; for a single run, over its episodes."""
+    by_seed = pl.DataFrame([metric_means(episodes) for episodes in seeds])
+    if len(seeds) > 1:
+        low, high = bootstrap_interval((by_seed["wins"].to_numpy(),), np.mean)
+    else:
+        low, high = 100 * np.array(summarise(seeds[0])["win_rate_interval"])
+    means = by_seed.fill_nan(None).mean().row(0, named=True)
+    outcomes = sum(map(Outcomes.of, seeds), Outcomes())
+    return {
+        "seeds": len(seeds),
+        "episodes": outcomes.episodes,
+        "win_percent": means["wins"],
+        "win_percent_low": float(low),
+        "win_percent_high": float(high),
+        **outcomes.model_dump(),
+        **{name: mean for name, mean in means.items() if name not in OUTCOME_METRICS},
+    }
 
 
 def chance_of_beating(ours: Array, theirs: Array, axis: int = -1) -> Array:

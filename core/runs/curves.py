@@ -1,10 +1,13 @@
 """Learning curves whose cost to draw does not grow with the run.
 
-A row is kept for every `stride`-th episode, with its own values and the running totals of all
-episodes so far. The mean of any stretch is then a difference of two rows.
+An episode lies where it ended. A column is kept for every `stride`-th episode, with its own values
+and the running totals of all episodes so far. The mean of any stretch is then a difference of two
+columns.
 """
 
+from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,24 +15,24 @@ import polars as pl
 
 from core import rules
 from core.records import Array
+from core.runs.manifest import Totals
 
-LIVE_ROWS = 2**15
+LIVE_COLUMNS = 2**15
 SMALLEST_WINDOW = 10  # episodes in a moving mean
+WINDOWS_IN_VIEW = 40
 
 
 class XAxis(StrEnum):
-    EPISODES = "episodes"
+    """Decisions come first, as the default: by episodes, quick deaths take most of the axis."""
+
     DECISIONS = "decisions"
+    EPISODES = "episodes"
     SECONDS = "seconds"
 
     @property
     def column(self) -> str:
+        """In the tables of evaluations and baselines."""
         return "episode" if self is XAxis.EPISODES else self.value
-
-    @property
-    def row(self) -> int:
-        """In the table of a `Curves`."""
-        return list(XAxis).index(self)
 
     @property
     def label(self) -> str:
@@ -47,9 +50,14 @@ METRICS = {
     "damage_taken": pl.col("damage_taken"),
     "time_to_kill": pl.when(_WON).then(_GAME_SECONDS),
     "time_survived": pl.when(~_WON).then(_GAME_SECONDS),
+    "deaths": 100.0 * (pl.col("outcome") == "death"),
+    "timeouts": 100.0 * (pl.col("outcome") == "timeout"),
 }
-_COUNT = len(XAxis)  # the rows of a table: the x axes, the count, each metric, then their totals
-_RAW = _COUNT + 1
+OUTCOME_METRICS = ("wins", "deaths", "timeouts")  # in per cent
+
+# The rows of a table: the episodes so far, these columns of the log, each metric, and its total.
+_PLACES = ("episode", "end_decisions", "decisions", "seconds")
+_COUNT, _EPISODE, _END_DECISIONS, _START_DECISIONS, _START_SECONDS, _RAW = range(len(_PLACES) + 2)
 _TOTALS = _RAW + len(METRICS)
 _INDEX = {name: index for index, name in enumerate(METRICS)}
 
@@ -67,39 +75,47 @@ class Curve(NamedTuple):
     window: int
 
 
-class Curves(NamedTuple):
-    """A view that never changes, so any thread may read it."""
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """It never changes, so any thread may read it."""
 
-    table: Array  # column 0 stands for the time before the first episode
+    table: Array  # the first column is the start of training, and the last is where it stands now
     stride: int
+    arenas: int
 
     @classmethod
-    def of(cls, frame: pl.DataFrame) -> "Curves":
-        builder = CurveBuilder(min(len(frame) + 2, 2**20))
+    def of(cls, frame: pl.DataFrame, totals: Totals, arenas: int) -> "Curves":
+        builder = CurveBuilder(arenas, min(len(frame) + 2, 2**20))
         builder.add(frame)
-        return builder.curves
+        return builder.curves(totals)
 
     @property
     def episodes(self) -> int:
-        return int(self.table.shape[1] - 1) * self.stride
+        return int(self.table[_COUNT, -1])
+
+    @property
+    def window(self) -> int:
+        """The episodes in each mean of the whole run's curve."""
+        return self._columns_back(self.episodes) * self.stride
 
     def extent(self, axis: XAxis) -> float:
-        return float(self.table[axis.row, -1])
+        return float(self._positions(axis)[-1])
 
-    def position(self, episode: int, axis: XAxis) -> float:
-        """Where an episode lies along an axis."""
-        column = min(int(np.searchsorted(self.table[0], episode)), self.table.shape[1] - 1)
-        return episode if axis is XAxis.EPISODES else float(self.table[axis.row, column])
+    def position(self, decisions: Array, axis: XAxis) -> Array:
+        """Where along an axis the run was after so many decisions."""
+        positions: Array = np.interp(decisions, self.table[_END_DECISIONS], self._positions(axis))
+        return positions
 
     def episode_at(self, position: float, axis: XAxis) -> int:
-        column = int(np.searchsorted(self.table[axis.row, :-1], position))
-        return max(1, round(position) if axis is XAxis.EPISODES else int(self.table[0, column]))
+        """The number of the episode that ended nearest to there."""
+        distances = np.abs(self._positions(axis)[1:] - position)
+        return int(self.table[_EPISODE, 1 + distances.argmin()])
 
     def sample(
         self, metric: str, axis: XAxis, points: int, span: tuple[float, float] = (0, np.inf)
     ) -> Curve:
         """Up to `points` points within `span`, averaged over a window that suits it."""
-        xs = self.table[axis.row]
+        xs = self._positions(axis)
         first = max(1, int(np.searchsorted(xs, span[0])) - 1)
         last = min(len(xs) - 1, int(np.searchsorted(xs, span[1], "right")))
         # A power of two keeps the same episodes on screen while the run grows.
@@ -107,20 +123,39 @@ class Curves(NamedTuple):
         columns = np.arange(first + (1 - first) % step, last + 1, step)
         if len(columns) and columns[-1] != last:
             columns = np.append(columns, last)
-        back = max(1, _round_window((last - first) * self.stride / 40) // self.stride)
-        return Curve(
-            xs[columns],
-            self.table[_RAW + _INDEX[metric], columns],
-            self._mean(metric, np.maximum(0, columns - back), columns),
-            back * self.stride,
-        )
+        back = self._columns_back(self.table[_COUNT, last] - self.table[_COUNT, first - 1])
+        raw = self.table[_RAW + _INDEX[metric], columns]
+        return Curve(xs[columns], raw, self._mean(metric, columns, back), back * self.stride)
 
-    def recent(self, metric: str, episodes: int) -> float:
-        last = self.table.shape[1] - 1
-        first = max(0, last - max(1, episodes // self.stride))
-        return float(self._mean(metric, np.array([first]), np.array([last]))[0])
+    def recent(self, metric: str) -> float:
+        """Where the whole run's curve ends."""
+        last = np.array([self.table.shape[1] - 1])
+        return float(self._mean(metric, last, self._columns_back(self.episodes))[0])
 
-    def _mean(self, metric: str, starts: Array, ends: Array) -> Array:
+    def _positions(self, axis: XAxis) -> Array:
+        if axis is XAxis.SECONDS:
+            return self._end_seconds
+        positions: Array = self.table[_COUNT if axis is XAxis.EPISODES else _END_DECISIONS]
+        return positions
+
+    @cached_property
+    def _end_seconds(self) -> Array:
+        """The log has the clock at each episode's start, which is also where another ended."""
+        decisions, clock = np.sort(self.table[[_START_DECISIONS, _START_SECONDS]])
+        seconds: Array = np.interp(self.table[_END_DECISIONS], decisions, clock)
+        seconds[0] = 0
+        return seconds
+
+    def _columns_back(self, episodes_in_view: float) -> int:
+        # Arenas that start together end their deaths first and their time-outs last, in waves.
+        # A window of one episode an arena spans such a wave.
+        window = max(_round_window(episodes_in_view / WINDOWS_IN_VIEW), self.arenas)
+        return max(1, window // self.stride)
+
+    def _mean(self, metric: str, ends: Array, back: int) -> Array:
+        # The last column adds no stride of episodes, so its window starts with its neighbour's.
+        starts = np.maximum(0, np.minimum(ends, self.table.shape[1] - 2) - back)
+
         def gained(row: int) -> Array:
             difference: Array = self.table[row, ends] - self.table[row, starts]
             return difference
@@ -138,30 +173,35 @@ def _round_window(episodes: float) -> int:
 
 
 class CurveBuilder:
-    def __init__(self, most_rows: int = LIVE_ROWS) -> None:
-        self._table = np.zeros((_TOTALS + len(METRICS), most_rows))
+    def __init__(self, arenas: int, most_columns: int = LIVE_COLUMNS) -> None:
+        self._table = np.zeros((_TOTALS + len(METRICS), most_columns))
         self._totals = np.zeros((len(METRICS), 1))
-        self._episodes = 0
-        self.curves = Curves(self._table[:, :1], 1)
+        self._arenas, self._stride, self._episodes, self._last_episode = arenas, 1, 0, 0
 
     def add(self, frame: pl.DataFrame) -> None:
         if frame.is_empty():
             return
-        stride, before = self.curves.stride, self._episodes
-        self._episodes += len(frame)
-        while self._episodes // stride >= self._table.shape[1]:
-            stride *= 2
-            kept, self._table = self._table[:, ::2], np.zeros_like(self._table)
+        before = self._episodes
+        self._episodes, self._last_episode = before + len(frame), frame["episode"][-1]
+        while self._episodes // self._stride >= self._table.shape[1]:
+            self._stride *= 2
+            kept = self._table[:, ::2].copy()
             self._table[:, : kept.shape[1]] = kept
 
         raw = frame.select(**METRICS).to_numpy(order="fortran").T
         totals = self._totals + np.cumsum(np.where(np.isnan(raw), 0, raw), axis=1)
         self._totals = totals[:, -1:]
-        chosen = slice(-(before + 1) % stride, None, stride)
-        new = self._table[:, before // stride + 1 : self._episodes // stride + 1]
-        new[:_COUNT] = (
-            frame.select(axis.column for axis in XAxis).to_numpy(order="fortran").T[:, chosen]
-        )
+        chosen = slice(-(before + 1) % self._stride, None, self._stride)
+        new = self._table[:, before // self._stride + 1 : self._episodes // self._stride + 1]
         new[_COUNT] = np.arange(before + 1, self._episodes + 1)[chosen]
+        new[_EPISODE:_RAW] = frame.select(_PLACES).to_numpy(order="fortran").T[:, chosen]
         new[_RAW:_TOTALS], new[_TOTALS:] = raw[:, chosen], totals[:, chosen]
-        self.curves = Curves(self._table[:, : self._episodes // stride + 1], stride)
+
+    def curves(self, totals: Totals) -> Curves:
+        """Up to where training stands."""
+        now = np.full((len(self._table), 1), np.nan)
+        now[_COUNT], now[_EPISODE], now[_TOTALS:] = self._episodes, self._last_episode, self._totals
+        now[_END_DECISIONS] = now[_START_DECISIONS] = totals.decisions
+        now[_START_SECONDS] = totals.seconds
+        kept = self._table[:, : self._episodes // self._stride + 1]
+        return Curves(np.hstack([kept, now]), self._stride, self._arenas)

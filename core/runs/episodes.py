@@ -1,15 +1,14 @@
 """Episodes as rows: in the loop's records, in data frames and in CSV files."""
 
-import io
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from core.errors import InputError
 from core.experiment.settings import REWARD_TERMS
 from core.records import Array, Record, Table, table
+from core.runs.tables import TableFormat
+from core.saving import COUNTS, SavedState, StateDict, named_columns
 from core.worlds.contract import Status
 
 DECIMALS = 4
@@ -26,10 +25,14 @@ COLUMNS = pl.Schema(
         **dict.fromkeys(("damage_dealt", "damage_taken", "epsilon", "seconds"), pl.Float64),
         "decisions": pl.Int64,
         **dict.fromkeys(TERM_COLUMNS, pl.Float64),
+        "end_decisions": pl.Int64,
     }
 )
+# Format 1 did not keep where an episode ended, so its episodes are placed where they began.
+BASELINE_TABLE = TableFormat(COLUMNS, added_later={"end_decisions": pl.col("decisions")})
+EPISODE_TABLE = BASELINE_TABLE._replace(order=["end_decisions", "episode"])
+HELD_OUT_TABLE = BASELINE_TABLE._replace(order=["episode"])
 _OUTCOME_NAMES = pl.Series([OUTCOMES.get(status) for status in Status])
-_FORMULA_START = r"^([=+\-@\t\r])"
 
 
 class Episode(Record):
@@ -45,6 +48,7 @@ class Episode(Record):
     epsilon: float
     decisions: int  # made in the whole run
     seconds: float  # on the run's clock
+    end_decisions: int  # made in the whole run when the episode ended
 
 
 class Episodes(NamedTuple):
@@ -52,9 +56,13 @@ class Episodes(NamedTuple):
     terms: Array  # each row's return, by reward term
 
     @classmethod
+    def blank(cls, rows: int) -> "Episodes":
+        return cls(table(Episode, rows), np.zeros((rows, len(REWARD_TERMS))))
+
+    @classmethod
     def join(cls, blocks: "list[Episodes]") -> "Episodes":
         """In order of starting."""
-        blocks = blocks or [cls(table(Episode, 0), np.zeros((0, len(REWARD_TERMS))))]
+        blocks = blocks or [cls.blank(0)]
         rows = table(Episode, sum(len(block.rows) for block in blocks))
         # As bytes, since numpy would compare the fields of every block first.
         np.concatenate(
@@ -63,6 +71,10 @@ class Episodes(NamedTuple):
         )
         order = np.argsort(rows["episode"], kind="stable")
         return cls(rows.take(order), np.concatenate([block.terms for block in blocks])[order])
+
+    def in_order_of_ending(self) -> "Episodes":
+        order = np.lexsort((self.rows["episode"], self.rows["end_decisions"]))
+        return Episodes(self.rows.take(order), self.terms[order])
 
     def where(self, chosen: Array) -> "Episodes":
         return Episodes(self.rows.take(np.flatnonzero(chosen)), self.terms[chosen])
@@ -80,25 +92,10 @@ class Episodes(NamedTuple):
         }
         return pl.DataFrame({name: columns[name] for name in COLUMNS})
 
+    def state_dict(self, rows_key: str, terms_key: str) -> StateDict:
+        return {rows_key: self.rows, terms_key: named_columns(self.terms, REWARD_TERMS)}
 
-def csv_bytes(frame: pl.DataFrame, header: bool = True) -> bytes:
-    """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
-    buffer = io.BytesIO()
-    frame.with_columns(pl.col(pl.String).str.replace(_FORMULA_START, "'$1")).write_csv(
-        buffer, include_header=header
-    )
-    return buffer.getvalue()
-
-
-def read_csv(path: Path, columns: pl.Schema = COLUMNS) -> pl.DataFrame:
-    """No rows if the file is absent. A last line that is still being written is left out."""
-    data = path.read_bytes() if path.exists() else b""
-    whole = data[: data.rfind(b"\n") + 1]
-    if not whole:
-        return pl.DataFrame(schema=columns)
-    try:
-        frame = pl.read_csv(whole, columns=list(columns), schema_overrides=columns)
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"{path} has been changed, and cannot be read: {cause:.200}") from None
-    return frame.drop_nulls(next(iter(columns)))
+    def load_state_dict(self, saved: SavedState, rows_key: str, terms_key: str) -> None:
+        counts = dict.fromkeys(("episode", "ticks", "steps", "decisions", "end_decisions"), COUNTS)
+        saved.fill_records(rows_key, self.rows, outcome=(min(Status), max(Status)), **counts)
+        saved.fill_records(terms_key, named_columns(self.terms, REWARD_TERMS))

@@ -1,17 +1,20 @@
 """A fight tick by tick, with each decision in it. The window shows live and stored ones alike."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from core.errors import InputError
-from core.experiment.settings import REWARD_TERMS
-from core.records import Array, Floats, Table, as_table, table
+from core.experiment.settings import MOST_MOBS, REWARD_TERMS
+from core.records import Array, Floats, Table, grid, table
 from core.runs.storage import read_arrays, write_arrays
-from core.worlds.contract import Controls, MobView, PlayerView, Snapshots
+from core.saving import BadState, SavedState, to_arrays
+from core.tasks import Task
+from core.worlds.contract import Controls, MobView, PlayerView, Snapshots, Status
 
 LARGEST_REPLAY = 2**30  # bytes
+LAST_TICK = 10**7
 
 # The columns of a trace, which has a row for each decision and one for the episode's end.
 # REWARDS starts the terms earned since the row before, and VALUES the value of each action.
@@ -24,6 +27,7 @@ class Film(NamedTuple):
 
     episode: int
     agent: str
+    actions: tuple[str, ...]  # their names
     players: Table[PlayerView]
     mobs: Table[Table[MobView]]
     controls: Table[Controls]
@@ -46,18 +50,52 @@ class Film(NamedTuple):
         return np.flatnonzero(np.diff(lost) > 0) + 1
 
     def save(self, path: Path) -> None:
-        arrays = {name: np.asarray(getattr(self, name)) for name in self._fields[2:]}
-        write_arrays(path, "replay", {"episode": self.episode, "agent": self.agent}, arrays)
+        about = {
+            "episode": self.episode,
+            "agent": self.agent,
+            "actions": self.actions,
+            "reward_terms": REWARD_TERMS,
+        }
+        arrays = {"players": self.players, "mobs": self.mobs, "controls": self.controls}
+        write_arrays(path, "replay", about, to_arrays(arrays | {"trace": self.trace}))
 
     @classmethod
-    def load(cls, path: Path) -> "Film":
+    def load(cls, path: Path, actions: tuple[str, ...] | None = None) -> "Film":
+        """`actions` are those of the replay's run. A replay of format 1 does not name its own."""
         about, arrays = read_arrays(path, "replay", LARGEST_REPLAY)
         try:
-            records = (("players", PlayerView), ("mobs", MobView), ("controls", Controls))
-            players, mobs, controls = (as_table(record, arrays[name]) for name, record in records)
-            return cls(about["episode"], about["agent"], players, mobs, controls, arrays["trace"])
-        except (KeyError, TypeError, ValueError):
-            raise InputError(f"{path} is not a whole replay.") from None
+            return _read(about, SavedState(arrays), actions)
+        except (BadState, LookupError, TypeError, ValueError):
+            raise InputError(f"{path} is not a whole replay of this run.") from None
+
+
+def _read(about: dict[str, Any], saved: SavedState, run_actions: tuple[str, ...] | None) -> Film:
+    """The probe hands a replay's numbers to kernels, so they are checked like a checkpoint's."""
+    frames, mob_count = saved.array("mobs").shape
+    saved.require(frames > 0 and 0 < mob_count <= MOST_MOBS, "mobs", "is empty")
+    players, controls = table(PlayerView, frames), table(Controls, frames)
+    mobs = grid(MobView, frames, mob_count)
+    saved.fill_records("players", players, status=(min(Status), max(Status)), tick=(0, LAST_TICK))
+    saved.fill_records("mobs", mobs)
+    saved.fill_records("controls", controls)
+
+    stored = np.zeros(saved.array("trace").shape, np.float32)
+    saved.fill("trace", stored)
+    trace = _with_todays_terms(stored, list(about["reward_terms"]))
+    count = trace.shape[1] - VALUES
+    numbered = [f"action {action + 1}" for action in range(count)]
+    actions = tuple(map(str, about.get("actions") or run_actions or numbered))
+    saved.require(len(actions) == count and run_actions in (None, actions), "trace", "is foreign")
+    saved.require(np.isin(trace[:, ACTION], range(count)).all(), "trace", "has no such action")
+    return Film(int(about["episode"]), str(about["agent"]), actions, players, mobs, controls, trace)
+
+
+def _with_todays_terms(stored: Floats, names: list[str]) -> Floats:
+    """The trace with its reward terms, which are stored under `names`, in today's columns."""
+    terms = np.zeros((len(stored), len(REWARD_TERMS)), np.float32)
+    for column, name in enumerate(names):
+        terms[:, REWARD_TERMS.index(name)] = stored[:, REWARDS + column]
+    return np.hstack([stored[:, :REWARDS], terms, stored[:, REWARDS + len(names) :]])
 
 
 class Reel:
@@ -80,9 +118,10 @@ class Reel:
         self._controls[frame] = controls[arena]
         self.length = frame + 1
 
-    def film(self, episode: int, agent: str, trace: Floats) -> Film:
+    def film(self, episode: int, task: Task, trace: Floats) -> Film:
         players, mobs, frames = *self._frames, slice(self.length)
-        return Film(episode, agent, players[frames], mobs[frames], self._controls[frames], trace)
+        who = (task.experiment.agent_name, task.spec.action_names)
+        return Film(episode, *who, players[frames], mobs[frames], self._controls[frames], trace)
 
     def _grow(self, frames: int) -> None:
         longer = Snapshots.blank(frames, np.asarray(self._frames.mobs).shape[1])

@@ -1,41 +1,32 @@
 """A run's folder: where each file lies, and reading them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
 from filelock import BaseFileLock
-from pydantic import ValidationError
 
 from core.errors import InputError
 from core.experiment.experiment import Experiment, UserClass
-from core.experiment.files import experiment_toml, load_mission
+from core.experiment.files import load_mission
 from core.experiment.overrides import apply_overrides, flatten
 from core.experiment.settings import Settings
+from core.runs.episodes import BASELINE_TABLE, EPISODE_TABLE, HELD_OUT_TABLE
+from core.runs.evaluations import EVALUATION_TABLE
 from core.runs.locks import is_unused, lock_folder, locked
 from core.runs.manifest import Manifest
-from core.runs.storage import make_folder, require_known_format, write_bytes, write_text
+from core.runs.storage import make_folder, read_document, write_bytes, write_document
+from core.runs.tables import Fingerprint, csv_bytes, read_table
 
 EXPERIMENT_FILE, MISSION_FILE = "experiment.toml", "mission.xml"
-
-
-def save_experiment(experiment: Experiment, path: Path, mission_name: str | None = None) -> None:
-    """As a TOML file that any command can load, with its mission beside it."""
-    mission_name = mission_name or f"{path.stem}.mission.xml"
-    write_text(path.with_name(mission_name), experiment.mission.xml)
-    write_text(path, experiment_toml(experiment.settings, mission_name))
-
-
-def write_experiment(folder: Path, experiment: Experiment) -> None:
-    save_experiment(experiment, folder / EXPERIMENT_FILE, MISSION_FILE)
-
-
-def write_code(folder: Path, experiment: Experiment, manifest: Manifest) -> None:
-    """A copy for people, of the user's files as they ran. Nothing runs it unasked."""
-    make_folder(tasks := folder / manifest.task_folder)
-    for place, code in ((folder, experiment.user_agent), (tasks, experiment.user_task)):
-        if code:
-            write_bytes(place / code.path.name, code.source)
+TABLES = {
+    "episodes.csv": EPISODE_TABLE,
+    "baselines.csv": BASELINE_TABLE,
+    "evaluations.csv": EVALUATION_TABLE,
+    "held_out.csv": HELD_OUT_TABLE,
+}
 
 
 @dataclass(frozen=True)
@@ -90,31 +81,60 @@ class RunFolder:
 
     def manifest(self) -> Manifest:
         try:
-            manifest = Manifest.model_validate_json(self.manifest_file.read_bytes())
-        except OSError:
+            return read_document(self.manifest_file, "run", Manifest)
+        except (FileNotFoundError, NotADirectoryError):
             raise InputError(f"{self.path} is not a run: it has no run.json.") from None
-        except ValidationError as error:
-            first = error.errors()[0]
-            cause = " ".join([*map(str, first["loc"]), first["msg"]])
-            raise InputError(
-                f"{self.manifest_file} is damaged, or from a later version: {cause}."
-            ) from None
-        require_known_format(self.manifest_file, manifest.format)
-        return manifest
 
     def write_manifest(self, manifest: Manifest) -> None:
-        write_text(self.manifest_file, manifest.model_dump_json(indent=2) + "\n")
+        write_document(self.manifest_file, manifest)
+
+    def table(self, file: Path, manifest: Manifest) -> pl.DataFrame:
+        """One of the run's CSV files, as far as the manifest vouches for it."""
+        return read_table(file, TABLES[file.name], manifest.tables.get(file.name, Fingerprint()))
 
     def experiment(self, trusted: Sequence[UserClass] = ()) -> Experiment:
         """The run's experiment. If it needs a user's code, that comes only from `trusted`."""
-        manifest, code = self.manifest(), {str(each): each for each in trusted}
-        return Experiment(
-            manifest.experiment,
-            apply_overrides(Settings(), flatten(manifest.settings)),
-            load_mission(self.path / MISSION_FILE),
-            code.get(manifest.agent),
-            code.get(manifest.user_task or ""),
+        manifest, mission = self.manifest(), load_mission(self.path / MISSION_FILE)
+        if manifest.mission_digest not in (None, mission.digest):
+            raise InputError(
+                f"{self.path / MISSION_FILE} has been edited since the run was trained. Restore it."
+            )
+
+        def code_named(name: str | None) -> UserClass | None:
+            """The version that ran, if it is among several of that name."""
+            named = [code for code in trusted if str(code) == name]
+            own = (code for code in named if code.has_digest(manifest.digests.get(str(code), "")))
+            return next(own, next(iter(named), None))
+
+        try:
+            settings = apply_overrides(Settings(), flatten(manifest.settings))
+        except InputError as error:
+            raise InputError(f"{self.manifest_file}: {error}") from None
+        agent, task = code_named(manifest.agent), code_named(manifest.user_task)
+        return Experiment(manifest.experiment, settings, mission, agent, task, manifest.origins)
+
+    def missing_code(self, manifest: Manifest, experiment: Experiment, exact: bool = True) -> str:
+        """The options that name the run's copies of the code that `experiment` lacks.
+
+        With `exact`, code that has been edited since the run counts as lacking.
+        """
+        needed = (
+            ("--agent", manifest.agent, experiment.user_agent, self.path),
+            ("--task", manifest.user_task, experiment.user_task, self.path / manifest.task_folder),
         )
+        return " ".join(
+            f"{option} {place / name}"
+            for option, name, code, place in needed
+            if name in manifest.digests
+            and not (code and (code.has_digest(manifest.digests[name]) or not exact))
+        )
+
+    def require_code(self, experiment: Experiment, exact: bool = True) -> None:
+        if options := self.missing_code(self.manifest(), experiment, exact):
+            raise InputError(
+                f"{self.path} needs the code that it was trained with, as it was then. "
+                f"If you trust the run's own copy, give {options}."
+            )
 
     def claim(self, existing: bool) -> BaseFileLock:
         """Take the folder for writing. Only with `existing` may it hold a run already."""
@@ -129,6 +149,13 @@ class RunFolder:
             raise InputError(f"{self.path} is not empty. Choose another folder.")
         return lock
 
+    def add_held_out(self, episodes: pl.DataFrame) -> None:
+        with locked(self.path):
+            manifest = self.manifest()
+            write_bytes(self.held_out, csv_bytes(episodes))
+            manifest.tables[self.held_out.name] = Fingerprint().extended(episodes)
+            self.write_manifest(manifest)
+
     def rename(self, name: str) -> None:
         """Only the name in run.json changes, so it may be any text."""
         with locked(self.path):
@@ -136,5 +163,10 @@ class RunFolder:
 
 
 def numbered_files(folder: Path) -> dict[int, Path]:
-    found = {int(path.stem): path for path in folder.glob("*.npz") if path.stem.isdecimal()}
+    found = {int(path.stem): path for path in folder.glob("*.npz") if _is_number(path.stem)}
     return dict(sorted(found.items()))
+
+
+def _is_number(text: str) -> bool:
+    """As we write one, so that `007.npz` is never taken for `7.npz`."""
+    return re.fullmatch("0|[1-9][0-9]{0,17}", text) is not None

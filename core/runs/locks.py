@@ -46,4 +46,6 @@ def is_in_use(path: Path) -> bool:
 
 
 def is_unused(path: Path) -> bool:
-    return all(file.name in _LITTER or file.suffix == PARTIAL_SUFFIX for file in path.iterdir())
+    return all(
+        file.name in _LITTER or file.name.endswith(PARTIAL_SUFFIX) for file in path.iterdir()
+    )

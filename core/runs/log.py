@@ -1,62 +1,39 @@
-"""A CSV file of episodes, appended in blocks and in the order in which the episodes began."""
+"""`episodes.csv`: every finished episode, appended in blocks and in the order of ending."""
 
-import os
-from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
-from core.runs.episodes import COLUMNS, Episodes, csv_bytes
-from core.saving import Stateful
+from core.runs.episodes import EPISODE_TABLE, Episodes
+from core.runs.tables import TableWriter
+from core.saving import SavedState, StateDict
 
 
-class EpisodeLog(Stateful):
-    saved = ("length", "rows", "held_rows", "held_terms")
-
+class EpisodeLog:
     def __init__(self, path: Path, agent: str) -> None:
-        self.path, self._agent = path, agent
-        self.length = 0  # bytes known to be whole; whatever follows them is overwritten
-        self.rows = 0
-        self.is_locked = False  # by another program
-        self.held_rows, self.held_terms = Episodes.join([])
+        self.table = TableWriter(path, EPISODE_TABLE)
+        self._agent = agent
         self._new: list[Episodes] = []
+        self._pending = Episodes.join([])  # flushed, but the file could not be written
 
     def add(self, episodes: Episodes) -> None:
         self._new.append(episodes)
 
-    def flush(self, before: float) -> pl.DataFrame:
-        """Write and return the episodes numbered below `before`. If that fails, none is lost.
+    def take_new(self) -> pl.DataFrame:
+        """The episodes added since the last call. They now wait for `write`."""
+        new, self._new = Episodes.join(self._new).in_order_of_ending(), []
+        self._pending = Episodes.join([self._pending, new]).in_order_of_ending()
+        return new.frame(self._agent)
 
-        The rest wait for the long episodes among them, or the log would end in short ones.
-        """
-        held = Episodes.join([Episodes(self.held_rows, self.held_terms), *self._new])
-        self.held_rows, self.held_terms = held
-        self._new = []
-        ready = held.rows["episode"] < before
-        frame = held.where(ready).frame(self._agent)
-        data = csv_bytes(frame, header=self.length == 0)
-        try:
-            with self.path.open("r+b" if self.length else "wb") as file:
-                file.seek(self.length)
-                file.write(data)
-                file.truncate()
-        except PermissionError:
-            self.is_locked = True
-            return frame.clear()
-        self.is_locked = False
-        self.length += len(data)
-        self.rows += len(frame)
-        self.held_rows, self.held_terms = held.where(~ready)
-        return frame
+    def write(self) -> None:
+        """If that fails, no episode is lost."""
+        if self.table.append(self._pending.frame(self._agent)):
+            self._pending = Episodes.join([])
 
-    def sync(self) -> None:
-        with suppress(PermissionError), self.path.open("ab") as file:
-            os.fsync(file.fileno())
+    def state_dict(self) -> StateDict:
+        return self._pending.state_dict("pending", "pending_reward_terms")
 
-
-def append_csv(path: Path, frame: pl.DataFrame) -> None:
-    """For the small logs that no checkpoint refers to."""
-    whole = path.read_bytes().rfind(b"\n") + 1 if path.exists() else 0
-    with path.open("ab") as file:
-        file.truncate(whole)
-        file.write(csv_bytes(frame.select(list(COLUMNS)), header=whole == 0))
+    def load_state_dict(self, saved: SavedState) -> None:
+        pending = Episodes.blank(saved.rows("pending"))
+        pending.load_state_dict(saved, "pending", "pending_reward_terms")
+        self._new = [pending]

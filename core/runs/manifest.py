@@ -5,13 +5,15 @@ import shlex
 from datetime import datetime
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from core import VERSION
-from core.experiment.experiment import Experiment, is_user_code
-from core.runs.storage import FORMAT
+from core.experiment.experiment import Experiment, Origins, is_user_code
+from core.runs.outcomes import Outcomes
+from core.runs.tables import Fingerprint
+from core.tasks.spec import TaskSpec
 
 TASK_FOLDER = "task"
 _LIBRARIES = ("numpy", "numba", "scikit-learn")
@@ -24,7 +26,7 @@ def _versions() -> dict[str, str]:
 
 
 class Totals(BaseModel):
-    episodes: int = 0  # in episodes.csv
+    episodes: int = 0  # finished
     decisions: int = 0
     ticks: int = 0
     seconds: float = 0.0
@@ -33,38 +35,45 @@ class Totals(BaseModel):
 class Change(Totals):
     """A setting that was changed while the run went on, and when. None follows the schedule."""
 
-    key: str
-    value: float | None
+    key: Literal["epsilon", "learning_rate"]
+    value: float | None = Field(ge=0, le=1)
     mid_episode: bool = False  # an episode's first choice adds nothing to `decisions`
 
     @property
     def label(self) -> str:
-        symbol = {"epsilon": "ε", "learning_rate": "α"}.get(self.key, self.key)
+        symbol = {"epsilon": "ε", "learning_rate": "α"}[self.key]
         return f"{symbol} on schedule" if self.value is None else f"{symbol} = {self.value:g}"
 
 
 class Manifest(BaseModel):
-    format: int = FORMAT
     name: str
     created: datetime = Field(default_factory=lambda: datetime.now().astimezone())
     experiment: str
     agent: str
     user_task: str | None = None
-    code: list[str] = []  # the SHA-256 of the user's files
+    code: list[str] = []  # the digests of the user's agent and task, in that order
     minecraft: list[str] = []  # the games' addresses; none in the simulator
     from_policy: bool = False  # it began from start.npz
+    # Format 1 began the schedules where the first policy had left them, and not as `settings` say.
+    schedule_has_head_start: bool = False
     seed: int
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # as they ran
+    origins: Origins = Origins()
+    mission_digest: str | None = None
+    task_spec: TaskSpec | None = None
     versions: dict[str, str] = Field(default_factory=_versions)
     changes: list[Change] = []
     # Arenas stand idle at such a limit, so it shapes the run. By the decisions that it held until.
     earlier_episode_limits: dict[int, int | None] = {}
     totals: Totals = Totals()
+    outcomes: Outcomes | None = None  # of the training episodes
     best_win_rate: float | None = None
+    best_outcomes: Outcomes | None = None  # of the saved policy's greedy evaluation
     finished: bool = False
+    tables: dict[str, Fingerprint] = {}  # of the CSV files, by name
 
     @classmethod
-    def of(cls, experiment: Experiment, name: str) -> "Manifest":
+    def of(cls, experiment: Experiment, task_spec: TaskSpec, name: str) -> "Manifest":
         return cls(
             name=name,
             experiment=experiment.name,
@@ -73,11 +82,27 @@ class Manifest(BaseModel):
             code=[code.digest for code in experiment.user_code],
             seed=experiment.settings.training.seed,
             settings=experiment.settings.model_dump(),
+            origins=experiment.origins,
+            mission_digest=experiment.mission.digest,
+            task_spec=task_spec,
         )
 
     @property
     def world(self) -> str:
         return "minecraft" if self.minecraft else "simulator"
+
+    @property
+    def digests(self) -> dict[str, str]:
+        """Of the user's code, by FILE.py:Class."""
+        names = [name for name in (self.agent, self.user_task or "") if is_user_code(name)]
+        return dict(zip(names, self.code, strict=False))
+
+    @property
+    def best_result(self) -> str:
+        """How the saved policy did in the evaluation that chose it; empty if there was none."""
+        if self.best_outcomes:
+            return f"{self.best_outcomes} in {self.best_outcomes.episodes:,} greedy episodes"
+        return "" if self.best_win_rate is None else f"{self.best_win_rate:.0%} greedy wins"
 
     @property
     def task_folder(self) -> str:

@@ -3,28 +3,24 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from core.errors import InputError
 from core.experiment.experiment import Experiment, UserClass
-from core.runs.curves import METRICS, Curves
-from core.runs.episodes import read_csv
+from core.runs.curves import Curves
 from core.runs.film import Film
 from core.runs.folder import RunFolder, numbered_files
 from core.runs.manifest import Manifest
-from core.runs.policy import Policy
-
-EVALUATION_COLUMNS = pl.Schema(
-    {"episode": pl.Int64, "decisions": pl.Int64, "seconds": pl.Float64}
-    | dict.fromkeys(METRICS, pl.Float64)
-)
+from core.runs.policy import Policy, conditions_of
 
 
 class Replay(NamedTuple):
     load: Callable[[], Film]
-    size: int = 0  # bytes on disk
+    size: int  # bytes on disk
+    end_decisions: int  # the run's, when the episode ended
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,46 +36,67 @@ class RunRecord:
     replays: Mapping[int, Replay]  # by episode
 
     @classmethod
-    def read(
-        cls,
-        folder: RunFolder,
-        trusted: Sequence[UserClass] = (),
-        episodes: pl.DataFrame | None = None,
-    ) -> "RunRecord":
-        """Give `episodes` if they have been read already."""
-        return cls(
-            folder,
-            folder.manifest(),
-            folder.experiment(trusted),
-            Curves.of(read_csv(folder.episodes) if episodes is None else episodes),
-            read_csv(folder.baselines),
-            read_csv(folder.evaluations, EVALUATION_COLUMNS),
-            Policy.load(folder.policy) if folder.policy.exists() else None,
-            {at: partial(Policy.load, path) for at, path in numbered_files(folder.history).items()},
-            stored_replays(folder),
-        )
+    def read(cls, folder: RunFolder, trusted: Sequence[UserClass] = ()) -> "RunRecord":
+        return read_run(folder, trusted)[0]
 
     def missing_code(self) -> str:
         """The options that would name again the user's code that this run was made with."""
-        return missing_code(self.manifest, self.experiment)
+        return self.folder.missing_code(self.manifest, self.experiment)
 
 
-def missing_code(manifest: Manifest, experiment: Experiment) -> str:
-    options = []
-    if manifest.agent != experiment.agent_name:
-        options.append(f"--agent {manifest.agent}")
-    if manifest.user_task and not experiment.user_task:
-        options.append(f"--task {manifest.user_task}")
-    return " ".join(options)
+def read_run(
+    folder: RunFolder, trusted: Sequence[UserClass] = ()
+) -> tuple[RunRecord, pl.DataFrame]:
+    """The run as of its last checkpoint, and its episodes."""
+    manifest = folder.manifest()
+    experiment, episodes = folder.experiment(trusted), folder.table(folder.episodes, manifest)
+    policy = Policy.load(folder.policy) if folder.policy.exists() else None
+    if policy and not _belongs(policy, manifest, experiment):
+        raise InputError(f"{folder.policy} is the policy of another run. Put this run's own back.")
+    record = RunRecord(
+        folder,
+        manifest,
+        experiment,
+        Curves.of(episodes, manifest.totals, experiment.settings.training.arenas),
+        folder.table(folder.baselines, manifest),
+        folder.table(folder.evaluations, manifest),
+        policy,
+        {at: partial(Policy.load, path) for at, path in numbered_files(folder.history).items()},
+        stored_replays(folder, episodes, policy.about.task_spec.action_names if policy else None),
+    )
+    return record, episodes
 
 
-def require_code(folder: RunFolder, experiment: Experiment) -> None:
-    if options := missing_code(folder.manifest(), experiment):
-        raise InputError(f"{folder.path} needs its own code. If you trust it, add {options}.")
-
-
-def stored_replays(folder: RunFolder) -> dict[int, Replay]:
+def stored_replays(
+    folder: RunFolder, episodes: pl.DataFrame, actions: tuple[str, ...] | None
+) -> dict[int, Replay]:
+    """Of those episodes. `actions` are the names of the run's, if known."""
+    files = numbered_files(folder.replays)
+    kept = episodes.filter(pl.col("episode").is_in(list(files))).sort("episode")
     return {
-        episode: Replay(partial(Film.load, path), path.stat().st_size)
-        for episode, path in numbered_files(folder.replays).items()
+        episode: Replay(
+            partial(_load_replay, files[episode], episode, actions), _size(files[episode]), end
+        )
+        for episode, end in kept.select("episode", "end_decisions").rows()
     }
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.stat().st_size
+    except FileNotFoundError:  # the run is being trained, and has just dropped this replay
+        return 0
+
+
+def _load_replay(path: Path, episode: int, actions: tuple[str, ...] | None) -> Film:
+    film = Film.load(path, actions)
+    if film.episode != episode:
+        raise InputError(f"{path} is the replay of episode {film.episode}, not of {episode}.")
+    return film
+
+
+def _belongs(policy: Policy, manifest: Manifest, experiment: Experiment) -> bool:
+    then, now = policy.about.conditions, conditions_of(experiment)
+    same_fight = all(then.get(key, now[key]) == now[key] for key in now.keys() - {"rules"})
+    same_seed = policy.about.training.get("training.seed", manifest.seed) == manifest.seed
+    return same_fight and same_seed and policy.about.agent == manifest.agent

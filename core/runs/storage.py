@@ -1,5 +1,6 @@
 """How files are written and read: atomically, and never as code."""
 
+import io
 import json
 import os
 import time
@@ -8,17 +9,21 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
+from pydantic import BaseModel, ValidationError
 
 from core.errors import InputError
 from core.records import Arrays
+from core.runs.migrations import FORMAT, migrate
 
-FORMAT = 1
-PARTIAL_SUFFIX = ".partial"
+PARTIAL_SUFFIX = ".zombie-arena-partial"  # so that no file of anyone else's has the name
 REPLACE_ATTEMPTS = 40
-_ABOUT = "about"
+LARGEST_DOCUMENT = 16 * 2**20  # bytes
+_ABOUT, _CHECKSUM = "about", "checksum"
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 @contextmanager
@@ -26,7 +31,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` once it is whole and on the disk."""
     partial = path.with_name(path.name + PARTIAL_SUFFIX)
     try:
-        with partial.open("wb") as file:
+        partial.unlink(missing_ok=True)  # in a folder from someone else, it could be a link
+        with partial.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -66,32 +72,66 @@ def read_arrays(path: Path, kind: str, most_bytes: float = np.inf) -> tuple[dict
                 raise InputError(
                     f"{path} unpacks to more than a {kind}'s {most_bytes / 2**20:g} MiB."
                 )
-        with np.load(path, allow_pickle=False) as stored:
-            arrays = {name: np.asarray(array) for name, array in stored.items()}
+            # Each member is read whole, as only then is its checksum compared.
+            arrays = {
+                name.removesuffix(".npy"): np.asarray(
+                    np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+                )
+                for name in archive.namelist()
+            }
         about = json.loads(arrays.pop(_ABOUT).item())
-        found, version = about["kind"], int(about["format"])
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {path}: {error.strerror or error}. Check the path."
-        ) from error
+        if about["kind"] != kind:
+            raise InputError(f"{path} is a {about['kind']!s:.40}, not a {kind}.")
+        migrate(path, kind, about, arrays)
+    except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except (
-        *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError),
-        *(KeyError, TypeError, ValueError, MemoryError, RuntimeError),
+        *(zipfile.BadZipFile, zlib.error, EOFError, OSError, MemoryError, RuntimeError),
+        *(LookupError, TypeError, ValueError, AttributeError, OverflowError),
     ) as error:
         raise InputError(
             f"{path} is damaged, or is not a Zombie Arena {kind}. Use another copy."
         ) from error
-    if found != kind:
-        raise InputError(f"{path} is a {found}, not a {kind}.")
-    require_known_format(path, version)
     return about, arrays
 
 
-def require_known_format(path: Path, version: int) -> None:
-    if version > FORMAT:
+def write_document(path: Path, model: BaseModel) -> None:
+    """As JSON, with a checksum of its values."""
+    document = {"format": FORMAT, **model.model_dump(mode="json")}
+    document[_CHECKSUM] = _checksum(document)
+    write_text(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_document(path: Path, kind: str, model: type[Model]) -> Model:
+    """Raises an OSError if there is no such file."""
+    if path.stat().st_size > LARGEST_DOCUMENT:
+        raise InputError(f"{path} is larger than the limit of {LARGEST_DOCUMENT // 2**20} MiB.")
+    try:
+        document = json.loads(path.read_bytes())
+        checksum = _checksum(document)
+        is_unchanged = document.get(_CHECKSUM) == checksum or document["format"] == 1
+        migrate(path, kind, document, {})
+        result = model.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        raise InputError(f"{path} is damaged: {cause:.200}. Use another copy.") from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        raise InputError(f"{path} is damaged: {cause:.200}. Use another copy.") from None
+    if not is_unchanged:
         raise InputError(
-            f"{path} has format {version}, from a later Zombie Arena. Upgrade to open it."
+            f"{path} has been edited, so it no longer says what ran. Undo the change; "
+            "only a run's name may be edited there."
         )
+    return result
+
+
+def _checksum(document: dict[str, Any]) -> int:
+    """The same however an editor lays the file out, or writes its numbers."""
+    values = {key: value for key, value in document.items() if key not in ("name", _CHECKSUM)}
+    as_floats = json.loads(json.dumps(values), parse_int=float)
+    return zlib.crc32(json.dumps(as_floats, sort_keys=True).encode())
 
 
 def make_folder(path: Path) -> None:

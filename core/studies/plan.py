@@ -4,19 +4,24 @@ import itertools
 import math
 import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from core.errors import InputError
 from core.experiment.experiment import Experiment
+from core.experiment.files import choices_toml
 from core.experiment.overrides import parse_assignments
-from core.runs.storage import FORMAT, require_known_format
+from core.experiment.settings import BUDGET_KEYS
+from core.experiment.unused import Unused, Use, reasons_for_no_effect
+from core.runs.folder import MISSION_FILE
+from core.runs.storage import read_document
 
 STUDY_FILE = "study.json"
 MOST_RUNS = 10_000
+_SAME_NAME = "Two agents or swept values have the same name. Rename one."
 
 
 class Arm(BaseModel):
@@ -28,18 +33,13 @@ class Arm(BaseModel):
 
 
 class Plan(BaseModel):
-    format: int = FORMAT
     command: str  # that repeats the study, from its folder
     arms: list[Arm]
+    experiment_toml: str = ""  # as we wrote it beside this file; format 1 did not keep it
 
     @classmethod
     def read(cls, folder: Path) -> "Plan":
-        try:
-            plan = cls.model_validate_json((folder / STUDY_FILE).read_bytes())
-        except (OSError, ValidationError):
-            raise InputError(f"{folder / STUDY_FILE} is missing or damaged.") from None
-        require_known_format(folder / STUDY_FILE, plan.format)
-        return plan
+        return read_document(folder / STUDY_FILE, "study", cls)
 
 
 class Job(NamedTuple):
@@ -67,19 +67,21 @@ def split_list(text: str) -> list[str]:
 
 
 def plan_study(
-    experiment: Experiment, agents: Sequence[str], seeds: int, sweeps: Mapping[str, Sequence[str]]
+    experiment: Experiment,
+    agents: Sequence[str],
+    seeds: int,
+    sweeps: Mapping[str, Sequence[str]],
+    stored_labels: Collection[str] = (),
 ) -> tuple[Plan, list[Job]]:
-    """Seeds count up from the experiment's own."""
-    choices = [[f"{key}={value}" for value in values] for key, values in sweeps.items()]
-    if len(agents) * seeds * math.prod(map(len, choices)) > MOST_RUNS:
+    """Seeds count up from the experiment's own. `stored_labels` are the arms it has already."""
+    if len(agents) * seeds * math.prod(map(len, sweeps.values())) > MOST_RUNS:
         raise InputError(f"A study has at most {MOST_RUNS:,} runs. Sweep fewer values.")
     if not agents or {"agent", "training.seed"} & set(sweeps):
         raise InputError("Name the agents with --agents and count the seeds with --seeds.")
+    _require_no_override_is_replaced(experiment, agents, sweeps)
     arms, jobs = [], []
     first_seed = experiment.settings.training.seed
-    for agent, *assignments in itertools.product(agents, *choices):
-        variant = experiment.with_agent(agent).with_settings(parse_assignments(assignments))
-        label = ", ".join([variant.agent_name, *assignments])
+    for label, variant in _variants(experiment, agents, sweeps, stored_labels).items():
         folder = re.sub(r"[^\w.=+-]+", "_", label)
         runs = [
             Job(
@@ -91,12 +93,59 @@ def plan_study(
         ]
         arms.append(Arm(label=label, runs=[job.folder for job in runs]))
         jobs += runs
-    if len({job.folder for job in jobs}) < len(jobs):
-        raise InputError("Two agents or swept values have the same name. Rename one.")
+    if len({job.folder.casefold() for job in jobs}) < len(jobs):
+        raise InputError(_SAME_NAME)
 
     words = ["zombie-arena", "study", "experiment.toml", "--out", "again", "--seeds", str(seeds)]
     words += ["--agents", ",".join(Path(agent).name for agent in agents)]
     words += ["--task", str(experiment.user_task)] if experiment.user_task else []
     for key, values in sweeps.items():
         words += ["--sweep", f"{key}={','.join(values)}"]
-    return Plan(command=shlex.join(words), arms=arms), jobs
+    toml = choices_toml(experiment, MISSION_FILE)
+    return Plan(command=shlex.join(words), arms=arms, experiment_toml=toml), jobs
+
+
+def _require_no_override_is_replaced(
+    experiment: Experiment, agents: Sequence[str], sweeps: Mapping[str, Sequence[str]]
+) -> None:
+    overridden, values = experiment.origins.overridden, experiment.values
+    replaced = set(sweeps) | (set(BUDGET_KEYS) if "training.decisions" in sweeps else set())
+    replaced |= {"agent"} if experiment.settings.agent not in agents else set()
+    for key in overridden:
+        if key in replaced and values[key] is not None:
+            raise InputError(
+                f"--sweep or --agents would replace {key}={values[key]}. Leave one out."
+            )
+
+
+def _variants(
+    experiment: Experiment,
+    agents: Sequence[str],
+    sweeps: Mapping[str, Sequence[str]],
+    stored_labels: Collection[str],
+) -> dict[str, Experiment]:
+    """By label. An agent is swept only over the settings that have an effect on it."""
+    variants: dict[str, Experiment] = {}
+    effective: set[str] = set()
+    reasons: dict[str, str] = {}
+    bases = [experiment.with_agent(agent) for agent in agents]
+    if len({base.agent_name for base in bases}) < len(bases):
+        raise InputError(_SAME_NAME)
+    for base, values in itertools.product(bases, itertools.product(*sweeps.values())):
+        swept = parse_assignments(
+            f"{key}={value}" for key, value in zip(sweeps, values, strict=True)
+        )
+        no_effect = reasons_for_no_effect(base.with_settings(swept), Use())
+        effective |= swept.keys() - no_effect.keys()
+        reasons |= no_effect
+        if _label(base, swept) not in stored_labels:
+            swept = {key: value for key, value in swept.items() if key not in no_effect}
+        variants[_label(base, swept)] = base.with_settings(swept)
+    for key in sweeps:
+        if key not in effective:
+            raise InputError(f"{Unused(key, reasons[key])}. Sweep another setting.")
+    return variants
+
+
+def _label(experiment: Experiment, swept: Mapping[str, str]) -> str:
+    return ", ".join([experiment.agent_name, *(f"{key}={value}" for key, value in swept.items())])

@@ -1,4 +1,4 @@
-"""Runs a study's jobs through joblib, here or on a Dask cluster.
+"""Runs a study's jobs, here or on a Dask cluster.
 
 A worker trains in a temporary folder and sends it back as bytes, so no disk need be shared.
 """
@@ -7,51 +7,51 @@ import io
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from joblib import Parallel, delayed
-
 from core import api
 from core.agents import make_agent
-from core.errors import InputError, RunError, describe
+from core.errors import InputError, describe
+from core.experiment.defaults import fitted_to_budget, keys_fitted_to_budget
 from core.experiment.experiment import Experiment
-from core.runs.curves import metric_means
-from core.runs.episodes import csv_bytes
-from core.runs.folder import RunFolder, write_experiment
+from core.experiment.files import settings_in
+from core.experiment.settings import Settings
+from core.experiment.unused import Unused, Use, unused_settings, warn
+from core.runs.experiment_files import write_experiment
+from core.runs.folder import RunFolder
 from core.runs.locks import is_unused, locked
-from core.runs.storage import PARTIAL_SUFFIX, make_folder, move, write_text
-from core.studies.plan import STUDY_FILE, Job, plan_study
-from core.studies.workers import cluster, local_workers
+from core.runs.outcomes import Outcomes
+from core.runs.storage import PARTIAL_SUFFIX, make_folder, move, write_document
+from core.studies.plan import STUDY_FILE, Job, Plan, plan_study
+from core.studies.workers import run_locally, run_on_cluster
 from core.tasks import make_task
+from core.training.opening import require_ability_to_learn
 from core.worlds.simulator.world import Simulator
 
 
-class Outcome(NamedTuple):
+class JobResult(NamedTuple):
     job: Job
     error: str = ""
-    win_rate: float | None = None  # held out
+    held_out: Outcomes | None = None
     archive: bytes = b""
 
 
-def _play(job: Job) -> Outcome:
+def _play(job: Job) -> JobResult:
     try:
         with tempfile.TemporaryDirectory(prefix="zombie-arena-") as scratch:
-            record = api.train(job.experiment, Path(scratch, "run"))
-            held_out = api.evaluate(job.experiment, record.policy)
-            record.folder.held_out.write_bytes(csv_bytes(held_out))
+            record = api.train(job.experiment, Path(scratch, "run"), on_unused=lambda unused: None)
+            held_out = api.evaluate(record.experiment, record.policy)
+            record.folder.add_held_out(held_out)
             record.folder.rename(job.label)
             archive = io.BytesIO()
             with zipfile.ZipFile(archive, "w") as packed:
                 for file in record.folder.path.rglob("*"):
                     packed.write(file, file.relative_to(record.folder.path))
-            return Outcome(
-                job, "", round(metric_means(held_out)["wins"] / 100, 6), archive.getvalue()
-            )
+            return JobResult(job, "", Outcomes.of(held_out), archive.getvalue())
     except Exception as error:
-        return Outcome(job, describe(error))
+        return JobResult(job, describe(error))
 
 
 class Study:
@@ -64,17 +64,56 @@ class Study:
         agents: Sequence[str],
         seeds: int,
         sweeps: Mapping[str, Sequence[str]],
+        on_unused: Callable[[Unused], None] = warn,
     ) -> None:
         self._experiment, self.folder = experiment, folder
-        self.plan, self.jobs = plan_study(experiment, agents, seeds, sweeps)
-        for job in self.jobs[::seeds]:
-            Simulator(job.experiment.fight, job.experiment.settings, 1)
-            make_agent(make_task(job.experiment))
-        make_folder(folder)
-        if not is_unused(folder) and not (folder / STUDY_FILE).exists():
-            raise InputError(f"{folder} is not empty, and holds no study. Choose another folder.")
+        self._stored = Plan.read(folder) if (folder / STUDY_FILE).exists() else None
+        labels = [arm.label for arm in self._stored.arms] if self._stored else []
+        self.plan, jobs = plan_study(experiment, agents, seeds, sweeps, labels)
+        arms = [self._fitted(jobs[first : first + seeds]) for first in range(0, len(jobs), seeds)]
+        self.jobs = [job for arm in arms for job in arm]
         self.missing = [job for job in self.jobs if not job.is_done(folder)]
+
+        for unused in _unused_by_all([job.experiment for job in jobs[::seeds]], experiment):
+            on_unused(unused)
+        for first, *others in arms:
+            Simulator(first.experiment.fight, first.experiment.settings, 1)
+            agent = make_agent(make_task(first.experiment))
+            if not all(job.is_done(folder) for job in (first, *others)):
+                require_ability_to_learn(agent)
+        make_folder(folder)
+        if not is_unused(folder) and not self._stored:
+            raise InputError(f"{folder} is not empty, and holds no study. Choose another folder.")
         self._require_same_study()
+
+    def run(self, workers: int = -1, scheduler: str | None = None) -> Iterator[JobResult]:
+        """Yields each missing run as it ends. Whatever fails, those before it are kept."""
+        with locked(self.folder):
+            mission, toml = self._experiment.mission, self.plan.experiment_toml
+            write_experiment(self.folder, mission, toml, self._settings_last_written())
+            write_document(self.folder / STUDY_FILE, self.plan)
+            if scheduler:
+                results = run_on_cluster(_play, self.missing, workers, scheduler)
+            else:
+                results = run_locally(_play, self.missing, workers)
+            for result in results:
+                if not result.error:
+                    _unpack(result.archive, self.folder / result.job.folder)
+                yield result._replace(archive=b"")
+
+    def _fitted(self, arm: list[Job]) -> list[Job]:
+        """Further seeds get the defaults that the arm's stored runs were given."""
+        experiment = arm[0].experiment
+        done = next((job for job in arm if job.is_done(self.folder)), None)
+        model = RunFolder(self.folder / done.folder).experiment() if done else None
+        values = (model or fitted_to_budget(experiment)).values
+        keys = set(keys_fitted_to_budget(experiment)) - experiment.origins.chosen
+        fixed = {key: values[key] for key in sorted(keys)}
+        return [job._replace(experiment=job.experiment.with_settings(fixed)) for job in arm]
+
+    def _settings_last_written(self) -> Settings | None:
+        toml = self._stored and self._stored.experiment_toml
+        return settings_in(toml) if toml else None
 
     def _require_same_study(self) -> None:
         """A study may grow, but what it holds already must belong to the new plan as it is."""
@@ -84,32 +123,25 @@ class Study:
             stored, manifest = run.experiment(), run.manifest()
             if experiment is None:
                 cause = f"the run '{manifest.name}', which this command leaves out"
-            elif (stored.settings, stored.mission) != (experiment.settings, experiment.mission):
+            elif stored.mission.digest != experiment.mission.digest:
+                cause = "another mission"
+            elif stored.settings.in_force() != experiment.settings.in_force():
                 cause = "other settings"
-            elif manifest.code != [code.digest for code in experiment.user_code]:
+            elif run.missing_code(manifest, experiment) or (
+                len(manifest.code) != len(experiment.user_code)
+            ):
                 cause = "an earlier version of your code"
             else:
                 continue
             raise InputError(f"{self.folder} holds a study with {cause}. Choose another folder.")
 
-    def run(self, workers: int = -1, scheduler: str | None = None) -> Iterator[Outcome]:
-        """Yields each missing run as it ends. Whatever fails, those before it are kept."""
-        with (
-            locked(self.folder),
-            cluster(scheduler, workers) if scheduler else local_workers(workers),
-        ):
-            write_text(self.folder / STUDY_FILE, self.plan.model_dump_json(indent=2) + "\n")
-            write_experiment(self.folder, self._experiment)
-            parallel = Parallel(return_as="generator_unordered", batch_size=1)
-            try:
-                for outcome in parallel(map(delayed(_play), self.missing)):
-                    if not outcome.error:
-                        _unpack(outcome.archive, self.folder / outcome.job.folder)
-                    yield outcome._replace(archive=b"")
-            except BrokenExecutor as error:
-                raise RunError(
-                    "A worker was killed. Repeat the command to finish the study."
-                ) from error
+
+def _unused_by_all(arms: list[Experiment], base: Experiment) -> list[Unused]:
+    """Of what was chosen for the whole study. --agents is meant to replace its agent."""
+    first, *others = (unused_settings(arm, Use()) for arm in arms)
+    chosen = base.origins.chosen - {"agent"}
+    everywhere = chosen.intersection(*({unused.key for unused in each} for each in others))
+    return [unused for unused in first if unused.key in everywhere]
 
 
 def _unpack(archive: bytes, folder: Path) -> None:

@@ -6,23 +6,21 @@ from core.tasks.boss_duel import BossDuel
 from core.tasks.horde import Horde
 from core.tasks.one_zombie import OneZombie
 from core.tasks.scene import Scene
-from core.tasks.task import Action, Task
-from core.user_code import blaming, load_class
+from core.tasks.task import Action, Axis, Task
+from core.user_code import blaming, load_class, require_numeric_arrays
 
-__all__ = ["Action", "BossDuel", "Horde", "OneZombie", "Scene", "Task", "actions_of", "make_task"]
+__all__ = ["Action", "Axis", "BossDuel", "Horde", "OneZombie", "Scene", "Task", "make_task"]
 
 TASKS: dict[str, type[Task]] = {"one-zombie": OneZombie, "boss-duel": BossDuel, "horde": Horde}
 
 
-def _task_class(experiment: Experiment) -> type[Task]:
-    user_task = experiment.user_task
-    return load_class(user_task, Task) if user_task else TASKS[experiment.settings.task.name]
-
-
 def make_task(experiment: Experiment) -> Task:
+    """A new instance. Training, each evaluation and the window all have their own."""
+    user_task = experiment.user_task
     with blaming(*experiment.user_code, failure=InputError):
-        return _task_class(experiment)(experiment)
-
-
-def actions_of(experiment: Experiment) -> tuple[Action, ...]:
-    return _task_class(experiment).actions
+        kind = load_class(user_task, Task) if user_task else TASKS[experiment.settings.task.name]
+        task = kind(experiment)
+    if not hasattr(task, "spec"):
+        raise InputError(f"{kind.__name__} must call super().__init__(experiment).")
+    require_numeric_arrays(task, task.policy_arrays)
+    return task

@@ -56,6 +56,10 @@ class BossDuel(Task):
         """One slot a state: no straight line through distance says "close, but not too close"."""
         return np.eye(math.prod(self.table_shape), dtype=np.float32)[self.states(features)]
 
+    def unweighed_features(self) -> list[str]:
+        is_by_state = type(self).linear_features is BossDuel.linear_features
+        return self.unbinned_features() if is_by_state else []
+
     def script(self, features: Floats) -> Indices:
         """Circle the boss between its reach and ours."""
         distance = self.column(features, "distance")

@@ -21,14 +21,16 @@ _STEPS = {
     "forward left": (1, -1),
 }
 _TURNS = {"": 0.0, ", turn left": -1.0, ", turn right": 1.0}
+_ACTIONS = tuple(
+    Action(step + turning, move, strafe, turn)
+    for turning, turn in _TURNS.items()
+    for step, (move, strafe) in _STEPS.items()
+)
+_CONTROLS = np.array([action[1:] for action in _ACTIONS], np.float64)
 
 
 class Horde(Task):
-    actions = tuple(
-        Action(step + turning, move, strafe, turn)
-        for turning, turn in _TURNS.items()
-        for step, (move, strafe) in _STEPS.items()
-    )
+    actions = _ACTIONS
     feature_sizes = dict.fromkeys(horde_features.NAMES, 1.0)
 
     def __init__(self, experiment: Experiment) -> None:
@@ -37,7 +39,7 @@ class Horde(Task):
 
     def features(self, scene: Scene, arenas: Indices) -> Floats:
         features = np.zeros((len(arenas), len(horde_features.NAMES)), np.float32)
-        ranking = np.empty((horde_features.NEAREST + 1, 2))
+        ranking = np.zeros((horde_features.NEAREST + 1, 2))
         full_health = self.experiment.settings.mobs.health
         horde_features.measure(
             scene, arenas, self.reflex, self._walls, full_health, ranking, features
@@ -45,4 +47,4 @@ class Horde(Task):
         return features
 
     def script(self, features: Floats) -> Indices:
-        return retreat_and_strike(features, self.reflex.actions)
+        return retreat_and_strike(features, _CONTROLS)

@@ -1,43 +1,59 @@
 """Keeps a run's folder up to date, on a thread of its own so that no game waits for the disk."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from core.records import Arrays
-from core.runs.episodes import csv_bytes
 from core.runs.film import Film
-from core.runs.folder import RunFolder, numbered_files, write_experiment
-from core.runs.log import EpisodeLog
+from core.runs.folder import RunFolder
+from core.runs.manifest import Manifest
 from core.runs.policy import Policy
 from core.runs.record import RunRecord
-from core.runs.storage import write_arrays, write_bytes
+from core.runs.storage import write_arrays
+from core.runs.tables import Fingerprint, TableWriter
+
+
+class NumberedFiles:
+    """A folder of policies or replays. A file that is not known to be ours is never touched."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.ours: set[int] = set()
+
+    def keep_only(self, wanted: Mapping[int, Callable[[], Film | Policy]]) -> None:
+        self._folder.mkdir(exist_ok=True)
+        for number in self.ours - wanted.keys():
+            with suppress(PermissionError):  # on Windows, while it is being read; it goes next time
+                self._file(number).unlink(missing_ok=True)
+                self.ours.remove(number)
+        for number in wanted.keys() - self.ours:
+            if not self._file(number).exists():
+                wanted[number]().save(self._file(number))
+                self.ours.add(number)
+
+    def _file(self, number: int) -> Path:
+        return self._folder / f"{number}.npz"
 
 
 class Archive:
-    def __init__(self, folder: RunFolder, log: EpisodeLog) -> None:
-        self._folder, self._log = folder, log
+    def __init__(self, folder: RunFolder, tables: Sequence[TableWriter]) -> None:
+        self._folder, self._tables = folder, tables
+        self.history, self.replays = NumberedFiles(folder.history), NumberedFiles(folder.replays)
         self._writer = ThreadPoolExecutor(1, "archive")
-        self._writing: Future[None] | None = None
+        self._writing: list[Future[None]] = []
+        self._manifest: Manifest | None = None  # as last written
         self._events: list[str] = []
-        self._evaluations_locked = False
 
     @property
     def busy(self) -> bool:
         """Raises, once, whatever went wrong with the last write."""
-        if self._writing and self._writing.done():
+        if self._writing and self._writing[-1].done():
             self.wait()
-        return self._writing is not None
-
-    @property
-    def locked_file(self) -> Path | None:
-        """On Windows, a spreadsheet that shows a table keeps us from bringing it up to date."""
-        if self._log.is_locked:
-            return self._log.path
-        return self._folder.evaluations if self._evaluations_locked else None
+        return bool(self._writing)
 
     def note(self, event: str, **details: object) -> None:
         time = datetime.now().astimezone().isoformat(timespec="seconds")
@@ -47,44 +63,48 @@ class Archive:
         """Begin to write. What a failed write leaves out, the next one makes up for."""
         self.wait()
         if self._events:
-            with self._folder.events.open("a", encoding="utf-8") as file:
-                file.writelines(self._events)
-            self._events = []
-        self._writing = self._writer.submit(self._write, record, state)
+            self._write_events()
+        self._writing.append(self._writer.submit(self._write, record, state))
+
+    def store_table(self, table: TableWriter) -> None:
+        """Have run.json vouch for new rows of a table that no checkpoint refers to."""
+        self._writing.append(self._writer.submit(self._write_table, table, table.fingerprint))
 
     def wait(self, forgiving: bool = False) -> None:
-        """Until the write under way has ended. Raises its error, unless `forgiving`."""
-        writing, self._writing = self._writing, None
-        if writing and (error := writing.exception()) and not forgiving:
-            raise error
+        """Until the writes under way have ended. Raises the first error, unless `forgiving`."""
+        writes, self._writing = self._writing, []
+        errors = [error for write in writes if (error := write.exception())]
+        if errors and not forgiving:
+            raise errors[0]
 
     def close(self) -> None:
         self._writer.shutdown()
 
     def _write(self, record: RunRecord, state: Arrays) -> None:
         """The checkpoint follows all that it refers to, and run.json follows the checkpoint."""
-        folder = self._folder
-        self._log.sync()
-        _mirror(folder.history, record.history)
-        changes = record.manifest.model_dump()["changes"]
-        write_arrays(folder.checkpoint, "checkpoint", {"changes": changes}, state)
+        folder, manifest = self._folder, record.manifest
+        for table in self._tables:
+            table.sync()
+        self.history.keep_only(record.history)
+        about = manifest.model_dump(mode="json", include={"created", "changes"})
+        about["episodes"] = manifest.tables[folder.episodes.name].model_dump()
+        write_arrays(folder.checkpoint, "checkpoint", about, state)
         if record.policy:
             record.policy.save(folder.policy)
-        self._evaluations_locked = True
-        with suppress(PermissionError):
-            write_bytes(folder.evaluations, csv_bytes(record.evaluations))
-            self._evaluations_locked = False
-        folder.write_manifest(record.manifest)
-        write_experiment(folder.path, record.experiment)
-        films = {episode: replay.load for episode, replay in record.replays.items()}
-        _mirror(folder.replays, films)
+        folder.write_manifest(manifest)
+        self._manifest = manifest
+        self.replays.keep_only({episode: replay.load for episode, replay in record.replays.items()})
 
+    def _write_table(self, table: TableWriter, fingerprint: Fingerprint) -> None:
+        if self._manifest:
+            table.sync()
+            tables = self._manifest.tables | {table.path.name: fingerprint}
+            self._manifest = self._manifest.model_copy(update={"tables": tables})
+            self._folder.write_manifest(self._manifest)
 
-def _mirror(folder: Path, wanted: Mapping[int, Callable[[], Film | Policy]]) -> None:
-    folder.mkdir(exist_ok=True)
-    stored = numbered_files(folder)
-    for number in stored.keys() - wanted.keys():
-        with suppress(PermissionError):  # on Windows, while it is being read; it goes next time
-            stored[number].unlink()
-    for number in wanted.keys() - stored.keys():
-        wanted[number]().save(folder / f"{number}.npz")
+    def _write_events(self) -> None:
+        with self._folder.events.open("ab+") as file:
+            file.seek(max(0, file.tell() - 1))
+            line_break = b"" if file.read(1) in (b"", b"\n") else b"\n"  # an editor may drop it
+            file.write(line_break + "".join(self._events).encode())
+        self._events = []

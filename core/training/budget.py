@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 from core.experiment.settings import TrainingSettings
 from core.runs.manifest import Totals
 
-BUDGET_KEYS = ("training.decisions", "training.episodes", "training.seconds")
-
 
 class Budget(NamedTuple):
     """Training ends when the first of these runs out. What is no limit is infinite."""
@@ -18,7 +16,7 @@ class Budget(NamedTuple):
 
     @classmethod
     def of(cls, training: TrainingSettings) -> "Budget":
-        if training.episodes or training.seconds:
+        if training.has_other_budget:
             return cls(training.episodes or math.inf, math.inf, training.seconds or math.inf)
         return cls(math.inf, training.decisions, math.inf)
 

@@ -11,7 +11,7 @@ from core.training.evaluation import random_agent
 from core.training.loop import Loop
 from core.training.pace import FASTEST, Metronome, Pace, Tour
 from core.training.progress import Orders, State
-from core.training.trainer import Trainer
+from core.training.trainer import BASELINE_EPISODES, Trainer
 from core.training.worker import IDLE_SECONDS
 from core.worlds.simulator.world import Simulator
 
@@ -32,9 +32,9 @@ class Conductor:
         self._unlogged: list[Episodes] = []
         self._baseline = Loop(
             trainer.minecraft or Simulator(experiment.fight, experiment.settings, 1),
-            random_agent(experiment),
+            random_agent(experiment, experiment.settings.training.arenas),
             stream_seed(experiment.settings.training.seed, Stream.BASELINE)
-            + len(trainer.baselines),
+            + max(BASELINE_EPISODES, len(trainer.baselines)),
             lambda _, finished: self._unlogged.append(finished),
         )
         self._baseline.keep_traces()
@@ -74,7 +74,7 @@ class SimulatorConductor(Conductor):
         if not stepping and self.state(orders) not in _PLAYING:
             return Turn(IDLE_SECONDS)
         loop = self._baseline if orders.baseline else trainer.loop
-        evaluating = loop is trainer.loop and trainer.selection.underway
+        evaluating = loop is trainer.loop and trainer.is_evaluating
         if not stepping and not evaluating and (wait := self._wait(orders.pace, loop)):
             return Turn(wait)
 

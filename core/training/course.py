@@ -10,7 +10,7 @@ from core.records import Indices
 from core.runs.episodes import Episodes
 from core.runs.manifest import Totals
 from core.runs.policy import Policy
-from core.saving import Stateful
+from core.saving import COUNTS, SavedState, StateDict
 from core.tasks import make_task
 from core.training.budget import Budget
 from core.training.loop import Loop
@@ -21,10 +21,8 @@ from core.worlds.minecraft.world import Minecraft
 from core.worlds.simulator.world import Simulator
 
 
-class Course(Stateful):
+class Course:
     """Call `step` until `finished`. It writes nothing; a Trainer is one that does."""
-
-    saved: tuple[str, ...] = ("agent", "loop", "schedule", "selection", "seconds")
 
     def __init__(
         self,
@@ -33,8 +31,6 @@ class Course(Stateful):
         start_from: Policy | None = None,
         clock: Callable[[], float] = time.perf_counter,
     ) -> None:
-        if games:
-            experiment = experiment.with_settings({"training.arenas": len(games)})
         self.agent = (
             start_from.agent_for(experiment) if start_from else make_agent(make_task(experiment))
         )
@@ -44,8 +40,9 @@ class Course(Stateful):
         training = experiment.settings.training
         self.budget = Budget.of(training)
         self.schedule = Schedule(self.agent.settings, training.arenas)
-        self.schedule.head_start = start_from.about.rounds if start_from else 0.0
-        self.selection = Selection(self.agent, training.arenas, evaluates=not games)
+        # The training behind the policy that the run began from.
+        self._earlier_per_arena = start_from.about.decisions_per_arena if start_from else 0.0
+        self.selection = Selection(experiment, evaluates=not games)
         self.minecraft = Minecraft(experiment, games) if games else None
         world = self.minecraft or Simulator(
             experiment.fight, experiment.settings, training.arenas, varied=True
@@ -89,7 +86,30 @@ class Course(Stateful):
                 self.seconds += self._clock() - began
 
     def latest_policy(self) -> Policy:
-        return Policy.of(self.agent, self.loop.decisions, self.schedule.rounds(self.loop.decisions))
+        per_arena = self.loop.decisions / self.experiment.settings.training.arenas
+        return Policy.of(self.agent, self.loop.decisions, self._earlier_per_arena + per_arena)
+
+    def state_dict(self) -> StateDict:
+        return {
+            "agent": self.agent.state_dict(),
+            "task": self.agent.task.state_dict(),
+            "rollout": self.loop.state_dict(),
+            "schedule": self.schedule.state_dict(),
+            "evaluator": self.selection.state_dict(),
+            "seconds": self.seconds,
+            "earlier_decisions_per_arena": self._earlier_per_arena,
+        }
+
+    def load_state_dict(self, saved: SavedState) -> None:
+        self.agent.load_state_dict(saved.part("agent"))
+        self.agent.task.load_state_dict(saved.part("task"))
+        self.loop.load_state_dict(saved.part("rollout"))
+        self.schedule.load_state_dict(saved.part("schedule"))
+        self.selection.load_state_dict(saved.part("evaluator"))
+        is_behind = self.selection.kept_until <= self.loop.decisions
+        saved.require(is_behind, "evaluator.kept_until", "is ahead of the run")
+        self.seconds = saved.number("seconds", COUNTS)
+        self._earlier_per_arena = saved.number("earlier_decisions_per_arena", COUNTS)
 
     def _needs_evaluation(self) -> bool:
         decisions = self.loop.decisions

@@ -9,6 +9,8 @@ from core.agents import Agent, make_agent
 from core.chance import Stream, stream_seed
 from core.experiment.experiment import Experiment
 from core.runs.episodes import Episodes
+from core.runs.outcomes import Outcomes
+from core.runs.policy import Policy
 from core.tasks import make_task
 from core.training.loop import Loop
 from core.worlds.contract import World
@@ -18,21 +20,34 @@ MOST_ARENAS = 256
 HELD_OUT_EPISODES = 1000
 
 
-def random_agent(experiment: Experiment) -> Agent:
-    return make_agent(make_task(experiment.with_agent("random")))
+def playing_agent(experiment: Experiment, policy: Policy | None, arenas: int) -> Agent:
+    """A new agent with a task of its own, so that its play changes nothing of anyone else's."""
+    experiment = experiment.adapted({"training.arenas": arenas})
+    return policy.agent_for(experiment) if policy else make_agent(make_task(experiment))
+
+
+def random_agent(experiment: Experiment, arenas: int = 1) -> Agent:
+    return playing_agent(experiment.with_agent("random"), None, arenas)
 
 
 class Evaluation:
     """Plays `episodes` episodes of one of the experiment's streams, a step at a time."""
 
     def __init__(
-        self, agent: Agent, episodes: int, stream: Stream, world: World | None = None
+        self,
+        experiment: Experiment,
+        policy: Policy | None,
+        episodes: int,
+        stream: Stream,
+        world: World | None = None,
     ) -> None:
-        experiment = agent.task.experiment
-        self._name = experiment.agent_name
+        """Without a `policy`, the experiment's agent plays as it is made."""
+        arenas = len(world.controls) if world else min(episodes, MOST_ARENAS)
+        agent = playing_agent(experiment, policy, arenas)
+        self._name = agent.task.experiment.agent_name
         self._blocks: list[Episodes] = []
         self.loop = Loop(
-            world or Simulator(experiment.fight, experiment.settings, min(episodes, MOST_ARENAS)),
+            world or Simulator(experiment.fight, experiment.settings, arenas),
             agent,
             stream_seed(experiment.settings.training.seed, stream),
             lambda arenas, finished: self._blocks.append(finished),
@@ -58,12 +73,13 @@ def summarise(results: pl.DataFrame) -> dict[str, Any]:
     """The figures that `evaluate` reports. The interval is Wilson's, at 95%."""
     from scipy.stats import binomtest  # slow to import
 
-    wins = int((results["outcome"] == "win").sum())
-    interval = binomtest(wins, len(results)).proportion_ci(method="wilson")
+    outcomes = Outcomes.of(results)
+    interval = binomtest(outcomes.wins, len(results)).proportion_ci(method="wilson")
     columns = ("return", "ticks", "kills", "damage_dealt", "damage_taken")
     return {
         "episodes": len(results),
-        "win_rate": wins / len(results),
+        **outcomes.model_dump(),
+        "win_rate": outcomes.win_rate,
         "win_rate_interval": [float(interval.low), float(interval.high)],
         **{f"mean_{column}": results[column].mean() for column in columns},
     }

@@ -2,16 +2,21 @@
 
 import numpy as np
 
+from core import checks
 from core.compiled import inner_kernel, kernel
-from core.records import Indices, Table
-from core.saving import Stateful
+from core.experiment.settings import REWARD_TERMS
+from core.records import Array, Floats, Indices, Table
+from core.saving import SavedState, StateDict
 from core.tasks import Scene, Task
 from core.tasks.reflex import Reflex, react
 from core.tasks.scene import LONG_AGO, NO_ACTION
+from core.tasks.task import checked_features
 from core.worlds.contract import Controls, Status, World
 from core.worlds.simulator.state import State
 from core.worlds.simulator.tick import tick
 from core.worlds.simulator.world import Simulator
+
+MOB_TICKS_A_CALL = 500_000  # about 50 ms, as Ctrl-C cannot interrupt a kernel
 
 
 @inner_kernel
@@ -92,7 +97,7 @@ def _command(
             stance.previous_action = stance.action = NO_ACTION
 
 
-class Fights(Stateful):
+class Fights:
     def __init__(self, world: World, task: Task) -> None:
         self.world = world
         self.task = task
@@ -100,8 +105,10 @@ class Fights(Stateful):
         self.controls = world.controls
         self.active = self.scene.stances["active"]
         self.state = world.state if isinstance(world, Simulator) else None
-        # A fight in the real game cannot be put back.
-        self.saved = ("scene", "controls", "state") if self.state else ()
+        arenas, mobs = np.asarray(world.snapshots.mobs).shape
+        self._ticks_a_call = min(
+            task.reflex.decision_ticks, max(1, MOB_TICKS_A_CALL // (arenas * mobs))
+        )
 
     def begin(self, arenas: Indices, seeds: Indices) -> None:
         self.world.begin(arenas, seeds)
@@ -110,12 +117,12 @@ class Fights(Stateful):
     def advance(self, one_tick: bool = False) -> Indices:
         """Play on, and return the arenas whose episode has begun, ended or needs a decision.
 
-        The simulator goes all the way to the next decisions, unless told to play `one_tick`.
+        The simulator goes on to the next decisions, unless that is far or it is to play `one_tick`.
         Each arena returned must be given to `command` before the next call.
         """
         if self.state:
             reflex, due = self.task.reflex, np.empty(len(self.active), np.int64)
-            ticks = 1 if one_tick else reflex.decision_ticks
+            ticks = 1 if one_tick else self._ticks_a_call
             return due[: _simulate(reflex, self.scene, self.controls, self.state, ticks, due)]
         return self.receive(self.world.step())
 
@@ -130,3 +137,38 @@ class Fights(Stateful):
         """Take these actions. Where the episode has ended, the arena becomes idle instead."""
         _command(self.task.reflex, self.scene, self.controls, arenas, actions)
         self.world.send(arenas)
+
+    def features(self, arenas: Indices) -> Floats:
+        return checked_features(self.task, self.scene, arenas)
+
+    def reward_terms(self, arenas: Indices) -> Array:
+        terms = self.task.reward_terms(self.scene, arenas)
+        return checks.numbers("reward_terms", terms, (len(arenas), len(REWARD_TERMS)), np.float64)
+
+    def state_dict(self) -> StateDict:
+        if not self.state:  # a fight in the real game cannot be put back
+            return {}
+        return {
+            "snapshot": self.scene.now.state_dict(),
+            "previous_snapshot": self.scene.before.state_dict(),
+            "agents": self.scene.stances,
+            "controls": self.controls,
+            "simulator": self.state.state_dict(),
+        }
+
+    def load_state_dict(self, saved: SavedState) -> None:
+        if not self.state:
+            return
+        last_tick = self.task.experiment.fight.time_limit_ticks
+        self.scene.now.load_state_dict(saved.part("snapshot"), last_tick)
+        self.scene.before.load_state_dict(saved.part("previous_snapshot"), last_tick)
+        actions = (NO_ACTION, len(self.task.actions) - 1)
+        saved.fill_records(
+            "agents",
+            self.scene.stances,
+            action=actions,
+            previous_action=actions,
+            swung_at=(LONG_AGO, last_tick),
+        )
+        saved.fill_records("controls", self.controls)
+        self.state.load_state_dict(saved.part("simulator"), last_tick)

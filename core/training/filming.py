@@ -48,4 +48,4 @@ def film_again(task: Task, seed: int, episode: int, trace: Floats) -> Film:
     answers = table(Controls, len(actions))
     scene = Scene.around(world.snapshots)
     _film(task.reflex, scene, world.controls, world.state, arenas, actions, frames, answers)
-    return Film(episode, experiment.agent_name, *frames, answers, trace)
+    return Film(episode, experiment.agent_name, task.spec.action_names, *frames, answers, trace)

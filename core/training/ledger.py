@@ -1,6 +1,5 @@
 """The loop's bookkeeping, in kernels: choosing actions, pairing steps and adding up episodes."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -88,15 +87,6 @@ def open_episodes(
             ledger.terms[arena, term] = 0.0
 
 
-@kernel
-def oldest_in_progress(episodes: Table[Episode]) -> float:
-    oldest = math.inf
-    for episode in episodes:
-        if episode.episode > 0 and episode.outcome == Status.FIGHTING:
-            oldest = min(oldest, episode.episode)
-    return oldest
-
-
 @inner_kernel
 def _greedy(values: Floats, dice: Dice) -> int:
     """The action of highest value, with ties broken at random."""
@@ -120,20 +110,18 @@ def decide(
     actions: Indices,
     steps: Steps,
     traces: Traces,
-) -> tuple[int, int, int, bool]:
+) -> tuple[int, int, int]:
     """Choose `actions` from what was `seen`: features, reward terms and values, a row an arena.
 
     Writes the steps just completed to `steps`, and each decision to its arena's trace. Returns
-    the number of those steps, their ticks, the episodes that ended, and whether all values were
-    finite.
+    the number of those steps, their ticks, and the episodes that ended.
     """
     features, terms, values = seen
-    completed, ticks, ended, checksum = 0, 0, 0, 0.0
+    completed, ticks, ended = 0, 0, 0
     for row, arena in enumerate(arenas):
         episode, dice, player = ledger.episodes[arena], ledger.dice[arena], scene.now.players[arena]
         explored = roll(dice) < epsilon
         actions[row] = below(dice, values.shape[1]) if explored else _greedy(values[row], dice)
-        checksum += values[row, 0] + values[row, actions[row]]
 
         reward = 0.0
         for term in range(terms.shape[1]):
@@ -164,4 +152,4 @@ def decide(
         episode.score += reward
         episode.outcome, episode.ticks, episode.kills = player.status, player.tick, player.kills
         episode.damage_dealt, episode.damage_taken = player.damage_dealt, player.damage_taken
-    return completed, ticks, ended, math.isfinite(checksum)
+    return completed, ticks, ended

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from core import checks
 from core.agents import Agent, Steps
-from core.errors import RunError
 from core.records import Array, Floats, Indices
 from core.runs.episodes import Episodes
 from core.runs.film import Film, Reel
-from core.saving import Stateful
+from core.saving import SavedState, StateDict
 from core.tasks.scene import NO_ACTION
 from core.training import ledger
 from core.training.fights import Fights
@@ -20,7 +20,7 @@ from core.worlds.contract import Status, World
 TRACE_BYTES = 256 * 2**20  # for all arenas; an episode that outgrows its share has no replay
 
 
-class Loop(Stateful):
+class Loop:
     """Episode k is played from `seed + k`. Without a `schedule` the agent is greedy and fixed.
 
     `on_finished` gets the arenas whose episodes have just ended, and those episodes. One that a
@@ -49,7 +49,6 @@ class Loop(Stateful):
         self._steps = ledger.blank_steps(arenas, features)
         self.traces = ledger.Traces.blank(0, arenas, len(self.task.actions))
         self.reels: dict[int, Reel] = {}  # of the arenas that are being filmed
-        self.saved = ("fights", "ledger", "started", "ended", "lost", "decisions", "ticks")
 
     @property
     def in_progress(self) -> int:
@@ -58,11 +57,6 @@ class Loop(Stateful):
     @property
     def epsilon(self) -> float:
         return self.schedule.epsilon(self.decisions) if self.schedule else 0.0
-
-    @property
-    def oldest_in_progress(self) -> float:
-        """Its number; infinite where there is none."""
-        return ledger.oldest_in_progress(self.ledger.episodes)
 
     def keep_traces(self) -> None:
         """Note every decision from now on. In the game, which cannot repeat a fight, film too."""
@@ -85,8 +79,7 @@ class Loop(Stateful):
     def film(self, arena: int) -> Film | None:
         """A watched arena's episode so far."""
         reel, episode = self.reels[arena], int(self.ledger.episodes[arena].episode)
-        name = self.task.experiment.agent_name
-        return reel.film(episode, name, self.trace(arena)) if reel.length else None
+        return reel.film(episode, self.task, self.trace(arena)) if reel.length else None
 
     def step(self, one_tick: bool = False) -> None:
         """Begin episodes in idle arenas, play on, and decide and learn where that is due.
@@ -104,9 +97,42 @@ class Loop(Stateful):
 
     def abandon(self) -> None:
         """Give up the episodes in progress, as when the game that played them has gone."""
+        self._lose(np.flatnonzero(self._unfinished()))
+
+    def state_dict(self) -> StateDict:
+        episodes = Episodes(self.ledger.episodes, self.ledger.terms)
+        return {
+            "env": self.fights.state_dict(),
+            **episodes.state_dict("episodes", "reward_terms"),
+            "features": self.ledger.features,
+            "generators": self.ledger.dice,
+            "started": self.started,
+            "ended": self.ended,
+            "lost": self.lost,
+            "decisions": self.decisions,
+            "ticks": self.ticks,
+        }
+
+    def load_state_dict(self, saved: SavedState) -> None:
+        self.fights.load_state_dict(saved.part("env"))
+        episodes = Episodes(self.ledger.episodes, self.ledger.terms)
+        episodes.load_state_dict(saved, "episodes", "reward_terms")
+        saved.fill("features", self.ledger.features)
+        saved.fill_records("generators", self.ledger.dice)
+        self.started, self.ended, self.lost, self.decisions, self.ticks = (
+            saved.integer(name, (0, 2**60))
+            for name in ("started", "ended", "lost", "decisions", "ticks")
+        )
+        # The loop would wait for ever for an episode that no arena plays.
+        unfinished = self._unfinished()
+        is_played = not self.fights.state or (self.fights.active == unfinished).all()
+        is_counted = self.in_progress == unfinished.sum()
+        saved.require(is_played and is_counted, "episodes", "are not those in progress")
+
+    def _unfinished(self) -> Array:
         episodes = self.ledger.episodes
-        unfinished = (episodes["episode"] > 0) & (episodes["outcome"] == Status.FIGHTING)
-        self._lose(np.flatnonzero(unfinished))
+        unfinished: Array = (episodes["episode"] > 0) & (episodes["outcome"] == Status.FIGHTING)
+        return unfinished
 
     def _film(self, due: Indices) -> None:
         fights = self.fights
@@ -118,11 +144,11 @@ class Loop(Stateful):
 
     def _decide(self, due: Indices) -> None:
         scene = self.fights.scene
-        features = self._checked("features", self.task.features(scene, due), len(due))
-        terms = self.task.reward_terms(scene, due)
-        values = self._checked("values", self.agent.values(features), len(due))
+        features, terms = self.fights.features(due), self.fights.reward_terms(due)
+        shape, cure = (len(due), len(self.task.actions)), "Lower the agent's learning rate."
+        values = checks.numbers("values", self.agent.values(features), shape, np.float32, cure)
         actions, seen = np.empty(len(due), np.int64), (features, terms, values)
-        completed, ticks, ended, finite = ledger.decide(
+        completed, ticks, ended = ledger.decide(
             self.ledger, scene, due, seen, self.epsilon, actions, self._steps, self.traces
         )
         self.fights.command(due, actions)
@@ -134,8 +160,6 @@ class Loop(Stateful):
             self.ended += ended
             self._report(due[~self.fights.active[due]])
 
-        if not finite:
-            raise RunError("The agent's values are no longer finite. Lower its learning rate.")
         if self.schedule and completed:
             steps = Steps._make([column[:completed] for column in self._steps])
             self.agent.learn(steps, self.schedule.learning_rate(self.decisions))
@@ -171,12 +195,5 @@ class Loop(Stateful):
 
     def _report(self, arenas: Indices) -> None:
         episodes, terms = self.ledger.episodes.take(arenas), self.ledger.terms.take(arenas, axis=0)
+        episodes["end_decisions"] = self.decisions
         self.on_finished(arenas, Episodes(episodes, terms))
-
-    def _checked(self, what: str, rows: Array, count: int) -> Floats:
-        """Kernels do not check bounds, and these rows may come from a user's code."""
-        rows = np.ascontiguousarray(rows, np.float32)
-        shape = (count, len(self.task.actions if what == "values" else self.task.feature_names))
-        if rows.shape != shape:
-            raise RunError(f"{what}() returned an array of shape {rows.shape}, not {shape}.")
-        return rows

@@ -38,6 +38,7 @@ class Progress:
     epsilon: float = 0.0
     learning_rate: float = 0.0
     share_spent: float = 0.0
+    warm_up_left: int = 0  # decisions until the learner's first update
     last_update: str = ""
     games: tuple[GameStatus, ...] = ()
     error: str = ""

@@ -3,14 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 from core.errors import InputError
 from core.experiment.experiment import Experiment, UserClass
 from core.runs.folder import RunFolder
 from core.runs.manifest import Change
 from core.runs.policy import Policy
-from core.runs.record import require_code
 from core.training.course import Course
 from core.training.loop import Loop
 from core.training.rehearsal import ready_to_play
@@ -27,15 +24,17 @@ class Repetition:
                 "Use `evaluate` on its policy."
             )
         self.experiment: Experiment = folder.experiment(trusted)
-        require_code(folder, self.experiment)
+        folder.require_code(self.experiment, exact=False)
         self.saved = Policy.load(folder.policy)
         self.start = Policy.load(folder.start_policy) if self._manifest.from_policy else None
-        self.same_code = self._manifest.code == [code.digest for code in self.experiment.user_code]
+        self.same_code = not folder.missing_code(self._manifest, self.experiment)
 
     def train(self, on_progress: Callable[[float], None] = lambda share: None) -> Policy:
         """Up to the point at which the saved policy was taken."""
         course, goal = Course(self.experiment, start_from=self.start), self.saved.about.decisions
         loop, changes = course.loop, list(self._manifest.changes)
+        if self.start and self._manifest.schedule_has_head_start:
+            course.schedule.head_start = self.start.about.decisions_per_arena
         with ready_to_play(course.experiment, learning=True, in_minecraft=False):
             while loop.decisions < goal:
                 while changes and _is_due(changes[0], loop):
@@ -47,10 +46,6 @@ class Repetition:
                 loop.step()
                 on_progress(loop.decisions / goal)
         return course.latest_policy()
-
-    def is_saved(self, policy: Policy) -> bool:
-        ours, theirs = policy.arrays, self.saved.arrays
-        return all(np.array_equal(array, theirs.get(name, ())) for name, array in ours.items())
 
     def _episode_limit(self, decisions: int) -> int | None:
         earlier = self._manifest.earlier_episode_limits.items()

@@ -1,4 +1,4 @@
-"""Chooses the episodes to keep as replays: first, latest, best, worst, and a spread of the rest."""
+"""Chooses the episodes to keep as replays: first, recent, best, worst, and a spread of the rest."""
 
 import math
 import sys
@@ -9,31 +9,32 @@ from core.records import Indices, Table, dtype_of
 from core.runs.episodes import Episode, Episodes
 from core.runs.film import TICK
 from core.runs.record import Replay
-from core.saving import Stateful
+from core.saving import UNLIMITED, SavedState, StateDict
 from core.training.filming import film_again
 from core.training.loop import Loop
 from core.worlds.contract import Controls, MobView, PlayerView, Status
 
 MOST_IN_SPREAD = 40
 FILE_OVERHEAD = 4096  # bytes
+# Copying a trace whenever an episode ends would slow training, so the latest replay is replaced
+# each time the run has grown by this factor.
+LATEST_GROWTH = 1.02
 _FAULT = Status.FAULT.value
 
 
 @kernel
 def _any_stands_out(
-    rows: Table[Episode], stride: int, first: int, awaited: float, worst: float, best: float
+    rows: Table[Episode], stride: int, first: int, worst: float, best: float
 ) -> bool:
     """Most steps end an episode, and hardly any of those is worth a look from Python."""
-    found = not 0 < awaited < math.inf
+    found = False
     for row in rows:
-        found |= row.episode % stride == 0 or row.episode < first or row.episode == awaited
+        found |= row.episode % stride == 0 or row.episode < first
         found |= not worst <= row.score <= best
     return found
 
 
-class ReplayKeeper(Stateful):
-    saved = ("stride", "first", "latest", "best", "worst", "best_score", "worst_score")
-
+class ReplayKeeper:
     def __init__(self, loop: Loop) -> None:
         experiment = loop.task.experiment
         self._loop = loop
@@ -43,41 +44,37 @@ class ReplayKeeper(Stateful):
         self._special: dict[int, Replay] = {}
         self._spread: dict[int, Replay] = {}  # every `stride`-th episode
         self._untraced = 0  # episodes up to this number began before the run was resumed
-        self._awaited = 0.0  # the episode that the log is waiting for
+        self._latest_due = 0.0  # decisions
         self.stride = 1
         self.first, self.latest, self.best, self.worst = sys.maxsize, 0, 0, 0
         self.best_score, self.worst_score = -math.inf, math.inf
 
     @property
     def kept(self) -> dict[int, Replay]:
-        """Of the logged episodes as many as fit the budget, the special ones first."""
-        kept, room, unlogged = {}, self._budget, self._loop.oldest_in_progress
+        """As many as fit the budget, the special ones first."""
+        kept, room = {}, self._budget
         for episode, replay in (self._special | self._spread).items():
-            if episode < unlogged and replay.size <= room:
+            if replay.size <= room:
                 kept[episode] = replay
                 room -= replay.size
         return kept
 
     def adopt(self, stored: dict[int, Replay]) -> None:
         """Take over the replays of a run that is being resumed."""
-        self._untraced = self._loop.started
-        self._spread = {
-            n: replay for n, replay in stored.items() if n < self._loop.oldest_in_progress
-        }
+        self._untraced, self._spread = self._loop.started, stored
         special = (self.latest, self.best, self.worst, self.first)
         self._special = {n: stored[n] for n in special if n in stored}
         self._thin_out()
 
     def offer(self, arenas: Indices, finished: Episodes) -> None:
-        longest, new = len(self._loop.traces.rows), {}
-        marks = (self.first, self._awaited, self.worst_score, self.best_score)
-        if not longest or not _any_stands_out(finished.rows, self.stride, *marks):
+        loop, rows = self._loop, finished.rows
+        longest, new = len(loop.traces.rows), {}
+        wants_latest = loop.decisions >= self._latest_due or not loop.in_progress
+        marks = (self.stride, self.first, self.worst_score, self.best_score)
+        if not longest or not (_any_stands_out(rows, *marks) or wants_latest):
             return
-        rows, numbers = finished.rows, finished.rows["episode"].tolist()
-        columns = (rows[name].tolist() for name in ("outcome", "score", "steps"))
-        for arena, episode, outcome, score, steps in zip(
-            arenas.tolist(), numbers, *columns, strict=True
-        ):
+        columns = (rows[name].tolist() for name in ("episode", "outcome", "score", "steps"))
+        for arena, episode, outcome, score, steps in zip(arenas.tolist(), *columns, strict=True):
             if episode <= self._untraced or steps >= longest or outcome == _FAULT:
                 continue
             new[episode] = arena
@@ -87,11 +84,8 @@ class ReplayKeeper(Stateful):
                 self.best, self.best_score = episode, score
             if score < self.worst_score:
                 self.worst, self.worst_score = episode, score
-        # The latest is the one that the log was waiting for. Any later might never be logged.
-        if self._awaited in (0, math.inf) or self._awaited in numbers:
-            self._awaited = self._loop.oldest_in_progress
-            logged = [episode for episode in new if episode < self._awaited]
-            self.latest = max(logged, default=self.latest)
+        if new and wants_latest:
+            self.latest, self._latest_due = max(new), loop.decisions * LATEST_GROWTH
         special = (self.latest, self.best, self.worst, self.first)
         for episode, arena in new.items():
             if episode % self.stride == 0:
@@ -101,14 +95,34 @@ class ReplayKeeper(Stateful):
                 self._special[episode] = self._replay(arena, episode)
         self._special = {n: self._special[n] for n in special if n in self._special}
 
+    def state_dict(self) -> StateDict:
+        return {
+            "stride": self.stride,
+            "first": self.first,
+            "latest": self.latest,
+            "best": self.best,
+            "worst": self.worst,
+            "best_score": self.best_score,
+            "worst_score": self.worst_score,
+        }
+
+    def load_state_dict(self, saved: SavedState) -> None:
+        self.stride = saved.integer("stride", (1, 2**60))
+        self.first, self.latest, self.best, self.worst = (
+            saved.integer(name, (0, sys.maxsize)) for name in ("first", "latest", "best", "worst")
+        )
+        self.best_score = saved.number("best_score", UNLIMITED)
+        self.worst_score = saved.number("worst_score", UNLIMITED)
+
     def _replay(self, arena: int, episode: int) -> Replay:
         loop = self._loop
         trace = loop.trace(arena)
         size = FILE_OVERHEAD + trace.nbytes + (int(trace[-1, TICK]) + 1) * self._frame_bytes
         if loop.fights.state:
-            return Replay(partial(film_again, loop.task, loop.seed, episode, trace), size)
-        agent = loop.task.experiment.agent_name
-        return Replay(partial(loop.reels[arena].film, episode, agent, trace), size)
+            load = partial(film_again, loop.task, loop.seed, episode, trace)
+        else:
+            load = partial(loop.reels[arena].film, episode, loop.task, trace)
+        return Replay(load, size, loop.decisions)
 
     def _thin_out(self) -> None:
         while True:

@@ -1,86 +1,195 @@
 """Going on with a stored run: with which experiment, and from where its checkpoint left off."""
 
-from collections.abc import Mapping
-from typing import Any
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+import polars as pl
+from pydantic import BaseModel, ValidationError
 
 from core.errors import InputError
-from core.experiment.experiment import Experiment
-from core.experiment.overrides import flatten
-from core.runs.episodes import read_csv
-from core.runs.folder import RunFolder, numbered_files, write_code
-from core.runs.manifest import Change
+from core.experiment.experiment import Experiment, Origins
+from core.experiment.overrides import as_text
+from core.experiment.settings import BUDGET_KEYS, Settings
+from core.runs.episodes import HELD_OUT_TABLE
+from core.runs.folder import RunFolder, numbered_files
+from core.runs.manifest import Change, Manifest
 from core.runs.policy import Policy
-from core.runs.record import require_code, stored_replays
+from core.runs.record import stored_replays
 from core.runs.storage import read_arrays
-from core.saving import restore
-from core.training.budget import BUDGET_KEYS
+from core.runs.tables import Fingerprint, read_table
+from core.saving import BadState, SavedState
+from core.training.budget import Budget
 from core.training.trainer import Trainer
 
 _MAY_CHANGE = (*BUDGET_KEYS, "training.checkpoint_seconds", "minecraft.")
+# We store checkpoints uncompressed, so only a foreign one unpacks to many times its size.
+MOST_UNPACKING, SMALL_CHECKPOINT = 20, 64 * 2**20
 
 
-def experiment_to_resume(
-    folder: RunFolder, named: Experiment, overrides: Mapping[str, Any]
-) -> Experiment:
-    """The run's own settings, with `overrides` of its budget. Any other change is refused."""
-    stored = folder.experiment(named.user_code)
-    require_code(folder, stored)
-    same_task = named.settings.task.name == stored.settings.task.name
-    if not same_task or named.mission.xml != stored.mission.xml:
-        raise InputError(f"{folder.path} is a run of {stored.name}, not of {named.name}.")
-    resumed = stored.with_settings(overrides)
-    before, after = (flatten(each.settings.model_dump()) for each in (stored, resumed))
-    for key, value in before.items():
-        if after[key] != value and not key.startswith(_MAY_CHANGE):
-            raise InputError(
-                f"{folder.path} was trained with {key}={value}, and a run keeps its settings. "
-                f"To change them, start a new run with --policy {folder.policy}."
-            )
-    return resumed
+class _CheckpointHeader(BaseModel):
+    created: datetime | None = None  # the run's; format 1 did not say
+    changes: list[Change] = []
+    episodes: Fingerprint = Fingerprint()  # of the log
 
 
-def go_on(trainer: Trainer) -> None:
-    """Put a new trainer in the state of its folder's checkpoint."""
-    folder, manifest = trainer.folder, trainer.folder.manifest()
-    games = len(manifest.minecraft)
-    if games != len(trainer.manifest.minecraft):
-        world = f"{games} game(s): give --minecraft as often" if games else "the simulator"
+def experiment_to_resume(folder: RunFolder, named: Experiment, games: int = 0) -> Experiment:
+    """The run's own settings, with the budget that `named` asks for. Other changes are refused."""
+    stored, manifest = folder.experiment(named.user_code), folder.manifest()
+    folder.require_code(stored)
+    anew = f"start a new run with --policy {folder.policy}"
+    if named.mission.digest != stored.mission.digest:
         raise InputError(
-            f"{folder.path} goes on only in {world}. For another world, "
-            f"start a new run with --policy {folder.policy}."
+            f"{folder.path} is a run of {stored.name}, not of {named.name} with this mission. "
+            f"To change the fight, {anew}."
         )
-    about, state = read_arrays(folder.checkpoint, "checkpoint")
-    try:
-        restore(trainer, state)
-    except (KeyError, ValueError, TypeError):
-        raise InputError(f"{folder.checkpoint} does not fit this run's agent and task.") from None
-    if not folder.episodes.exists() or folder.episodes.stat().st_size < trainer.log.length:
-        raise InputError(f"{folder.episodes} is shorter than at the last checkpoint. Restore it.")
+    if foreign := [code for code in named.user_code if code not in stored.user_code]:
+        raise InputError(f"{folder.path} was not trained with {foreign[0]}. To use it, {anew}.")
+    if games != len(manifest.minecraft):
+        count = len(manifest.minecraft)
+        world = f"{count} game(s): give --minecraft as often" if count else "the simulator"
+        raise InputError(f"{folder.path} goes on only in {world}. For another world, {anew}.")
 
-    manifest.changes = [Change(**change) for change in about["changes"]]
-    before, now = folder.experiment().settings.training, trainer.experiment.settings.training
-    manifest.follow_budget(before.episodes, now.episodes, trainer.loop.decisions)
-    manifest.code = trainer.manifest.code  # the user may have mended it
-    write_code(folder.path, trainer.experiment, manifest)
+    asked = _keys_asked_for(named, stored) - ({"training.arenas"} if games else set())
+    if not asked.isdisjoint(BUDGET_KEYS):
+        asked |= set(BUDGET_KEYS)
+    before, now = stored.values, named.values
+    changes = {key: now[key] for key in now if key in asked}
+    for key, value in changes.items():
+        if value != before[key] and not key.startswith(_MAY_CHANGE):
+            raise InputError(
+                f"{folder.path} was trained with {key}={as_text(before[key])}, not "
+                f"{as_text(value)}, and a run keeps its settings. To change them, {anew}."
+            )
+    origins = Origins(
+        preset=stored.origins.preset,
+        file=named.origins.file if named.name == stored.name else stored.origins.file,
+        overridden=tuple(dict.fromkeys([*stored.origins.overridden, *named.origins.overridden])),
+    )
+    return replace(stored.adapted(changes), origins=origins)
+
+
+def _keys_asked_for(named: Experiment, stored: Experiment) -> set[str]:
+    """The overrides, and the lines of the user's file that are not as they were for the run."""
+    then, now = stored.origins.file, named.origins.file
+    edited = {key for key, value in now.items() if key not in then or then[key] != value}
+    removed = then.keys() - now.keys() if named.name == stored.name else set()
+    return {*named.origins.overridden, *edited, *removed}
+
+
+def policy_to_resume_from(folder: RunFolder, named: Policy | None) -> Policy | None:
+    """The policy that the run began from, if it never got as far as a checkpoint."""
+    manifest = folder.manifest()
+    needs_start = manifest.from_policy and not _has_begun(folder, manifest)
+    own = (
+        Policy.load(folder.start_policy)
+        if manifest.from_policy and (named or needs_start)
+        else None
+    )
+    if named and not (own and own.has_arrays_of(named)):
+        raise InputError(
+            f"{folder.path} did not begin from that policy. Leave out --policy to go on with it, "
+            "or --resume to begin anew in another folder."
+        )
+    return own if needs_start else None
+
+
+def go_on(trainer: Trainer, start_from: Policy | None) -> Settings:
+    """Put a new trainer in the state of its folder, and return the settings stored there."""
+    folder, manifest = trainer.folder, trainer.folder.manifest()
+    header = _CheckpointHeader()
+    if _has_begun(folder, manifest):
+        header = _load_checkpoint(trainer, manifest)
+    elif start_from and manifest.schedule_has_head_start:
+        trainer.schedule.head_start = start_from.about.decisions_per_arena
+
+    before, now = folder.experiment().settings, trainer.experiment.settings
+    if Budget.of(before.training) != trainer.budget and trainer.share_spent >= 1:
+        totals = trainer.totals
+        raise InputError(
+            f"{folder.path} has had {totals.decisions:,} decisions, {totals.episodes:,} episodes "
+            f"and {totals.seconds:.1f} s. A budget counts from the start, so give a larger one."
+        )
+    manifest.changes, manifest.minecraft = header.changes, trainer.manifest.minecraft
+    manifest.mission_digest = trainer.manifest.mission_digest
+    manifest.task_spec = trainer.manifest.task_spec
+    manifest.follow_budget(before.training.episodes, now.training.episodes, trainer.loop.decisions)
     trainer.manifest = manifest
-    trainer.flushed_at = trainer.saved_at = trainer.seconds
-    _take_over_files(trainer)
-    trainer.archive.note("resumed", episodes=trainer.log.rows)
+    episodes = _take_over_tables(trainer, header.episodes)
+    _take_over_policies(trainer)
+    _take_over_replays(trainer, episodes)
+    trainer.archive.note("resumed", episodes=trainer.loop.ended)
     if trainer.minecraft:
         trainer.loop.abandon()
+    return before
 
 
-def _take_over_files(trainer: Trainer) -> None:
-    """What was written after the checkpoint is left out, as it is about to be played again."""
+def _has_begun(folder: RunFolder, manifest: Manifest) -> bool:
+    return folder.checkpoint.exists() or manifest.totals.decisions > 0
+
+
+def _load_checkpoint(trainer: Trainer, manifest: Manifest) -> _CheckpointHeader:
+    path, cure = (
+        trainer.folder.checkpoint,
+        f"Start a new run with --policy {trainer.folder.policy}.",
+    )
+    if not path.exists():
+        raise InputError(f"{path} is missing, so the run cannot go on. {cure}")
+    limit = max(SMALL_CHECKPOINT, MOST_UNPACKING * path.stat().st_size)
+    about, arrays = read_arrays(path, "checkpoint", limit)
+    try:
+        header = _CheckpointHeader.model_validate(about)
+        if header.created not in (None, manifest.created):
+            raise BadState("it belongs to another run")
+        trainer.load_state_dict(SavedState(arrays))
+    except ValidationError:
+        raise InputError(f"{path} is damaged. {cure}") from None
+    except BadState as error:
+        raise InputError(f"{path} does not fit this run: {error}. {cure}") from None
+    return header
+
+
+def _take_over_tables(trainer: Trainer, logged: Fingerprint) -> pl.DataFrame:
+    """Rows from after the checkpoint are left out, as they are about to be played again."""
+    folder, tables = trainer.folder, trainer.manifest.tables
+    baselines, evaluations = (
+        tables.get(file.name, Fingerprint()) for file in (folder.baselines, folder.evaluations)
+    )
+    trainer.baselines = trainer.baseline_table.take_over(baselines)
+    trainer.evaluation_table.take_over(evaluations, len(trainer.selection.results))
+    episodes = trainer.log.table.take_over(logged)
+    trainer.count(episodes)
+    if folder.held_out.name in tables and folder.held_out.exists():  # further training deletes it
+        read_table(folder.held_out, HELD_OUT_TABLE, tables[folder.held_out.name], to_rewrite=True)
+    return episodes
+
+
+def _take_over_policies(trainer: Trainer) -> None:
+    """An earlier policy that is missing or damaged is only left out, unless it is the best."""
     folder, selection = trainer.folder, trainer.selection
-    history = numbered_files(folder.history).items()
-    selection.history = {
-        at: Policy.load(path) for at, path in history if at <= selection.kept_until
-    }
-    trainer.keeper.adopt(stored_replays(folder))
-    replays = numbered_files(folder.replays)
-    for episode in replays.keys() - trainer.keeper.kept.keys():
-        replays[episode].unlink()
-    trainer.curves.add(read_csv(folder.episodes).head(trainer.log.rows))
-    trainer.baselines = read_csv(folder.baselines)
-    folder.held_out.unlink(missing_ok=True)
+    for decisions, path in numbered_files(folder.history).items():
+        with suppress(InputError):
+            policy = Policy.load(path)
+            if policy.about.decisions == decisions:
+                trainer.archive.history.ours.add(decisions)
+                if decisions <= selection.kept_until:
+                    selection.history[decisions] = policy
+    best = selection.best()
+    if best and best.decisions not in selection.history:
+        policy = Policy.load(folder.policy)
+        if policy.about.decisions != best.decisions:
+            raise InputError(
+                f"{folder.history / str(best.decisions)}.npz, the run's best policy, is missing. "
+                f"Restore it, or start a new run with --policy {folder.policy}."
+            )
+        selection.history[best.decisions] = policy
+
+
+def _take_over_replays(trainer: Trainer, episodes: pl.DataFrame) -> None:
+    actions, whole = trainer.agent.task.spec.action_names, {}
+    for episode, replay in stored_replays(trainer.folder, episodes, actions).items():
+        with suppress(InputError):
+            replay.load()
+            whole[episode] = replay
+    trainer.archive.replays.ours = set(whole)
+    trainer.keeper.adopt(whole)

@@ -1,38 +1,39 @@
 """Exploration and step size, as functions of the decisions made so far."""
 
-import math
-
 from core.experiment.settings import LearnerSettings
-from core.saving import Stateful
+from core.saving import SavedState, StateDict
 
 
-class Schedule(Stateful):
-    saved = ("head_start", "fixed_epsilon", "fixed_learning_rate")
+class Schedule:
+    """It goes by decisions per arena, so that one schedule suits a single game and 256 arenas."""
 
     def __init__(self, settings: LearnerSettings, arenas: int) -> None:
         self.settings, self._arenas = settings, arenas
-        self.head_start = 0.0  # the rounds behind the policy that the run began from
-        # Set by hand while the run goes; NaN follows the schedule.
-        self.fixed_epsilon = math.nan
-        self.fixed_learning_rate = math.nan
+        self.head_start = 0.0  # decisions per arena; see Manifest.schedule_has_head_start
+        self._fixed: dict[str, float] = {}
 
     def fix(self, key: str, value: float | None) -> None:
         """Hold `epsilon` or `learning_rate` at a value. None hands it back to the schedule."""
-        setattr(self, f"fixed_{key}", math.nan if value is None else value)
-
-    def rounds(self, decisions: int) -> float:
-        """Decisions per arena. By these, one schedule suits a single game and 256 arenas."""
-        return self.head_start + decisions / self._arenas
+        if value is None:
+            self._fixed.pop(key, None)
+        else:
+            self._fixed[key] = value
 
     def epsilon(self, decisions: int) -> float:
-        if not math.isnan(self.fixed_epsilon):
-            return self.fixed_epsilon
-        settings = self.settings
-        left = max(0.0, 1 - self.rounds(decisions) / settings.epsilon_decisions)
-        return settings.epsilon_end + left * (settings.epsilon_start - settings.epsilon_end)
+        return self._fixed.get("epsilon", self.settings.epsilon_after(self._elapsed(decisions)))
 
     def learning_rate(self, decisions: int) -> float:
-        if not math.isnan(self.fixed_learning_rate):
-            return self.fixed_learning_rate
-        halving = self.settings.learning_rate_halving or math.inf
-        return self.settings.learning_rate / (1 + self.rounds(decisions) / halving)
+        scheduled = self.settings.learning_rate_after(self._elapsed(decisions))
+        return self._fixed.get("learning_rate", scheduled)
+
+    def state_dict(self) -> StateDict:
+        fixed = {f"fixed_{key}": value for key, value in self._fixed.items()}
+        return {"head_start": self.head_start, **fixed}
+
+    def load_state_dict(self, saved: SavedState) -> None:
+        self.head_start = saved.number("head_start", (0, 2**62))
+        for key in ("epsilon", "learning_rate"):
+            self.fix(key, saved.optional_number(f"fixed_{key}", (0, 1)))
+
+    def _elapsed(self, decisions: int) -> float:
+        return self.head_start + decisions / self._arenas

@@ -32,7 +32,8 @@ class HumanAgent(Agent):
     learns = False
 
     def __init__(self, experiment: Experiment) -> None:
-        super().__init__(make_task(experiment), experiment.settings.custom, np.random.default_rng())
+        task = make_task(experiment.adapted({"training.arenas": 1}))
+        super().__init__(task, experiment.settings.custom, np.random.default_rng())
         self.keys = (0.0, 0.0, 0.0)  # move, strafe and turn
         self.action = 0
         self.is_ready = False  # a key has been pressed since the last fight
@@ -55,22 +56,31 @@ class HumanAgent(Agent):
 class Act(NamedTuple):
     """Who fights next, how fast, and for how many seconds at most."""
 
+    run: object  # that it belongs to, by which one left over from another is known
     make_agent: Callable[[], Agent]
     title: str
     times_real: float = 1.0
     seconds: float = np.inf
 
 
+class Failure(NamedTuple):
+    run: object
+    message: str
+
+
 class Stage(Worker):
     """Plays one fight after another. It asks `next_act` for each, and rests while that is None."""
 
     def __init__(
-        self, next_act: Callable[[], Act | None], on_human_result: Callable[[pl.DataFrame], None]
+        self,
+        next_act: Callable[[], Act | None],
+        on_human_result: Callable[[Act, pl.DataFrame], None],
     ) -> None:
         super().__init__("stage")
         self.showing: tuple[Film, Act] | None = None
         self.frozen = False
-        self.error = ""
+        self.failure: Failure | None = None
+        self._run_token: object = None  # of the last act
         self._next_act, self._on_human_result = next_act, on_human_result
         self._fight: tuple[Loop, Act, float] | None = None
         self._fights = 0
@@ -82,12 +92,12 @@ class Stage(Worker):
         """End the fight on show at once."""
 
         def cut() -> None:
-            self._fight, self.showing, self._curtain_until, self.error = None, None, 0.0, ""
+            self._fight, self.showing, self._curtain_until, self.failure = None, None, 0.0, None
 
         self._commands.put(cut)
 
     def _work(self) -> float:
-        if self.frozen or self.error or time.perf_counter() < self._curtain_until:
+        if self.frozen or self.failure or time.perf_counter() < self._curtain_until:
             return IDLE_SECONDS
         self._fight = self._fight or self._begin()
         if self._fight is None:
@@ -110,13 +120,14 @@ class Stage(Worker):
         act = self._next_act()
         if act is None:
             return None
+        self._run_token = act.run
         agent = act.make_agent()
         experiment = agent.task.experiment
 
         def finished(arenas: Indices, episodes: Episodes) -> None:
             if isinstance(agent, HumanAgent):
                 agent.is_ready = False
-                self._on_human_result(episodes.frame(HUMAN))
+                self._on_human_result(act, episodes.frame(HUMAN))
 
         self._fights += 1
         seed = stream_seed(experiment.settings.training.seed, Stream.EXHIBITION) + self._fights
@@ -126,4 +137,4 @@ class Stage(Worker):
         return loop, act, time.perf_counter() + act.seconds
 
     def _failed(self, error: Exception) -> None:
-        self.error, self._fight = describe(error), None
+        self.failure, self._fight = Failure(self._run_token, describe(error)), None

@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
@@ -14,6 +15,7 @@ class Worker:
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name=name)
         self.stopped: Future[None] = Future()
+        self.working_since: float | None = None  # on perf_counter, while inside `_work`
 
     def stop(self) -> "Future[None]":
         self._stopping = True
@@ -36,7 +38,7 @@ class Worker:
             try:
                 if wait > 0 or not self._commands.empty():
                     self._take_command(min(wait, IDLE_SECONDS))
-                wait = 0.0 if self._stopping else self._work()
+                wait = 0.0 if self._stopping else self._timed_work()
             except Exception as error:
                 self._failed(error)
                 wait = IDLE_SECONDS
@@ -45,6 +47,13 @@ class Worker:
             self.stopped.set_result(None)
         except Exception as error:
             self.stopped.set_exception(error)
+
+    def _timed_work(self) -> float:
+        self.working_since = time.perf_counter()
+        try:
+            return self._work()
+        finally:
+            self.working_since = None
 
     def _take_command(self, seconds: float) -> None:
         try:

@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple, Protocol
 
 from core.records import Indices, Record, Table, grid, table
+from core.saving import SavedState, StateDict
 
 
 class Status(IntEnum):
@@ -47,6 +48,14 @@ class Snapshots(NamedTuple):
     @classmethod
     def blank(cls, arenas: int, mobs: int) -> "Snapshots":
         return cls(table(PlayerView, arenas), grid(MobView, arenas, mobs))
+
+    def state_dict(self) -> StateDict:
+        return {"players": self.players, "mobs": self.mobs}
+
+    def load_state_dict(self, saved: SavedState, last_tick: int) -> None:
+        statuses = (Status.FIGHTING, Status.TIMEOUT)
+        saved.fill_records("players", self.players, status=statuses, tick=(0, last_tick))
+        saved.fill_records("mobs", self.mobs)
 
 
 class Controls(Record):

@@ -4,9 +4,8 @@ import pytest
 
 from core import api
 from core.errors import InputError, RunError
-from core.runs.episodes import read_csv
 from core.runs.record import RunRecord
-from tests.helpers import EXAMPLES
+from tests.helpers import EXAMPLES, read_csv
 
 
 def played(experiment, policy=None, episodes=1000):
@@ -65,7 +64,7 @@ def test_the_example_agent_learns_and_its_code_runs_only_when_named(tmp_path):
     folder = api.train(experiment, tmp_path).folder
     policy = api.Policy.load(folder.policy)
     assert played(experiment, policy, 200)["win_rate"] >= 0.8
-    assert RunRecord.read(folder).missing_code() == "--agent my_agent.py:MyAgent"
+    assert RunRecord.read(folder).missing_code() == f"--agent {tmp_path / 'my_agent.py'}:MyAgent"
     with pytest.raises(InputError, match=r"If you trust it, add --agent my_agent\.py:MyAgent"):
         played(plain, policy)
 
@@ -75,7 +74,7 @@ def test_the_example_task_adds_a_feature_and_a_reward(tmp_path):
         "horde", {"training.episodes": 100, "training.evaluate_every": 0}
     )
     record = api.train(experiment.with_task(f"{EXAMPLES / 'my_task.py'}:Central"), tmp_path)
-    assert record.policy.about.features[-1] == "off_centre"
+    assert list(record.policy.about.task_spec.features)[-1] == "off_centre"
     assert read_csv(record.folder.episodes)["reward_custom"].max() < 0
     with pytest.raises(InputError, match=r"features differ.*add --task my_task\.py:Central"):
         played(experiment, record.policy)

@@ -16,6 +16,8 @@ from core.training.pace import PACES
 from core.training.progress import State
 from core.worlds.minecraft.address import Address
 
+PATIENCE_SECONDS = 90  # the first test of all may have to compile
+
 
 class User:
     """Works the real window with the mouse and the keyboard."""
@@ -32,7 +34,7 @@ class User:
         return self.monitor.record.manifest.totals
 
     def wait_for(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=90_000)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=1000 * PATIENCE_SECONDS)
 
     def wait_until(self, state):
         self.wait_for(lambda: self.monitor.progress.state is state)

@@ -9,26 +9,10 @@ import time
 
 import pytest
 
-from app.cli import main
 from core.runs.folder import RunFolder
 from tests.helpers import MAIN, QUICK_FIGHT, ROOT, closed_port, json_lines, run_main
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    """Returns the exit status, standard output and standard error."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-
-    def run(line, *more):
-        monkeypatch.setattr(sys, "argv", ["zombie-arena", *line.split(), *map(str, more)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_train_evaluate_and_resume(command):

@@ -9,9 +9,9 @@ from PySide6.QtGui import QWheelEvent
 from app.models.viewer import Mode
 from core.inspection.probe import PLAYER, fighter
 from core.inspection.scenes import scene_at, values_in
-from core.runs.episodes import read_csv
 from core.runs.film import VALUES
 from core.training.progress import State
+from tests.helpers import read_csv
 
 SHORT = {"training.episodes": 200, "training.arenas": 16}
 
@@ -20,11 +20,14 @@ def test_a_click_on_a_curve_replays_that_episode(open_window, tmp_path):
     user = open_window(**SHORT)
     user.finish_training()
     plot, viewer, timeline = user.docks.curves["score"], user.viewer, user.window.timeline
-    user.wait_for(lambda: len(plot.lines.get("training", [[]])[0]) == 200)
-    wanted = sorted(user.monitor.record.replays)[-6]
+    user.wait_for(lambda: plot.lines.get("training", [[0]])[0][-1] == user.totals.decisions)
+    replays = user.monitor.record.replays
+    wanted = sorted(replays)[len(replays) // 2]
     user.click(
         plot.view.viewport(),
-        plot.view.mapFromScene(plot.item.vb.mapViewToScene(QPointF(wanted, 3000))),
+        plot.view.mapFromScene(
+            plot.item.vb.mapViewToScene(QPointF(replays[wanted].end_decisions, 3000))
+        ),
     )
     user.wait_for(lambda: viewer.mode is Mode.REPLAY and viewer.frame > 1)
     film = viewer.film

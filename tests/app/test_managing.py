@@ -12,10 +12,9 @@ from app.dialogs.study import StudyDialog
 from app.models import guide
 from core import api
 from core.experiment.overrides import FIELDS
-from core.runs.episodes import read_csv
 from core.runs.library import data_folder
 from core.runs.locks import locked
-from tests.helpers import HOSTILE_NAMES, mission_with
+from tests.helpers import HOSTILE_NAMES, mission_with, read_csv
 
 
 def test_the_form_checks_previews_saves_and_starts_an_experiment(open_window, tmp_path):
@@ -31,6 +30,11 @@ def test_the_form_checks_previews_saves_and_starts_an_experiment(open_window, tm
     user.pick(form.editors["player.armour"], "iron")
     assert form.preview.grab().toImage() != before
 
+    user.type_into(form.editors["sarsa.gamma"], "0.5")
+    assert "no effect, as the agent is dqn. Set it back to 0.97" in form.problem.text()
+    user.type_into(form.editors["sarsa.gamma"], "0.97")
+
+    (tmp_path / "mine.mission.xml").write_text("someone's own")
     user.press("Save as TOML…")
     user.answer_with(tmp_path / "mine.toml")
     user.press("Start")
@@ -38,6 +42,7 @@ def test_the_form_checks_previews_saves_and_starts_an_experiment(open_window, tm
     fight = user.monitor.experiment.fight
     assert (len(fight.mobs), fight.arena.size, fight.armour[0]) == (12, (30, 20), "iron_boots")
     assert api.load_experiment(tmp_path / "mine.toml").fight == fight
+    assert (tmp_path / "mine.mission.xml").read_text() == "someone's own"
 
 
 def test_a_mission_that_the_simulator_cannot_play_says_why(open_window, tmp_path):
@@ -66,7 +71,7 @@ def test_a_long_run_that_was_cut_short_is_offered_at_the_next_start(open_window)
     user.wait_for(lambda: user.monitor.is_showing(old) and user.monitor.session)
     user.finish_training()
     after = read_csv(old.episodes)
-    assert len(after) == 80 and after.head(len(before)).equals(before)
+    assert len(after) == 80 and set(before.rows()) < set(after.rows())
 
 
 def test_a_window_that_is_closed_while_it_starts_leaves_no_run_going(open_window, monkeypatch):

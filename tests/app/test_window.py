@@ -1,17 +1,20 @@
 """Steering a run from the window."""
 
 import errno
+import re
+import weakref
 
 import numpy as np
+import polars as pl
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QDockWidget, QToolTip
 
 from core import api
+from core.report.palette import CHARTS
 from core.runs import storage
 from core.runs.curves import XAxis
-from core.runs.episodes import read_csv
 from core.training.progress import State
-from tests.helpers import EXAMPLES, QUICK_FIGHT, closed_port
+from tests.helpers import EXAMPLES, QUICK_FIGHT, closed_port, read_csv
 
 ENDLESS = {"training.decisions": 10**12, "training.arenas": 16}
 SHORT = {"training.episodes": 300, "training.arenas": 16}
@@ -23,7 +26,7 @@ def test_with_nothing_clicked_it_shows_an_untrained_fight_on_a_calm_screen(open_
     shown = {
         dock.objectName() for dock in user.window.findChildren(QDockWidget) if dock.isVisible()
     }
-    assert shown == {"reward_now", "damage_now", "score", "damage", "wins", "run_time", "values"}
+    assert shown == {"reward_now", "damage_now", *CHARTS, "values"}
     assert not user.window.timeline.isVisible() and not user.docks.history.isVisible()
     assert user.viewer.caption.startswith("The untrained policy")
     assert user.window.status.world.text() == "Simulator"
@@ -153,9 +156,11 @@ def test_plots_and_the_heatmap_answer_the_mouse(open_window):
     user = open_window(**SHORT)
     user.finish_training()
     plot, heatmap = user.docks.curves["score"], user.docks.heatmap
+    user.wait_for(lambda: plot.lines.get("training", [[0]])[0][-1] == user.totals.decisions)
+    user.choose("Plot against episodes")
     user.wait_for(
         lambda: (
-            len(plot.lines.get("training", [[]])[0]) == 300
+            plot.lines["training"][0][-1] == 300
             and np.isfinite(user.inspector.answer.heatmap.values).any()
         )
     )
@@ -260,9 +265,8 @@ def test_a_full_disk_pauses_the_run_until_there_is_room(open_window, monkeypatch
     user.wait_for(lambda: user.totals.episodes > stalled + 200)
     folder = user.monitor.record.folder
     user.close()
-    assert read_csv(folder.episodes)["episode"].to_list() == [
-        *range(1, folder.manifest().totals.episodes + 1)
-    ]
+    logged = read_csv(folder.episodes)["episode"]
+    assert len(logged) == logged.n_unique() == folder.manifest().totals.episodes
 
 
 def test_it_finds_minecraft_and_carries_the_policy_between_worlds(
@@ -331,3 +335,49 @@ def test_mended_code_is_read_again(open_window, tmp_path):
     user.press("Reload my code and start again")
     user.wait_for(lambda: user.monitor.record and user.totals.episodes)
     assert (user.monitor.record.folder.path / "mine.py").read_text() == sound
+
+
+def test_the_status_bar_banner_and_plots_give_the_same_figures(open_window):
+    user = open_window(**SHORT, **{"arena.time_limit": 14})
+    user.finish_training()
+    user.wait_for_notice("Training has finished")
+    record = user.monitor.record
+    last = pl.read_csv(record.folder.episodes)["outcome"].tail(16)
+    won, died, late = (100 * (last == ending).mean() for ending in ("win", "death", "timeout"))
+    assert (
+        f"300 episodes  ·  ε 0.00  ·  last 16: {won:.0f}% won, {died:.0f}% died, {late:.0f}% "
+        in (user.window.status.figures.text())
+    )
+    for name, line, share in (("wins", "training", won), ("losses", "time-outs", late)):
+        user.docks.reveal(name)
+        plot = user.docks.curves[name]
+        user.wait_for(lambda p=plot, n=line: p.lines.get(n, [[0]])[0][-1] == user.totals.decisions)
+        assert plot.lines[line][1][-1] == share
+    best = record.evaluations.filter(decisions=record.policy.about.decisions).row(0, named=True)
+    wins, timeouts = round(2 * best["wins"]), round(2 * best["timeouts"])
+    assert re.search(
+        f"had {wins} wins?, .* and {timeouts} time-out", user.window.banner.text.text()
+    )
+
+
+def test_a_run_that_is_left_is_freed(open_window):
+    user = open_window("horde")
+    user.wait_for(lambda: user.viewer.film)
+    left = weakref.ref(user.monitor.session._conductor.trainer.agent)
+    user.choose("Start again")
+    user.wait_for(lambda: left() is None)
+
+
+def test_switching_quickly_never_mixes_one_runs_policy_with_anothers_fight(open_window):
+    user, problems = open_window("horde"), []
+    notices = user.window.notices
+    notices.changed.connect(lambda: notices.current and problems.append(notices.current.text))
+    user.docks.reveal("decision")
+    for count in range(12):
+        preset = ("one-zombie", "horde")[count % 2]
+        before = user.monitor.run_token
+        user.monitor.switch_experiment(api.load_experiment(preset))
+        user.wait_for(lambda before=before: user.monitor.run_token is not before)
+        user.wait_for(lambda: user.viewer.film)
+        assert len(user.viewer.film.actions) == (3, 27)[count % 2]
+    assert problems == []

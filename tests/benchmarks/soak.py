@@ -7,8 +7,7 @@ import threading
 import psutil
 
 from core import api
-from core.runs.episodes import read_csv
-from tests.helpers import QUICK_FIGHT, stand_in_processes
+from tests.helpers import QUICK_FIGHT, read_csv, stand_in_processes
 
 EPISODES = 3000
 MEASURED_AT = (*range(500, EPISODES, 500), EPISODES - 1)

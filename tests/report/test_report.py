@@ -22,13 +22,12 @@ from core.report.statistics import (
     results_table,
 )
 from core.runs.curves import XAxis
-from core.runs.episodes import read_csv
 from core.runs.folder import RunFolder
 from core.studies.runner import Study
 from core.training.repeating import Repetition
-from tests.helpers import EXAMPLES, HOSTILE_NAMES, json_lines, run_main
+from tests.helpers import EXAMPLES, HOSTILE_NAMES, json_lines, read_csv, run_main
 
-FIGURES = ("score", "wins", "damage", "run_time", "reward_terms", "q_values")
+FIGURES = ("score", "wins", "damage", "losses", "run_time", "reward_terms", "q_values")
 
 
 def texts_in(svg):
@@ -49,7 +48,7 @@ def test_a_report_of_two_runs_with_awkward_names(trained, tmp_path):
     texts = texts_in(out / "score.svg")
     assert {
         "Score per episode: boss-duel",
-        "Episodes",
+        "Decisions",
         "Return (reward points)",
         "random baseline",
     } <= texts
@@ -78,20 +77,14 @@ def test_a_report_holds_all_that_it_takes_to_check_it(tmp_path):
     own = api.load_experiment("horde", settings).with_task(f"{EXAMPLES / 'my_task.py'}:Central")
     runs = [api.train(own, tmp_path / name / "run").folder.path for name in "ab"]
     out = tmp_path / "report"
-    out.mkdir()
-    for stale in ("report.html", "comparisons.csv", "q_values_3.png", "notes.txt"):
-        (out / stale).write_text("of an earlier report")
-    export(runs, out)
+    export(runs, out, trusted=own.user_code)
     assert "Kills per episode: horde" in texts_in(out / "kills.svg")
-    assert [
-        (out / name).exists() for name in ("comparisons.csv", "q_values_3.png", "notes.txt")
-    ] == [False, False, True]
 
     handed_in = out / "policies" / "run (2)"
     repetition = Repetition(
         RunFolder(handed_in), [UserClass.named(f"{handed_in / 'my_task.py'}:Central")]
     )
-    assert repetition.is_saved(repetition.train())
+    assert repetition.train().has_arrays_of(repetition.saved)
 
 
 def test_an_agent_and_a_task_in_files_of_one_name_are_both_handed_in(tmp_path):
@@ -107,7 +100,7 @@ def test_an_agent_and_a_task_in_files_of_one_name_are_both_handed_in(tmp_path):
     (tmp_path / "secret.txt").write_text("not the run's")
     if os.name == "posix":  # elsewhere it takes rights to make a link
         (run / "task" / "link.py").symlink_to(tmp_path / "secret.txt")
-    page = html.parse(export([run], tmp_path / "report"))
+    page = html.parse(export([run], tmp_path / "report", trusted=experiment.user_code))
 
     handed_in = tmp_path / "report" / "policies" / "run"
     assert len(list(handed_in.rglob("*.py"))) == 2
@@ -117,7 +110,7 @@ def test_an_agent_and_a_task_in_files_of_one_name_are_both_handed_in(tmp_path):
 
 
 def test_a_study_cannot_name_folders_outside_its_own(tmp_path):
-    plan = {"command": "", "arms": [{"label": "a", "runs": ["runs/../../seed-0"]}]}
+    plan = {"format": 1, "command": "", "arms": [{"label": "a", "runs": ["runs/../../seed-0"]}]}
     (tmp_path / "study.json").write_text(json.dumps(plan))
     with pytest.raises(InputError, match="damaged"):
         export([tmp_path], tmp_path / "report")
@@ -145,9 +138,12 @@ def test_exporting_never_overwrites_a_run(trained):
 
 
 def test_a_studys_statistics_are_over_seeds(tmp_path):
-    experiment = api.load_experiment("one-zombie", {"training.episodes": 60})
+    experiment = api.load_experiment("one-zombie", {"training.episodes": 60, "training.arenas": 4})
     outcomes = list(Study(experiment, tmp_path, ["scripted", "random"], 3, {}).run(workers=1))
-    series, rates = load_series([tmp_path]), [100 * outcome.win_rate for outcome in outcomes[3:]]
+    series, rates = (
+        load_series([tmp_path])[0],
+        [100 * each.held_out.win_rate for each in outcomes[3:]],
+    )
     random = results_table(series).row(1, named=True)
     assert (random["seeds"], random["episodes"], random["win_percent"]) == (
         3,

@@ -1,5 +1,7 @@
+import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 
@@ -41,3 +43,19 @@ def test_an_action_out_of_range_is_refused():
     env.reset()
     with pytest.raises(InputError, match="must lie in"):
         env.step(np.array([0, 27]))
+
+
+def test_gymnasiums_own_ways_to_give_arguments_take_effect():
+    env = VectorArena(load_experiment("horde", {"arena.time_limit": 0.1}), 1, "SameStep")
+    env.reset(seed=0)
+    assert "final_obs" in env.step(np.zeros(1))[4]
+    spec = EnvSpec("Horde-v0", "core.gym:Arena")
+    assert gymnasium.make(spec, render_mode=None).reset(seed=0)[0].shape == (64,)
+    for mistake in (
+        lambda: VectorArena(autoreset_mode="Disabled"),
+        lambda: Arena(render_mode="human"),
+        lambda: env.reset(options={"mobs": 3}),
+        lambda: env.step(np.array([1.5])),
+    ):
+        with pytest.raises(InputError):
+            mistake()

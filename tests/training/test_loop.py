@@ -9,7 +9,7 @@ from pytest import approx
 
 from core import api
 from core.agents import make_agent
-from core.runs.episodes import Episodes, read_csv
+from core.runs.episodes import Episodes
 from core.runs.film import ACTION, EXPLORED, VALUES, Film
 from core.runs.folder import RunFolder, numbered_files
 from core.tasks import make_task
@@ -21,6 +21,7 @@ from core.training.schedule import Schedule
 from core.training.session import Session
 from core.worlds.contract import Status
 from core.worlds.simulator.world import Simulator
+from tests.helpers import read_csv
 
 ENDINGS = {"win": Status.WIN, "death": Status.DEATH, "timeout": Status.TIMEOUT}
 
@@ -44,7 +45,7 @@ def test_fused_ticks_play_the_same_episodes_as_the_worlds_own_steps_in_any_numbe
         loop.limit = 12
         while loop.ended < 12:
             loop.step()
-        return Episodes.join(blocks).frame("random").drop("decisions")
+        return Episodes.join(blocks).frame("random").drop("decisions", "end_decisions")
 
     assert play(5, fused=True).equals(play(3, fused=False))
 

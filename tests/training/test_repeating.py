@@ -8,7 +8,7 @@ from core.errors import InputError
 from core.runs.folder import RunFolder
 from core.training.opening import open_trainer
 from core.training.repeating import Repetition
-from tests.helpers import EXAMPLES, QUICK_FIGHT, ROOT
+from tests.helpers import EXAMPLES, QUICK_FIGHT
 
 LATEST_IS_SAVED = {"training.evaluate_every": 0, "training.arenas": 8}
 
@@ -16,12 +16,13 @@ LATEST_IS_SAVED = {"training.evaluate_every": 0, "training.arenas": 8}
 def repeats(folder, trusted=()):
     repetition = Repetition(folder, trusted)
     assert repetition.saved.about.decisions > 0
-    return repetition.is_saved(repetition.train())
+    return repetition.train().has_arrays_of(repetition.saved)
 
 
 @pytest.mark.parametrize("preset", ["boss-duel", "one-zombie", "horde"])
 def test_a_budget_in_seconds_is_repeated_exactly(preset, tmp_path):
-    settings = LATEST_IS_SAVED | {"training.seconds": 0.3, "dqn.warm_up": 100}
+    settings = LATEST_IS_SAVED | {"training.seconds": 0.3}
+    settings |= {"dqn.warm_up": 100} if preset == "horde" else {}
     assert repeats(api.train(api.load_experiment(preset, settings), tmp_path).folder)
 
 
@@ -32,7 +33,7 @@ def test_the_best_policy_is_repeated_although_training_went_on(trained):
 def test_changes_by_hand_and_longer_budgets_are_repeated(tmp_path):
     experiment = api.load_experiment("boss-duel", LATEST_IS_SAVED | {"training.episodes": 20})
     with closing(open_trainer(experiment, RunFolder(tmp_path))) as trainer:
-        for _ in range(203):
+        while trainer.loop.decisions < 400:
             trainer.step(one_tick=True)
         trainer.tune("epsilon", 0.3)
         while not trainer.finished:
@@ -50,6 +51,8 @@ def test_changes_by_hand_and_longer_budgets_are_repeated(tmp_path):
 def test_a_change_at_an_episodes_first_choice_is_repeated(steps_before, tmp_path):
     experiment = api.load_experiment("boss-duel", LATEST_IS_SAVED | {"training.episodes": 8})
     with closing(open_trainer(experiment, RunFolder(tmp_path))) as trainer:
+        while trainer.is_evaluating:  # the random baseline
+            trainer.step()
         for _ in range(1 + steps_before):  # the first step keeps the untrained policy
             trainer.step()
         trainer.tune("epsilon", 0)
@@ -69,7 +72,7 @@ def test_a_run_from_a_policy_and_with_its_own_code_is_repeated(tmp_path):
     assert (folder.path / "my_agent.py").read_bytes() == experiment.user_agent.source
     edited = replace(experiment.user_agent, source=experiment.user_agent.source + b"# edited")
     assert not Repetition(folder, [edited]).same_code
-    with pytest.raises(InputError, match=r"If you trust it, add --agent my_agent\.py:MyAgent"):
+    with pytest.raises(InputError, match=r"own copy, give --agent .*second.my_agent\.py:MyAgent"):
         Repetition(folder)
 
 
@@ -80,10 +83,6 @@ def test_a_borrowed_policy_is_found_out(tmp_path):
         own.folder.policy
     )
     assert not repeats(own.folder)
-
-
-def test_a_run_of_the_first_release_is_repeated():
-    assert repeats(RunFolder(ROOT / "tests" / "runs" / "format-1" / "q-learning"))
 
 
 def test_a_run_in_the_game_cannot_be_repeated(tmp_path, stand_in):

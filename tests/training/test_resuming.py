@@ -11,12 +11,11 @@ import pytest
 from core import api
 from core.errors import InputError, RunError
 from core.runs import storage
-from core.runs.episodes import read_csv
 from core.runs.folder import RunFolder
 from core.runs.record import RunRecord
 from core.training.opening import open_trainer
 from core.training.resuming import experiment_to_resume
-from tests.helpers import MAIN, closed_port
+from tests.helpers import MAIN, closed_port, read_csv
 
 
 def assert_same_run(one, other):
@@ -38,8 +37,7 @@ def test_a_killed_run_resumes_to_the_same_episodes_and_policy(preset, decisions,
     settings = {
         "training.decisions": decisions,
         "training.checkpoint_seconds": 0.03,
-        "dqn.memory": 20_000,
-    }
+    } | ({"dqn.memory": 20_000} if preset == "horde" else {})
     experiment, killed = api.load_experiment(preset, settings), RunFolder(tmp_path / "killed")
     unbroken = api.train(experiment, tmp_path / "unbroken").folder
 
@@ -95,15 +93,15 @@ def test_resuming_keeps_the_runs_settings_and_takes_a_new_budget(tmp_path):
     folder = api.train(
         named.with_settings({"training.episodes": 5, "mobs.damage": 1}), tmp_path
     ).folder
-    longer = experiment_to_resume(folder, named, {"training.episodes": 9})
+    longer = experiment_to_resume(folder, named.with_settings({"training.episodes": 9}))
     assert (
         longer.settings.mobs.damage,
         api.train(longer, tmp_path, resume=True).manifest.totals.episodes,
     ) == (1, 9)
     with pytest.raises(InputError, match=r"was trained with mobs\.damage=1"):
-        experiment_to_resume(folder, named, {"mobs.damage": 2})
+        experiment_to_resume(folder, named.with_settings({"mobs.damage": 2}))
     with pytest.raises(InputError, match="a run of boss-duel, not of horde"):
-        experiment_to_resume(folder, api.load_experiment("horde"), {})
+        experiment_to_resume(folder, api.load_experiment("horde"))
 
 
 def test_a_learner_that_diverges_keeps_its_last_good_policy(tmp_path):

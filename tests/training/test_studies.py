@@ -3,11 +3,11 @@ import shutil
 import pytest
 
 from core import api
-from core.errors import InputError
-from core.runs.episodes import read_csv
+from core.errors import InputError, RunError
 from core.runs.folder import RunFolder
+from core.studies import workers
 from core.studies.runner import Study
-from tests.helpers import EXAMPLES, ROOT
+from tests.helpers import EXAMPLES, ROOT, read_csv
 
 BRIEF = {"training.episodes": 30, "training.evaluate_every": 0, "arena.time_limit": 10}
 
@@ -16,6 +16,29 @@ def study(folder, agents=("q-learning", "random"), seeds=2, sweeps=None, **setti
     return Study(
         api.load_experiment("boss-duel", BRIEF | settings), folder, agents, seeds, sweeps or {}
     )
+
+
+@pytest.fixture
+def cluster(tmp_path, monkeypatch):
+    """One worker of one thread, in a process of its own."""
+    from distributed import LocalCluster
+
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    quiet = {"dashboard_address": None, "worker_dashboard_address": None, "host": "127.0.0.1"}
+    with LocalCluster(
+        n_workers=1, threads_per_worker=1, local_directory=str(tmp_path / "dask"), **quiet
+    ) as running:
+        yield running
+
+
+def test_a_lost_scheduler_is_one_message_and_loses_no_finished_run(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 1)
+    results = study(tmp_path / "study", seeds=9).run(1, cluster.scheduler_address)
+    first = next(results)
+    cluster.close()
+    with pytest.raises(RunError, match=r"scheduler at .* was lost\. Repeat the command"):
+        list(results)
+    assert first.job.is_done(tmp_path / "study")
 
 
 def test_a_failed_run_loses_no_other_and_repeating_finishes_what_is_missing(tmp_path):
@@ -45,19 +68,12 @@ def test_a_failed_run_loses_no_other_and_repeating_finishes_what_is_missing(tmp_
         study(tmp_path / "study", agents, 1, sweeps)
 
 
-def test_a_dask_cluster_with_no_shared_disk_gives_the_same_runs(tmp_path, monkeypatch):
-    from distributed import LocalCluster
-
+def test_a_dask_cluster_with_no_shared_disk_gives_the_same_runs(cluster, tmp_path, monkeypatch):
     code = shutil.copy(EXAMPLES / "my_agent.py", tmp_path)
     here, there = (study(tmp_path / name, [f"{code}:MyAgent"]) for name in ("here", "there"))
     (tmp_path / "my_agent.py").unlink()  # so the worker can have it only from us
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    quiet = {
-        "dashboard_address": None,
-        "worker_dashboard_address": None,
-        "local_directory": str(tmp_path / "dask"),
-    }
-    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", **quiet) as cluster:
+    with monkeypatch.context() as patch:
+        patch.setattr(api, "train", None)  # in this process, where nothing may be trained
         assert [outcome.error for outcome in there.run(scheduler=cluster.scheduler_address)] == [
             "",
             "",

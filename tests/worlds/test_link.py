@@ -16,7 +16,6 @@ from core import api
 from core.errors import InputError, RunError
 from core.fidelity.comparison import compare, summary
 from core.fidelity.recordings import read_recordings
-from core.runs.episodes import read_csv
 from core.runs.film import TICK, Film
 from core.runs.folder import RunFolder, numbered_files
 from core.worlds.contract import Status
@@ -24,7 +23,7 @@ from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.world import Minecraft
 from core.worlds.simulator.world import Simulator
 from core.worlds.stand_in.mishaps import Mishap
-from tests.helpers import QUICK_FIGHT, closed_port, stand_in_processes
+from tests.helpers import QUICK_FIGHT, closed_port, read_csv, stand_in_processes
 
 COSTLY = {"start-error", "vanishing-mob", "intruder", "oversized", "silence", "crash"}
 HAS_MALMO = bool(importlib.util.find_spec("MalmoPython") or importlib.util.find_spec("malmo"))

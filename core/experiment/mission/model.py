@@ -1,6 +1,9 @@
 """What a Malmo mission says about a fight."""
 
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property
+from xml.etree.ElementTree import canonicalize
 
 from core.experiment.places import Bounds, Pose, Spawn
 
@@ -21,3 +24,8 @@ class Mission:
     # Why the simulator cannot play this mission, in sentences. Settings can lift some reasons:
     terrain_reasons: tuple[str, ...]  # lifted by `arena.width` and `arena.depth`
     other_reasons: tuple[str, ...]
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for two missions that differ only in layout and comments."""
+        return hashlib.sha256(canonicalize(self.xml, strip_text=True).encode()).hexdigest()

@@ -29,6 +29,7 @@ from core.worlds.starts import StartPlan
 
 RETRY_SECONDS = (0.01, 1.0)  # the first pause, which doubles up to the second
 QUIT_SECONDS = 2.0
+CLOSING_SECONDS = 0.3  # the same when we are closing, as after Ctrl-C
 TICKS_TO_MEASURE = 20
 MOST_UNANSWERED = 60  # ticks; after more, the episode says nothing about the agent
 
@@ -204,8 +205,10 @@ class Game:
         try:
             if self._running:
                 self._transport.send(["quit"])
+                task = asyncio.current_task()
+                patience = CLOSING_SECONDS if task and task.cancelling() else QUIT_SECONDS
                 with suppress(Fault):
-                    async with _within(min(QUIT_SECONDS, self._limits.silence_timeout), "no end"):
+                    async with _within(min(patience, self._limits.silence_timeout), "no end"):
                         while not isinstance(await self._transport.receive(), Ended):
                             pass
         finally:

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from core import rules
 from core.chance import Dice
 from core.experiment.settings import LONGEST_DELAY
 from core.records import Array, Record, Table, grid, table
+from core.saving import UNLIMITED, SavedState, StateDict
 from core.worlds.contract import Controls, View
 
 QUEUE_TICKS = LONGEST_DELAY + 1
@@ -115,3 +117,21 @@ class State(NamedTuple):
             grid(Controls, arenas, QUEUE_TICKS),
             np.zeros((arenas, mobs), np.uint8),
         )
+
+    def state_dict(self) -> StateDict:
+        """The setup follows from the settings, so it is not saved."""
+        return {
+            "arenas": self.arenas,
+            "players": self.players,
+            "mobs": self.zombies,
+            "queued": self.queued,
+            "west_to_east": self.west_to_east,
+        }
+
+    def load_state_dict(self, saved: SavedState, last_tick: int) -> None:
+        saved.fill_records("arenas", self.arenas, tick=(0, last_tick), delay=(0, LONGEST_DELAY))
+        saved.fill_records("players", self.players, ramp_tick=(0, rules.MOVE_RAMP_TICKS))
+        unpathed = {"pathed_x": UNLIMITED, "pathed_z": UNLIMITED}  # infinite until the first path
+        saved.fill_records("mobs", self.zombies, clock=(0, rules.TRACKER_TICKS - 1), **unpathed)
+        saved.fill_records("queued", self.queued)
+        saved.fill("west_to_east", self.west_to_east, (0, self.west_to_east.shape[1] - 1))

@@ -1,0 +1,95 @@
+"""Finds the settings that a user has chosen and that would have no effect."""
+
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from core.experiment.experiment import Experiment
+from core.experiment.overrides import FIELDS, flatten
+from core.experiment.settings import LEARNER_SECTIONS, Settings
+
+_DEFAULTS = flatten(Settings().model_dump())
+_EVALUATION_KEYS = ("training.evaluate_every", "training.evaluation_episodes")
+
+
+class Unused(NamedTuple):
+    key: str
+    reason: str  # follows "has no effect, as"
+
+    def __str__(self) -> str:
+        return f"{self.key} has no effect, as {self.reason}"
+
+
+class Use(NamedTuple):
+    """What is about to be done with an experiment."""
+
+    training: bool = True
+    in_minecraft: bool | None = False  # None: in either world, as in the window
+    from_policy: bool = False
+
+
+def warn(unused: Unused) -> None:
+    """What Python callers get. One experiment may serve them for several agents and worlds."""
+    warnings.warn(f"{unused}.", stacklevel=3)
+
+
+def unused_settings(experiment: Experiment, use: Use) -> list[Unused]:
+    """Among the overrides, and what the user's file changes."""
+    origins, reasons = experiment.origins, reasons_for_no_effect(experiment, use)
+    changed_in_file = {key for key, value in origins.file.items() if value != _DEFAULTS.get(key)}
+    chosen = changed_in_file | set(origins.overridden)
+    return [Unused(key, reason) for key, reason in reasons.items() if key in chosen]
+
+
+def reasons_for_no_effect(experiment: Experiment, use: Use) -> dict[str, str]:
+    """Every key that would have no effect, with the reason."""
+    reasons: dict[str, str] = {}
+    for prefixes, reason in (*_by_fight(experiment), *_by_agent(experiment, use), *_by_world(use)):
+        for key in FIELDS:
+            if key.startswith(prefixes):
+                reasons.setdefault(key, reason)
+    if not use.training:
+        del reasons["training.seed"]  # it also picks the episodes of an evaluation
+    return reasons
+
+
+_Rule = tuple[tuple[str, ...], str]  # the beginnings of keys, and why they have no effect
+
+
+def _by_fight(experiment: Experiment) -> Iterator[_Rule]:
+    fight = experiment.fight
+    if fight.weapon is None:
+        yield ("player.sharpness",), "the player holds no weapon"
+    if fight.mob_starts:
+        yield ("arena.start_distance",), "the mobs start where the mission puts them"
+    if fight.plain_room and not experiment.settings.arena.random_start:
+        yield ("arena.random_start",), "everyone starts at random in a plain room"
+    if experiment.user_task:
+        yield ("task.name",), f"the task is {experiment.user_task}"
+
+
+def _by_agent(experiment: Experiment, use: Use) -> Iterator[_Rule]:
+    training, own = experiment.settings.training, experiment.learner_section
+    others = tuple(f"{section}." for section in LEARNER_SECTIONS if section != own)
+    yield others, f"the agent is {experiment.agent_name}"
+    if experiment.user_agent:
+        yield ("agent",), f"the agent is {experiment.agent_name}"
+    if not use.training:
+        only_in_training = ("training.", "delay.spread", "delay.noise_spread")
+        learning = () if experiment.user_agent else (f"{own}.",)  # a user's may read any setting
+        yield (*only_in_training, *learning), "nothing is trained"
+    if use.from_policy:
+        yield ("q_learning.initial_value",), "the table comes from the policy"
+    if training.episodes or training.seconds:
+        yield ("training.decisions",), "the budget is in episodes or seconds"
+    if not training.evaluate_every:
+        yield ("training.evaluation_episodes",), "training.evaluate_every is 0"
+
+
+def _by_world(use: Use) -> Iterator[_Rule]:
+    if use.in_minecraft is False:
+        yield ("minecraft.",), "the fight is simulated"
+    elif use.in_minecraft and use.training:
+        yield ("training.arenas",), "each game is one arena"
+        yield ("delay.",), "the game has its own delay and noise"
+        yield _EVALUATION_KEYS, "no policy is evaluated in the game"
