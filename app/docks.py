@@ -50,7 +50,10 @@ class Docks:
         panels: dict[str, tuple[str, QWidget]] = {
             "reward_now": ("Reward in this episode", self.fight_plots["reward_now"]),
             "damage_now": ("Damage in this episode", self.fight_plots["damage_now"]),
-            **{name: (CHARTS[name].title, plot) for name, plot in self.curves.items()},
+            **{
+                name: (CHARTS[name].title.removesuffix(" per episode"), plot)
+                for name, plot in self.curves.items()
+            },
             "values": ("Q-values", values),
             "decision": ("Decision", self.decision),
             "episodes": ("Episodes", self.episodes),

@@ -1,7 +1,9 @@
 """Opens the window, under Qt's and asyncio's shared event loop."""
 
+import ctypes
 import gc
 import os
+import platform
 import signal
 import sys
 from importlib import resources
@@ -24,6 +26,8 @@ from core.worlds.minecraft.address import Address
 # How long a worker in pure Python may keep the window waiting for the interpreter. A frame asks
 # for it hundreds of times, so the default of 5 ms would bring the window to a crawl.
 SWITCH_SECONDS = 5e-5
+LARGE_ARRAY = 2**20  # bytes
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 NO_DISPLAY = (
     "Error: No window can be opened here. Use `train` and `export`, which need no display, or "
     "connect one (ssh -X, xvfb-run). With a display on Linux, install libxcb-cursor0."
@@ -49,10 +53,19 @@ def make_application() -> QApplication:
 def share_the_interpreter(application: QApplication) -> None:
     """Keep the workers from stalling the window, or destroying its objects."""
     sys.setswitchinterval(SWITCH_SECONDS)
+    _free_large_arrays_at_once()
     gc.freeze()  # a full collection of all that is imported would take several frames
     # Collects on the window's thread only. Qt crashes if a worker frees one of its objects.
     collector = GarbageCollector(interval=0.25)
     application.aboutToQuit.connect(lambda: collector.timer.stop())
+
+
+def _free_large_arrays_at_once() -> None:
+    """glibc would keep them for the thread that made them, and every run has threads of its own."""
+    if platform.libc_ver()[0] == "glibc":
+        set_option = ctypes.CDLL(None).mallopt
+        set_option(M_MMAP_THRESHOLD, LARGE_ARRAY)
+        set_option(M_TRIM_THRESHOLD, 4 * LARGE_ARRAY)  # or each step's temporaries would be freed
 
 
 def open_window(experiment: Experiment, games: list[Address] | None, policy: Path | None) -> None:

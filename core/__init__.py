@@ -1,3 +1,3 @@
 """Experiments, worlds, learners and runs. Nothing here imports Qt or `app`."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -84,3 +85,5 @@ def main() -> None:
     except Exception as error:
         print(f"Error: {describe(error)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback from Ctrl-C while Python exits

@@ -59,7 +59,7 @@ def train(
             record = api.train(experiment, out, games, start_from, resume, progress.show, on_unused)
             progress.finish(record.manifest)
     except KeyboardInterrupt:
-        if not (before or progress.has_begun):
+        if not (before or progress.trainer):
             raise
     manifest = folder.manifest()
 
@@ -75,13 +75,10 @@ def train(
         output.print_json(manifest.totals.model_dump() | result)
     else:
         output.say("\n".join(_summary(manifest, before, out)))
-    if manifest.finished and progress.warm_up_left:
-        output.remark(
-            f"Note: the budget ended {progress.warm_up_left:,} decisions before the warm-up did, "
-            "so nothing was learned. Add --resume with a larger budget."
-        )
     if not manifest.finished:
         raise Exit(INTERRUPTED)
+    if progress.trainer and (shortfall := progress.trainer.shortfall()):
+        output.remark(f"Note: {shortfall}")
 
 
 class _Progress:
@@ -89,19 +86,11 @@ class _Progress:
         self.bar = output.progress_bar()
         self._row = self.bar.add_task("getting ready", total=1)
         self._shown_at = 0.0
-        self._trainer: Trainer | None = None
-
-    @property
-    def has_begun(self) -> bool:
-        return self._trainer is not None
-
-    @property
-    def warm_up_left(self) -> int:
-        return self._trainer.agent.warm_up_left() if self._trainer else 0
+        self.trainer: Trainer | None = None
 
     def show(self, trainer: "Trainer") -> bool:
         """Never asks to stop."""
-        self._trainer = trainer
+        self.trainer = trainer
         if time.perf_counter() > self._shown_at + REFRESH_SECONDS:
             self._shown_at = time.perf_counter()
             self.bar.update(self._row, completed=trainer.share_spent, description=_status(trainer))

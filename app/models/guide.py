@@ -60,8 +60,7 @@ class Guide:
         elif monitor.is_resting and monitor.record:
             best = monitor.record.manifest.best_result
             result = best and f" Its best policy had {best}."
-            if monitor.progress.warm_up_left:
-                result = " The budget ended within the learner's warm-up, so nothing was learned."
+            result += monitor.progress.shortfall and f" {monitor.progress.shortfall}"
             offers = [Offer("Continue", monitor.carry_on)]
             if monitor.known_games and not monitor.games:
                 offers.append(Offer("Play in Minecraft", partial(monitor.switch_world, True)))

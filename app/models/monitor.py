@@ -100,10 +100,12 @@ class Monitor(QObject):
     async def start(
         self, experiment: Experiment, games: list[Address], policy: Policy | None = None
     ) -> None:
-        folder = RunFolder(unused_path(self.runs_folder, experiment.name))
-        await self._replace(
-            experiment, games, Progress(), partial(open_trainer, experiment, folder, games, policy)
-        )
+        def open_new() -> Trainer:
+            # Named only now, when the run before it has taken its own folder.
+            folder = RunFolder(unused_path(self.runs_folder, experiment.name))
+            return open_trainer(experiment, folder, games, policy)
+
+        await self._replace(experiment, games, Progress(), open_new)
 
     def switch_experiment(self, experiment: Experiment) -> None:
         self.notices.run(self.start(experiment, self.games))
@@ -231,8 +233,7 @@ class Monitor(QObject):
             self.notices.clear()
             self.replaced.emit()
             self.changed.emit()
-        # A trainer refers to itself, and automatic collection is off; see share_the_interpreter.
-        gc.collect()
+        gc.collect()  # a trainer refers to itself, and the window has automatic collection off
 
     async def _stop_session(self) -> None:
         if self.session:

@@ -4,6 +4,8 @@ The policy that is evaluated and saved is a slow average of the network's weight
 far more steadily than the network of any one moment.
 """
 
+import math
+
 import numpy as np
 
 from core.agents import network
@@ -17,6 +19,8 @@ from core.saving import SavedState, StateDict
 from core.tasks import Task
 
 SHORTEST_REACH = 20_000  # steps back into the memory
+# Ctrl-C cannot interrupt a kernel, so a batch with more multiplications a layer is taken in parts.
+LARGEST_PRODUCT = 2**30
 
 
 @array_kernel
@@ -98,13 +102,23 @@ class Dqn(Agent):
     def _update(self, learning_rate: float) -> None:
         settings = self.settings
         rows = _recent_rows(self.rng.random(settings.batch), self.stored, settings.memory)
-        gradient = td_gradient(self.online, self.target, self.shape, self.memory, rows)
+        gradient = self._gradient(rows)
         self.updates += 1
         adam(self.online, gradient, self.moments, self.updates, learning_rate)
         # Early on the average must be short, or it would stay close to the untrained network.
         follow(self.weights, self.online, max(settings.averaging, 10 / (10 + self.updates)))
         if self.updates % settings.target_updates == 0:
             self.target[:] = self.online
+
+    def _gradient(self, rows: Indices) -> Floats:
+        parts = math.ceil(len(rows) * self.settings.width**2 / LARGEST_PRODUCT)
+        if parts == 1:
+            return td_gradient(self.online, self.target, self.shape, self.memory, rows)
+        gradient = np.zeros_like(self.online)
+        for part in np.array_split(rows, parts):
+            share = len(part) / len(rows)
+            gradient += share * td_gradient(self.online, self.target, self.shape, self.memory, part)
+        return gradient
 
     def forget(self, arenas: Indices) -> None:
         self.n_step.forget(arenas)

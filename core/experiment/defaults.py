@@ -15,7 +15,9 @@ EPSILON_KEYS = ("epsilon_start", "epsilon_decisions")
 LEARNING_RATE_KEYS = ("learning_rate", "learning_rate_halving")
 
 
-def fitted_to_budget(experiment: Experiment, games: int = 0) -> Experiment:
+def fitted_to_budget(
+    experiment: Experiment, games: int = 0, from_policy: bool = False
+) -> Experiment:
     """`games` is the number of Minecraft games to train in; 0 means the simulator."""
     if games:
         hour = round(MINECRAFT_BUDGET_SECONDS * games * _decisions_per_game_second(experiment))
@@ -29,7 +31,7 @@ def fitted_to_budget(experiment: Experiment, games: int = 0) -> Experiment:
         return experiment
     suited = {
         f"{experiment.learner_section}.{name}": value
-        for name, value in learner.suited_to(decisions, in_minecraft=games > 0).items()
+        for name, value in learner.suited_to(decisions, games > 0, from_policy).items()
     }
     if not games:
         most_arenas = max(1, int(decisions * MOST_EXPLORATION / learner.epsilon_decisions))
@@ -39,7 +41,7 @@ def fitted_to_budget(experiment: Experiment, games: int = 0) -> Experiment:
 
 def keys_fitted_to_budget(experiment: Experiment) -> list[str]:
     """Those that `fitted_to_budget` may change in the simulator."""
-    own = experiment.learner_settings.suited_to(1, in_minecraft=False)
+    own = experiment.learner_settings.suited_to(1, in_minecraft=False, from_policy=False)
     return ["training.arenas", *(f"{experiment.learner_section}.{name}" for name in own)]
 
 

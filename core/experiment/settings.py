@@ -125,7 +125,7 @@ class LearnerSettings(Section):
         halving = self.learning_rate_halving or math.inf
         return self.learning_rate / (1 + decisions_per_arena / halving)
 
-    def suited_to(self, decisions: int, in_minecraft: bool) -> dict[str, Any]:
+    def suited_to(self, decisions: int, in_minecraft: bool, from_policy: bool) -> dict[str, Any]:
         """The values that suit a budget of about so many decisions."""
         return {}
 
@@ -162,16 +162,19 @@ class DqnSettings(LearnerSettings):
 
     shapes_policy = ("width",)
 
-    def suited_to(self, decisions: int, in_minecraft: bool) -> dict[str, Any]:
+    def suited_to(self, decisions: int, in_minecraft: bool, from_policy: bool) -> dict[str, Any]:
         # A horde takes about 2,000 updates to learn. With fewer than 8 decisions between them,
         # the network overfits its memory.
         between_updates = max(8, decisions // 2000)
         # In the game, 300 decisions are half a minute.
         warm_up = min(max(1, decisions // 16), 300 if in_minecraft else self.warm_up)
-        return {
-            "decisions_per_update": min(self.decisions_per_update, between_updates),
-            "warm_up": min(self.warm_up, warm_up),
-        }
+        suited: dict[str, Any] = {"warm_up": min(self.warm_up, warm_up)}
+        if not from_policy:
+            suited["decisions_per_update"] = min(self.decisions_per_update, between_updates)
+        elif in_minecraft or between_updates < self.decisions_per_update:
+            # With so small a memory, larger or more steps undo what the policy has learned.
+            suited["learning_rate"] = min(self.learning_rate, 1e-4)
+        return suited
 
 
 class TrainingSettings(Section):

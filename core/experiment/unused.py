@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from core.experiment.experiment import Experiment
 from core.experiment.overrides import FIELDS, flatten
-from core.experiment.settings import LEARNER_SECTIONS, Settings
+from core.experiment.settings import BUDGET_KEYS, LEARNER_SECTIONS, Settings
 
 _DEFAULTS = flatten(Settings().model_dump())
 _EVALUATION_KEYS = ("training.evaluate_every", "training.evaluation_episodes")
@@ -37,6 +37,8 @@ def unused_settings(experiment: Experiment, use: Use) -> list[Unused]:
     """Among the overrides, and what the user's file changes."""
     origins, reasons = experiment.origins, reasons_for_no_effect(experiment, use)
     changed_in_file = {key for key, value in origins.file.items() if value != _DEFAULTS.get(key)}
+    if not set(BUDGET_KEYS).isdisjoint(origins.overridden):  # which is meant to replace the file's
+        changed_in_file -= set(BUDGET_KEYS)
     chosen = changed_in_file | set(origins.overridden)
     return [Unused(key, reason) for key, reason in reasons.items() if key in chosen]
 

@@ -85,6 +85,19 @@ class Course:
             if loop.in_progress or not draining:  # holding between episodes is no training
                 self.seconds += self._clock() - began
 
+    def shortfall(self) -> str:
+        """Why the budget spent so far was too small for its settings; empty if it was not."""
+        arenas = self.experiment.settings.training.arenas
+        if self.agent.warm_up_left():
+            return "The budget ended within the learner's warm-up, so nothing was learned."
+        is_exploring = self.loop.decisions < arenas * self.agent.settings.epsilon_decisions
+        if self.agent.learns and is_exploring and arenas > 1 and not self.minecraft:
+            return (
+                f"The budget ended while its {arenas:,} arenas were still exploring. "
+                "Fewer training.arenas would learn more from it."
+            )
+        return ""
+
     def latest_policy(self) -> Policy:
         per_arena = self.loop.decisions / self.experiment.settings.training.arenas
         return Policy.of(self.agent, self.loop.decisions, self._earlier_per_arena + per_arena)

@@ -31,7 +31,7 @@ def experiment_to_run(
         return experiment_to_resume(folder, named, games)
     if start_from is None:
         return fitted_to_budget(named, games)
-    experiment = fitted_to_budget(start_from.fitted_to(named), games)
+    experiment = fitted_to_budget(start_from.fitted_to(named), games, from_policy=True)
     return continuing_schedules(experiment, start_from.about.decisions_per_arena)
 
 

@@ -39,6 +39,7 @@ class Progress:
     learning_rate: float = 0.0
     share_spent: float = 0.0
     warm_up_left: int = 0  # decisions until the learner's first update
+    shortfall: str = ""  # why the budget so far was too small, if it was
     last_update: str = ""
     games: tuple[GameStatus, ...] = ()
     error: str = ""

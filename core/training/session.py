@@ -127,6 +127,7 @@ class Session(Worker):
             trainer.schedule.learning_rate(trainer.loop.decisions),
             min(1.0, trainer.share_spent),
             trainer.agent.warm_up_left(),
+            trainer.shortfall(),
             trainer.agent.explain_last_update(),
             tuple(map(replace, trainer.minecraft.statuses)) if trainer.minecraft else (),
             self._orders.error,

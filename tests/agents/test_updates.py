@@ -136,3 +136,11 @@ def test_adams_first_step_is_the_learning_rate():
 def test_a_learner_that_cannot_hold_the_horde_is_refused(agent):
     with pytest.raises(InputError, match=r"cannot learn the horde task.*Use --agent dqn"):
         agent_for("horde", agent=agent)
+
+
+def test_a_batch_that_is_taken_in_parts_has_the_same_gradient(monkeypatch):
+    agent, rows = agent_for("horde"), np.arange(100)
+    agent.memory.features[:100] = np.random.default_rng(0).normal(size=(100, 64))
+    whole = agent._gradient(rows)
+    monkeypatch.setattr("core.agents.dqn.LARGEST_PRODUCT", 30 * 64**2 + 9999)
+    assert whole.any() and agent._gradient(rows) == approx(whole, abs=1e-6)

@@ -381,3 +381,11 @@ def test_switching_quickly_never_mixes_one_runs_policy_with_anothers_fight(open_
         user.wait_for(lambda: user.viewer.film)
         assert len(user.viewer.film.actions) == (3, 27)[count % 2]
     assert problems == []
+
+
+def test_runs_started_in_the_same_second_get_a_folder_each(open_window):
+    user = open_window("horde")
+    for _ in range(3):
+        user.monitor.start_again()
+    user.wait_for(lambda: len(list(user.monitor.runs_folder.glob("*/run.json"))) == 4)
+    user.wait_until(State.TRAINING)

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 # The first are what runs when none is named.
-SPEED = ("scaling", "simulator", "commands", "window", "million", "link", "study")
+SPEED = ("scaling", "simulator", "commands", "window", "restarts", "million", "link", "study")
 LONG = ("learning", "hordes", "transfer", "soak", "endurance", "baselines3")
 
 parser = argparse.ArgumentParser(description="Prints what it measures, as rows of a table.")

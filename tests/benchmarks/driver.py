@@ -76,6 +76,22 @@ class Driver:
         totals = monitor.record.manifest.totals
         return result | {"decisions": totals.decisions, "seconds": float(seconds) * int(spells)}
 
+    async def restart(self, times):
+        """The memory in use after each restart of `horde`, once it has filled its buffers."""
+        from core.experiment.files import load_experiment
+        from core.training.pace import FASTEST
+
+        monitor, megabytes = self.monitor, []
+        monitor.set_pace(FASTEST)
+        await monitor.start(load_experiment("horde"), [])
+        for _ in range(int(times)):
+            token = monitor.run_token
+            monitor.start_again()
+            await self.until(lambda token=token: monitor.run_token is not token and monitor.record)
+            await self.until(lambda: monitor.record.manifest.totals.decisions > 100_000)
+            megabytes.append(self.megabytes())
+        return megabytes
+
     async def train_to_the_end(self, source):
         """Then exports the run."""
         from app.exporting.report import export_report

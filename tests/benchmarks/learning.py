@@ -1,6 +1,7 @@
 """The two small presets over ten seeds, each on 1,000 held-out episodes."""
 
 from core import api
+from core.experiment.files import PRESETS
 from tests.benchmarks.tools import spread
 
 
@@ -36,6 +37,10 @@ def run(scratch):
             f"one-zombie: {name} against random's",
             spread([one[f"mean_{name}"] / random[f"mean_{name}"] for one in learned]),
         )
+
+    for preset in PRESETS:
+        runs = results(preset, scratch / f"{preset}-200", 10, {"training.episodes": 200})
+        yield f"{preset}, 200 episodes", spread([one["win_rate"] for _, one in runs])
 
     few = {"training.arenas": 1, "training.episodes": 40}
     for name, settings in (("best evaluated", few), ("last", few | {"training.evaluate_every": 0})):

@@ -123,7 +123,7 @@ def test_from_a_policy_the_schedule_is_the_one_asked_for_and_recorded(command, t
         assert read_csv(tmp_path / run / "episodes.csv")["epsilon"][0] == epsilon
         assert settings["epsilon_start"] == approx(epsilon)
     per_arena = api.Policy.load(policy).about.decisions / 64
-    assert settings["learning_rate"] == approx(0.001 / (1 + per_arena / 60_000), rel=1e-4)
+    assert settings["learning_rate"] == approx(0.0001 / (1 + per_arena / 60_000), rel=1e-4)
 
     for option, words in (
         ("--set=dqn.width=128", "dqn.width=64, not 128"),
@@ -173,3 +173,14 @@ def test_in_the_game_the_budget_is_an_hour_and_a_network_soon_learns(stand_in, t
         assert not np.array_equal(
             trainer.latest_policy().arrays["weights"], start.arrays["weights"]
         )
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("boss-duel --arenas 200", "200 arenas were still exploring"),
+        ("horde --set dqn.warm_up=99999", "within the learner's warm-up"),
+    ],
+)
+def test_a_chosen_setting_that_wasted_the_budget_is_named(options, words, command):
+    assert words in command(f"train {options} --episodes 200 --out run").error
