@@ -13,8 +13,8 @@ from typing import Literal, NamedTuple
 from core import VERSION, api
 from core.errors import ZombieArenaError, describe
 from core.experiment.mission.document import SCHEMA_VARIABLE, load_schema
-from core.runs.library import data_folder
-from core.runs.storage import make_folder
+from core.storage.files import make_folder
+from core.storage.library import data_folder
 from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.faults import Fault
 from core.worlds.minecraft.native import load_malmo

@@ -7,15 +7,15 @@ from app import widgets
 from app.models.comparison import Comparison
 from app.models.inspector import Inspector
 from app.models.viewer import Mode, Viewer
-from app.panels.curve_plot import CurvePlot
-from app.panels.decision import Decision
-from app.panels.episodes import EpisodeTable
-from app.panels.fight_plots import DamagePlot, RewardPlot
-from app.panels.heatmap import HeatmapView
-from app.panels.history import History
-from app.panels.plot import Plot
-from app.panels.runs import RunList
-from app.panels.tuning import Tuning
+from app.panels.plots.curve_plot import CurvePlot
+from app.panels.plots.fight_plots import DamagePlot, RewardPlot
+from app.panels.plots.plot import Plot
+from app.panels.policy.decision import DecisionPanel
+from app.panels.policy.heatmap import HeatmapView
+from app.panels.policy.history import HistorySlider
+from app.panels.runs.episode_table import EpisodeTable
+from app.panels.runs.run_list import RunList
+from app.panels.runs.tuning import TuningPanel
 from app.theme import Theme
 from core.report.palette import CHARTS
 
@@ -41,9 +41,9 @@ class Docks:
         self.curves = {
             name: CurvePlot(chart, viewer, comparison, theme) for name, chart in CHARTS.items()
         }
-        self.heatmap, self.history = HeatmapView(inspector, theme), History(inspector)
-        self.decision, self.episodes = Decision(viewer, inspector, theme), EpisodeTable(viewer)
-        self.runs, self.tuning = RunList(monitor, comparison), Tuning(monitor)
+        self.heatmap, self.history = HeatmapView(inspector, theme), HistorySlider(inspector)
+        self.decision, self.episodes = DecisionPanel(viewer, inspector, theme), EpisodeTable(viewer)
+        self.runs, self.tuning = RunList(monitor, comparison), TuningPanel(monitor)
         values = QWidget()
         values.setLayout(widgets.column(self.heatmap, self.history, stretch=self.heatmap, margin=4))
 

@@ -7,7 +7,7 @@ from app import widgets
 from app.models.monitor import Monitor
 from app.widgets import action, switch
 from core.experiment.files import PRESETS, load_experiment
-from core.training.pace import PACES
+from core.live.pacing import PACES
 
 WORLDS = ("Simulator", "Minecraft")
 

@@ -25,7 +25,7 @@ def label(text: str = "", name: str = "", wraps: bool = False) -> QLabel:
     return result
 
 
-def yielding(widget: QLabel) -> QLabel:
+def fixed_height(widget: QLabel) -> QLabel:
     """A label whose changing text never makes the window lay itself out differently."""
     widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
     return widget

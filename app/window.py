@@ -25,17 +25,17 @@ from app.models.inspector import Inspector
 from app.models.monitor import Monitor
 from app.models.notices import Notices, Offer
 from app.models.viewer import Viewer
-from app.panels.arena import Arena
+from app.panels.arena.keyboard import ArenaKeyboard
+from app.panels.arena.probe_mouse import ProbeMouse
+from app.panels.arena.timeline import Timeline
+from app.panels.arena.view import ArenaView
 from app.panels.banner import Banner
-from app.panels.keyboard import Keyboard
-from app.panels.probe_mouse import ProbeMouse
-from app.panels.status import Status
-from app.panels.timeline import Timeline
+from app.panels.runs.status_bar import StatusBar
 from app.theme import Theme
 from app.toolbar import Toolbar
 from core.errors import INTERRUPTED, describe
 from core.experiment.experiment import Experiment
-from core.runs.library import data_folder
+from core.storage.library import data_folder
 
 FIRST_SIZE = (1340, 740)  # fits a screen of 1366 x 768
 STUCK_SECONDS = 0.7
@@ -58,14 +58,17 @@ class Window(QMainWindow):
         self.inspector = Inspector(self.viewer)
         self.resize(self.screen().availableSize().boundedTo(QSize(*FIRST_SIZE)))
 
-        self.arena, self.banner = Arena(self.viewer, self.inspector, theme), Banner(self.notices)
+        self.arena, self.banner = (
+            ArenaView(self.viewer, self.inspector, theme),
+            Banner(self.notices),
+        )
         self.timeline = Timeline(self.viewer, self._ask_where_to_save_clip)
-        Keyboard(self.arena, self.viewer)
+        ArenaKeyboard(self.arena, self.viewer)
         ProbeMouse(self.arena, self.inspector, self.arena.geometry_now)
         self.setCentralWidget(centre := QWidget())
         centre.setLayout(widgets.column(self.banner, self.arena, self.timeline, stretch=self.arena))
         self.docks = Docks(self, self.viewer, self.inspector, self.comparison, theme)
-        self.status = Status(self.monitor)
+        self.status = StatusBar(self.monitor)
         self.setStatusBar(self.status)
         self._add_controls(theme)
         self._recall_layout()
@@ -166,7 +169,7 @@ class Window(QMainWindow):
         await self.notices.finish_jobs()  # first, as one of them may yet begin a run
         with suppress(Exception):
             await self.monitor.abandon()
-        await self.viewer.exhibitions.close()
+        await self.viewer.demos.close()
         self.inspector.close()
         self.closed.set()
         self.close()

@@ -1,27 +1,26 @@
 """Zombie Arena from Python. The commands are thin wrappers around these functions."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from core.chance import Stream
 from core.experiment.experiment import Experiment
 from core.experiment.files import load_experiment
 from core.experiment.unused import Unused, Use, unused_settings, warn
-from core.runs.folder import RunFolder
-from core.runs.policy import Policy
-from core.runs.record import RunRecord
+from core.rng import Stream
+from core.runs.create import experiment_to_run, open_run
+from core.runs.interrupts import deferred_interrupt
+from core.storage.folder import RunFolder
+from core.storage.policy import Policy
+from core.storage.record import RunRecord
 from core.training.evaluation import HELD_OUT_EPISODES, Evaluation, summarise
-from core.training.interrupts import deferred_interrupt
-from core.training.opening import experiment_to_run, open_trainer
-from core.training.rehearsal import ready_to_play
+from core.training.precompile import precompiled
 from core.training.trainer import Trainer
 from core.user_code import blaming
 from core.worlds.minecraft.address import Address
-from core.worlds.minecraft.world import Minecraft
 
 __all__ = ["Policy", "evaluate", "load_experiment", "summarise", "train"]
 
@@ -46,11 +45,11 @@ def train(
     for unused in unused_settings(replace(to_run, origins=experiment.origins), use):
         on_unused(unused)
     with blaming(*experiment.user_code):
-        trainer = open_trainer(experiment, folder, games, start_from, resume)
-        with closing(trainer), deferred_interrupt() as interrupt:
-            while not (trainer.finished or should_stop(trainer) or interrupt.is_set()):
-                trainer.step()
-        return trainer.record()
+        run = open_run(experiment, folder, games, start_from, resume)
+        with closing(run), deferred_interrupt() as interrupt:
+            while not (run.trainer.finished or should_stop(run.trainer) or interrupt.is_set()):
+                run.step()
+        return run.record()
 
 
 def evaluate(
@@ -67,11 +66,8 @@ def evaluate(
     games = [Address.parse(game) for game in minecraft]
     if policy:
         policy.require_own_code(experiment)
-    with (
-        blaming(*experiment.user_code),
-        closing(Minecraft(experiment, games)) if games else nullcontext() as world,
-    ):
-        evaluation = Evaluation(experiment, policy, episodes, Stream.HELD_OUT, world)
-        played = evaluation.loop.task.experiment
-        with ready_to_play(played, learning=False, in_minecraft=bool(games)):
+    with blaming(*experiment.user_code):
+        evaluation = Evaluation(experiment, policy, episodes, Stream.HELD_OUT, games)
+        rollout = evaluation.rollout
+        with closing(rollout.env), precompiled(rollout.task.experiment, learning=False):
             return evaluation.play(on_progress)

@@ -1,118 +1,155 @@
-"""Gymnasium environments, over the same World and Task as our own learners.
+"""Gymnasium environments, over the same vector environment as our own learners.
 
 Observations are the task's features, each divided by its usual size.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
-from gymnasium import Env, spaces
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
+from core.envs import TimeStep, make_env
 from core.errors import InputError
 from core.experiment.experiment import Experiment
 from core.experiment.files import load_experiment
 from core.records import Array, Floats, Indices
 from core.tasks import make_task
-from core.training.fights import Fights
 from core.worlds.contract import Status
-from core.worlds.simulator.world import Simulator
+from core.worlds.minecraft.address import Address
 
 LARGEST_FEATURE = 1e4  # in usual sizes; no arena comes near it
-
 _RESET_MODES = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)
 
 Info = dict[str, Any]
 
 
-class VectorArena(VectorEnv[Floats, Array, Array]):
-    """`num_envs` simulated fights. With `varied`, delay and noise vary as in our own training."""
+class VectorArena(gymnasium.vector.VectorEnv[Floats, Array, Array]):
+    """`num_envs` simulated fights, or one in each game of `minecraft`.
+
+    With `varied`, the simulator's delay and noise vary as in our own training. An episode that a
+    game loses to a fault is truncated, with its last good observation and no reward.
+    """
 
     def __init__(
         self,
         experiment: Experiment | str = "horde",
-        num_envs: int = 64,
+        num_envs: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         varied: bool = True,
         render_mode: None = None,
+        minecraft: Sequence[str] = (),
     ) -> None:
         if autoreset_mode not in (*_RESET_MODES, *(mode.value for mode in _RESET_MODES)):
             raise InputError("The vector environment resets by itself: use NextStep or SameStep.")
         if render_mode is not None:
             raise InputError("These environments do not draw. Leave render_mode out.")
+        self._games = [Address.parse(game) for game in minecraft]
+        self.num_envs = count = (len(self._games) or 64) if num_envs is None else num_envs
+        if self._games and count != len(self._games):
+            raise InputError("Each game is one arena. Leave num_envs out.")
         experiment = load_experiment(experiment) if isinstance(experiment, str) else experiment
-        self._task = make_task(experiment.adapted({"training.arenas": num_envs}))
-        self._world = Simulator(experiment.fight, experiment.settings, num_envs, varied)
-        self._fights = Fights(self._world, self._task)
-        self._all = np.arange(num_envs)
-        self.num_envs = num_envs
+        self._task = make_task(experiment.adapted({"training.arenas": count}))
+        self._varied, self._env = varied, make_env(self._task, self._games, varied)
+        self._all, self._is_reset = np.arange(count), False
+        self._features = np.zeros((count, len(self._task.scale)), np.float32)  # the last seen
+
         self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode), "render_modes": []}
         self.single_observation_space = spaces.Box(
             -LARGEST_FEATURE, LARGEST_FEATURE, self._task.scale.shape
         )
         self.single_action_space = spaces.Discrete(len(self._task.actions))
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.observation_space = batch_space(self.single_observation_space, count)
+        self.action_space = batch_space(self.single_action_space, count)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         if options:
             raise InputError(f"reset() has no option {next(iter(options))!r}.")
         super().reset(seed=seed)
-        self._fights = Fights(self._world, self._task)
-        self._begin(self._all)
-        self._fights.advance()
-        return self._observe(self._all), {}
+        if self._env.active.any():  # a world can leave an episode only by closing
+            self._env.close()
+            self._env = make_env(self._task, self._games, self._varied)
+        self._is_reset = True
+        self._play_until_due(self._all)
+        return self._features * self._task.scale, {}
 
     def step(self, actions: Array) -> tuple[Floats, Array, Array, Array, Info]:
-        fights, given, actions = self._fights, actions, np.ascontiguousarray(actions, np.int64)
-        if not fights.active.all():
+        if not self._is_reset:
             raise InputError("Call reset() before step().")
+        playing = np.flatnonzero(self._env.active)
+        self._env.act(playing, self._checked(actions)[playing])
+        seen = self._play_until_due(self._all)
+        observations = self._features * self._task.scale
+        won = self._env.scene.now.players["status"] == Status.WIN.value
+        info: Info = {"is_success": won, "_is_success": seen.ended}
+
+        if len(ended := np.flatnonzero(seen.ended)):
+            self._env.act(ended, np.zeros_like(ended))  # which leaves them idle
+            if self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP:
+                final = {"final_obs": observations, "final_info": dict(info)}
+                info |= final | {f"_{key}": seen.ended for key in final}
+                self._play_until_due(ended)
+                observations = self._features * self._task.scale
+        rewards = seen.reward_terms.sum(axis=1)
+        return observations, rewards, seen.terminated, seen.ended & ~seen.terminated, info
+
+    def close_extras(self, **options: Any) -> None:
+        self._env.close()
+
+    def _checked(self, actions: Array) -> Indices:
+        whole = np.ascontiguousarray(actions, np.int64)
+        is_whole = whole is actions or bool((whole == actions).all())
+        count = len(self._task.actions)
         if (
-            actions.shape != self._all.shape
-            or (actions is not given and (actions != given).any())
-            or actions.min() < 0
-            or actions.max() >= len(self._task.actions)
+            whole.shape != self._all.shape
+            or not is_whole
+            or whole.min() < 0
+            or whole.max() >= count
         ):
             raise InputError(f"Actions must lie in {self.action_space}.")
-        fights.command(self._all, actions)
-        self._begin(np.flatnonzero(~fights.active))
-        while not len(fights.advance()):
-            pass
+        return whole
 
-        observations = self._observe(self._all)
-        rewards = fights.reward_terms(self._all).sum(axis=1)
-        status = fights.scene.now.players["status"].copy()
-        ended, truncated = status != Status.FIGHTING.value, status == Status.TIMEOUT.value
-        info: Info = {"is_success": status == Status.WIN.value, "_is_success": ended}
-        if self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP and ended.any():
-            info |= {"final_obs": observations.copy(), "_final_obs": ended}
-            info |= {
-                "final_info": {key: info[key] for key in ("is_success", "_is_success")},
-                "_final_info": ended,
-            }
-            arenas = np.flatnonzero(ended)
-            fights.command(arenas, arenas * 0)
-            self._begin(arenas)
-            fights.advance()  # the others still wait for their decisions, so they stand still
-            observations[arenas] = self._observe(arenas)
-        return observations, rewards, ended & ~truncated, truncated, info
+    def _play_until_due(self, arenas: Indices) -> TimeStep:
+        """Begin an episode in the idle ones of `arenas`, and observe all once they are due."""
+        env = self._env
+        is_waiting, is_lost = np.zeros((2, self.num_envs), np.bool_)
+        is_waiting[arenas] = True
+        is_starting = is_waiting & ~env.active
+        while is_waiting.any():
+            if is_starting.any():
+                ready = env.ready_arenas()
+                ready = ready[is_starting[ready]]
+                env.reset(ready, self.np_random.integers(2**62, size=len(ready)))
+            due, lost = env.advance()
+            is_waiting[due] = False
+            if len(lost):  # a start that fails is tried again
+                is_lost[lost], is_waiting[lost] = ~is_starting[lost], is_starting[lost]
 
-    def _begin(self, arenas: Indices) -> None:
-        if len(arenas):
-            self._fights.begin(arenas, self.np_random.integers(2**62, size=len(arenas)))
-
-    def _observe(self, arenas: Indices) -> Floats:
-        return np.asarray(self._fights.features(arenas) * self._task.scale, np.float32)
+        seen = env.observe(arenas)
+        if is_lost.any():
+            rows = is_lost[arenas]
+            seen.features[rows], seen.reward_terms[rows] = self._features[is_lost], 0
+        self._features[arenas] = seen.features
+        return seen
 
 
-class Arena(Env[Floats, np.int64]):
-    """One simulated fight."""
+class Arena(gymnasium.Env[Floats, np.int64]):
+    """One fight: simulated, or in the game at the address `minecraft`."""
 
     def __init__(
-        self, experiment: Experiment | str = "horde", varied: bool = True, render_mode: None = None
+        self,
+        experiment: Experiment | str = "horde",
+        varied: bool = True,
+        render_mode: None = None,
+        minecraft: str | None = None,
     ) -> None:
-        self._arenas = VectorArena(experiment, 1, varied=varied, render_mode=render_mode)
+        games = [minecraft] if minecraft else []
+        self._arenas = VectorArena(
+            experiment, 1, varied=varied, render_mode=render_mode, minecraft=games
+        )
         self.observation_space = self._arenas.single_observation_space
         self.action_space = self._arenas.single_action_space
 
@@ -129,3 +166,6 @@ class Arena(Env[Floats, np.int64]):
         )
         ending = {"is_success": bool(info["is_success"][0])} if info["_is_success"][0] else {}
         return observations[0], float(rewards[0]), bool(terminated[0]), bool(truncated[0]), ending
+
+    def close(self) -> None:
+        self._arenas.close()

@@ -18,7 +18,7 @@ Arrays = dict[str, Array]
 Row_co = TypeVar("Row_co", covariant=True)
 
 
-class Record:
+class Struct:
     """Base of the classes that declare a row's fields."""
 
     def __init_subclass__(cls) -> None:
@@ -26,7 +26,7 @@ class Record:
         _DTYPES[cls] = np.dtype((np.record, fields))
 
 
-_DTYPES: dict[type[Record], np.dtype[Any]] = {}
+_DTYPES: dict[type[Struct], np.dtype[Any]] = {}
 
 
 class Table(Protocol[Row_co]):
@@ -46,10 +46,10 @@ class Table(Protocol[Row_co]):
     def take(self, rows: Array) -> Self: ...  # far quicker than indexing by them
 
 
-Row = TypeVar("Row", bound=Record)
+Row = TypeVar("Row", bound=Struct)
 
 
-def dtype_of(record: type[Record]) -> np.dtype[Any]:
+def dtype_of(record: type[Struct]) -> np.dtype[Any]:
     return _DTYPES[record]
 
 

@@ -19,9 +19,9 @@ from app.launch import make_application, qasync, share_the_interpreter
 from app.theme import Theme
 from app.window import Window
 from core.api import load_experiment
+from core.live.pacing import FASTEST, PACES
 from core.report.export import export
 from core.studies.runner import Study
-from core.training.pace import FASTEST, PACES
 
 PICTURES = Path(__file__).parent / "pictures"
 ANIMATION_WIDTH = 820  # pixels
@@ -46,15 +46,17 @@ def is_in_the_open(player, window):
 async def first_run(window):
     """The window with nothing clicked, at four times the speed."""
     await window.monitor.begin([])
-    await until(lambda: window.viewer.film)
+    await until(lambda: window.viewer.trajectory)
     frames = []
-    while not window.monitor.is_resting:
+    while not window.monitor.is_finished:
         image = window.grab().toImage().scaledToWidth(ANIMATION_WIDTH, Qt.SmoothTransformation)
         frames.append(image.convertToFormat(QImage.Format_RGB888))
         await asyncio.sleep(0.6)
     write_gif(frames, 150, PICTURES / "learning.gif")
     window.notices.clear()
-    await until(lambda: is_in_the_open(window.viewer.film.players[window.viewer.frame], window))
+    await until(
+        lambda: is_in_the_open(window.viewer.trajectory.players[window.viewer.frame], window)
+    )
     await photograph(window, "window")
 
 
@@ -63,10 +65,10 @@ async def tools(window, theme):
     window.toolbar.speed.setValue(PACES.index(FASTEST))
     experiment = load_experiment("horde", {"mobs.count": 10, "training.decisions": 1_000_000})
     await window.monitor.start(experiment, [])
-    await until(lambda: window.monitor.is_resting)
+    await until(lambda: window.monitor.is_finished)
     window.notices.clear()
     await window.viewer.replay(max(window.monitor.record.replays))
-    window.viewer.seek(window.viewer.film.hits()[8] + 1)
+    window.viewer.seek(window.viewer.trajectory.hits()[8] + 1)
     window.docks.reveal("damage")
     window.explain_menu.history.trigger()
     await photograph(window, "replay")

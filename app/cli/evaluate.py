@@ -10,7 +10,7 @@ from core.errors import InputError
 
 if TYPE_CHECKING:
     from core.experiment.experiment import Experiment
-    from core.runs.policy import Policy
+    from core.storage.policy import Policy
 
 _HEADERS = ("Policy", "Episodes", "Wins", "95% interval", "Deaths", "Time-outs")
 _MEANS = {
@@ -46,7 +46,7 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Play policies, or a baseline agent, greedily on unseen episodes."""
-    from core.experiment.settings import BASELINES
+    from core.experiment.learners import BASELINES
 
     experiment = options.load(source, options.overrides_from(assignments, seed=seed), agent, task)
     games = options.one_world(simulator, games)
@@ -104,7 +104,7 @@ def _refuse_unused(experiment: "Experiment", policy: "Policy | None", in_minecra
 
 def _require_own_table(path: Path) -> None:
     """Only an earlier table of ours is replaced, and not one with a column of someone's marks."""
-    from core.runs.storage import make_folder
+    from core.storage.files import make_folder
 
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'results.csv'}.")
@@ -160,7 +160,7 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
 def _write_csv(rows: list[dict[str, Any]], path: Path) -> None:
     import polars as pl
 
-    from core.runs.storage import write_bytes
-    from core.runs.tables import csv_bytes
+    from core.storage.files import write_bytes
+    from core.storage.tables import csv_bytes
 
     write_bytes(path, csv_bytes(pl.DataFrame(map(_flat, rows), infer_schema_length=None)))

@@ -27,7 +27,7 @@ def write_report(
     sources: list[Path], out: Path, x_axis: str, code: Iterable[str | None], json: bool
 ) -> None:
     from core.report.export import export
-    from core.runs.curves import XAxis
+    from core.storage.curves import XAxis
 
     trusted = options.trusted_code(code)
     with output.progress_bar() as bar:

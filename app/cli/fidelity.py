@@ -39,7 +39,7 @@ def fidelity(
     if out:
         from core.report.fidelity_figure import fidelity_figure
         from core.report.style import report_style, save_figure
-        from core.runs.ownership import OutputFolder
+        from core.storage.ownership import OutputFolder
 
         with OutputFolder(out, "fidelity figure").replacing() as scratch, report_style():
             figure = fidelity_figure(record.absolute().name, drift)

@@ -27,7 +27,9 @@ Seed = Annotated[
 AgentName = Annotated[
     str | None,
     Option(
-        "--agent", metavar="NAME", help="q-learning, sarsa, dqn, random, scripted or FILE.py:Class."
+        "--agent",
+        metavar="NAME",
+        help="An agent that `settings` lists, such as dqn or random, or FILE.py:Class.",
     ),
 ]
 TrustedAgents = Annotated[

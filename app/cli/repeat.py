@@ -33,9 +33,9 @@ def repeat(
 
 def _repeat(run: Path, trusted: "list[UserClass]") -> dict[str, Any]:
     from core import api
-    from core.runs.folder import RunFolder
-    from core.runs.outcomes import Outcomes
-    from core.training.repeating import Repetition
+    from core.runs.repeat import Repetition
+    from core.storage.folder import RunFolder
+    from core.storage.outcomes import Outcomes
     from core.user_code import blaming
 
     repetition = Repetition(RunFolder(run), trusted)

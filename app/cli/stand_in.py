@@ -31,20 +31,22 @@ def stand_in(
     """Serve the simulator behind Malmo's protocol, on loopback, until Ctrl-C."""
     import asyncio
 
-    from core.worlds.stand_in.mishaps import Mishap
-    from core.worlds.stand_in.performance import Truth
+    from core.worlds.stand_in.fault_injection import InjectedFault
+    from core.worlds.stand_in.mission_run import GroundTruth
     from core.worlds.stand_in.server import HOST, StandIn
 
     if fault_rate and not faults:
         raise InputError("--fault-rate has no effect without --fault. Add --fault all.")
     try:
-        mishaps = (
-            list(Mishap) if "all" in (faults or ()) else [Mishap(name) for name in faults or ()]
+        injected = (
+            list(InjectedFault)
+            if "all" in (faults or ())
+            else [InjectedFault(name) for name in faults or ()]
         )
     except ValueError:
-        raise InputError(f"--fault must be all, or one of: {', '.join(Mishap)}.") from None
+        raise InputError(f"--fault must be all, or one of: {', '.join(InjectedFault)}.") from None
 
-    def report(truth: Truth) -> None:
+    def report(truth: GroundTruth) -> None:
         if json:
             output.print_json(truth._asdict())
 
@@ -55,6 +57,6 @@ def stand_in(
             output.say(f"Standing in for Minecraft at {HOST}:{server.port}. Ctrl-C stops it.")
 
     rate = USUAL_FAULT_RATE if fault_rate is None else fault_rate
-    server = StandIn(port, malmo_version, seed, mishaps, rate, report)
+    server = StandIn(port, malmo_version, seed, injected, rate, report)
     with suppress(KeyboardInterrupt):
         asyncio.run(server.serve(announce))

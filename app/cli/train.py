@@ -12,7 +12,7 @@ from app.cli import options, output
 from core.errors import INTERRUPTED, InputError
 
 if TYPE_CHECKING:
-    from core.runs.manifest import Manifest
+    from core.storage.manifest import Manifest
     from core.training.trainer import Trainer
 
 REFRESH_SECONDS = 0.25
@@ -41,7 +41,7 @@ def train(
     experiment = options.load(source, overrides, agent, task)
     games = options.one_world(simulator, games)
     from core import api
-    from core.runs.folder import RunFolder
+    from core.storage.folder import RunFolder
 
     start_from = api.Policy.load(policy) if policy else None
     if start_from:
@@ -103,15 +103,14 @@ class _Progress:
 
 
 def _status(trainer: "Trainer") -> str:
-    loop = trainer.loop
-    status = (
-        f"{loop.ended:,} episodes, {loop.decisions / max(trainer.seconds, 1e-3):,.0f} decisions/s"
-    )
+    rollout = trainer.rollout
+    rate = rollout.decisions / max(trainer.seconds, 1e-3)
+    status = f"{rollout.ended:,} episodes, {rate:,.0f} decisions/s"
     if left := trainer.agent.warm_up_left():
         status += f", warming up for {left:,} more decisions"
-    elif best := trainer.selection.best():
+    elif best := trainer.evaluator.best():
         status += f", best wins {best.win_rate:.0%}"
-    return "; ".join([status, *map(str, trainer.minecraft.statuses if trainer.minecraft else ())])
+    return "; ".join([status, *map(str, trainer.env.statuses)])
 
 
 def _summary(manifest: "Manifest", before: "Manifest | None", out: Path) -> Iterator[str]:

@@ -27,7 +27,7 @@ def window(
     addresses = [Address.parse(game) for game in options.one_world(simulator, games)]
     played = experiment
     if policy:
-        from core.runs.policy import Policy
+        from core.storage.policy import Policy
 
         played = Policy.load(policy).fitted_to(experiment)
     # The window can change worlds, so only Minecraft, where it is named, rules a setting out.

@@ -20,17 +20,20 @@ from PySide6.QtWidgets import (
 
 from app import widgets
 from app.dialogs.files import ask_where_to_save
-from app.panels.arena_painter import ArenaPainter
-from app.panels.moment import Fighter, Moment
+from app.panels.arena.frame import ArenaFrame, Fighter
+from app.panels.arena.painter import ArenaPainter
 from app.theme import Theme
 from core.errors import InputError, describe
 from core.experiment.experiment import Experiment
+from core.experiment.learners import SECTION_OF
 from core.experiment.overrides import FIELDS, UNSET, as_text
 from core.experiment.unused import Unused, Use, reasons_for_no_effect
-from core.runs.experiment_files import save_experiment
+from core.storage.experiment_files import save_experiment
 from core.worlds.starts import StartPlan
 
-SECTION_TITLES = {"": "Agent", "q_learning": "Q-learning", "dqn": "DQN", "custom": "Your own agent"}
+SECTION_TITLES = {"": "Agent", "custom": "Your own agent"} | {
+    section: agent for agent, section in SECTION_OF.items()
+}
 
 
 def _choices(field: FieldInfo) -> list[str]:
@@ -60,7 +63,7 @@ class _Preview(QWidget):
         arena = ArenaPainter(self.experiment, QRectF(self.rect()), 1.0, player)
         with QPainter(self) as painter:
             arena.floor(painter, colours)
-            arena.fighters(painter, colours, Moment(player, mobs))
+            arena.fighters(painter, colours, ArenaFrame(player, mobs))
 
 
 class ExperimentForm(QDialog):

@@ -2,7 +2,7 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
@@ -19,14 +19,14 @@ from PySide6.QtWidgets import (
 
 from app import widgets
 from app.dialogs.files import ask_for_folder
-from app.models.command import Command, code_options
+from app.models.command import Subcommand, code_options
 from app.models.notices import Notices
 from core.errors import describe
 from core.experiment.experiment import Experiment, is_user_code
-from core.experiment.settings import AgentName
-from core.runs.experiment_files import save_experiment
-from core.runs.library import data_folder, unused_path
-from core.runs.outcomes import Outcomes
+from core.experiment.learners import AGENT_CLASSES
+from core.storage.experiment_files import save_experiment
+from core.storage.library import data_folder, unused_path
+from core.storage.outcomes import Outcomes
 
 
 class StudyDialog(QDialog):
@@ -35,10 +35,10 @@ class StudyDialog(QDialog):
     def __init__(self, parent: QWidget, experiment: Experiment, notices: Notices) -> None:
         super().__init__(parent)
         self._experiment, self._notices = experiment, notices
-        self._command: Command | None = None
+        self._command: Subcommand | None = None
         self._report = ""
         own = experiment.user_agent
-        self.agents = {name: QCheckBox(name) for name in get_args(AgentName)}
+        self.agents = {name: QCheckBox(name) for name in AGENT_CLASSES}
         self.agents |= {f"{own.path}:{own.name}": QCheckBox(own.name)} if own else {}
         for name, box in self.agents.items():
             box.setChecked(
@@ -100,7 +100,7 @@ class StudyDialog(QDialog):
                 source = Path(scratch, f"{self._experiment.name}.toml")
                 save_experiment(self._experiment, source)
                 self._report = ""
-                self._command = Command(
+                self._command = Subcommand(
                     ["study", source, *self._options(Path(scratch))], self._take
                 )
                 await self._command.wait()

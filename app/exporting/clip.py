@@ -9,9 +9,9 @@ import numpy as np
 from PySide6.QtGui import QImage, QPainter
 
 from app.models.viewer import Viewer
-from app.panels.arena import Arena
+from app.panels.arena.view import ArenaView
 from core import rules
-from core.runs.storage import replacing
+from core.storage.files import replacing
 
 CLIP_WIDTH = 480  # pixels
 CLIP_FRAME_TICKS = 2
@@ -20,11 +20,11 @@ LAST_FRAME_MS = 1200
 PALETTE_SAMPLES = 12  # frames
 
 
-async def export_clip(viewer: Viewer, arena: Arena, path: Path) -> None:
-    film = viewer.film
-    if film is None:
+async def export_clip(viewer: Viewer, arena: ArenaView, path: Path) -> None:
+    trajectory = viewer.trajectory
+    if trajectory is None:
         return
-    last = len(film.players) - 1
+    last = len(trajectory.players) - 1
     step = max(CLIP_FRAME_TICKS, math.ceil(last / MOST_CLIP_FRAMES))
     pictures = []
     for frame in [*range(0, last, step), last]:
@@ -32,7 +32,7 @@ async def export_clip(viewer: Viewer, arena: Arena, path: Path) -> None:
         image = QImage(arena.size() * scale, QImage.Format.Format_RGB888)
         with QPainter(image) as painter:
             painter.scale(scale, scale)
-            arena.paint(painter, film, frame)
+            arena.paint(painter, trajectory, frame)
         pictures.append(image)
         await asyncio.sleep(0.002)  # lets the window draw
     await asyncio.to_thread(write_gif, pictures, CLIP_FRAME_TICKS * rules.MS_PER_TICK, path)

@@ -7,12 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
-from app.models.command import Command, code_options
+from app.models.command import Subcommand, code_options
 from app.models.comparison import Comparison
 from app.models.monitor import Monitor
 from app.models.notices import Offer
 from core.errors import InputError
-from core.runs.library import unused_path
+from core.storage.library import unused_path
 
 
 async def export_report(monitor: Monitor, comparison: Comparison, parent: Path) -> None:
@@ -29,7 +29,7 @@ async def export_report(monitor: Monitor, comparison: Comparison, parent: Path) 
         # `export` finds each run's agent and task among these by name and digest.
         code = code_options("--agent", monitor.trusted, Path(scratch))
         options = [f"--out={out}", f"--x-axis={comparison.axis}", *code]
-        await Command(["export", *runs, *options], written.update).wait()
+        await Subcommand(["export", *runs, *options], written.update).wait()
     report = QUrl.fromLocalFile(written["report"])
     monitor.notices.tell(
         f"Exported figures and tables to {out}.",

@@ -18,7 +18,7 @@ from app.models.monitor import Monitor
 from app.theme import Theme
 from app.widgets import action
 from core.experiment.files import load_experiment
-from core.runs.folder import RunFolder
+from core.storage.folder import RunFolder
 
 POLICIES = "Policies (*.npz)"
 

@@ -17,7 +17,7 @@ class RunMenu(QMenu):
             [toolbar.pause, toolbar.step, toolbar.slower, toolbar.faster, toolbar.baseline]
         )
         self.addSeparator()
-        self.addAction(action(self, "Continue training", "Ctrl+Return", monitor.carry_on))
+        self.addAction(action(self, "Continue training", "Ctrl+Return", monitor.continue_training))
         self.addAction(action(self, "Start again", "Ctrl+Shift+R", monitor.start_again))
         self.addAction(
             action(self, "Epsilon and learning rate", "Ctrl+U", lambda: docks.reveal("tuning"))

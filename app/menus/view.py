@@ -9,7 +9,7 @@ from app.docks import Docks
 from app.models.comparison import Comparison
 from app.theme import Theme
 from app.widgets import action, switch
-from core.runs.curves import XAxis
+from core.storage.curves import XAxis
 
 
 class ViewMenu(QMenu):

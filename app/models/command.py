@@ -28,7 +28,7 @@ def code_options(option: str, codes: Iterable[UserClass], scratch: Path) -> list
     return options
 
 
-class Command:
+class Subcommand:
     def __init__(
         self, arguments: Sequence[str | Path], on_result: Callable[[dict[str, Any]], None]
     ) -> None:

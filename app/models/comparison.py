@@ -5,9 +5,9 @@ import asyncio
 from PySide6.QtCore import QObject, Signal
 
 from core.report import palette
-from core.runs.curves import XAxis
-from core.runs.folder import RunFolder
-from core.runs.record import RunRecord
+from core.storage.curves import XAxis
+from core.storage.folder import RunFolder
+from core.storage.record import RunRecord
 
 OVERLAY_COLOURS = (palette.ORANGE, palette.PURPLE, palette.YELLOW, palette.SKY)
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from app.models.monitor import Monitor
 from app.models.notices import Offer
-from core.runs.folder import RunFolder
-from core.runs.library import list_runs
-from core.runs.locks import is_in_use
-from core.runs.manifest import Manifest
-from core.training.progress import State
+from core.live.messages import SessionState
+from core.storage.folder import RunFolder
+from core.storage.library import list_runs
+from core.storage.locks import is_in_use
+from core.storage.manifest import Manifest
 from core.worlds.minecraft.address import Address
 
 WORTH_CONTINUING = 60  # seconds of training
@@ -45,23 +45,23 @@ class Guide:
     def _continue(self, folder: RunFolder) -> None:
         async def open_and_continue() -> None:
             await self._monitor.open_run(folder)
-            self._monitor.carry_on()
+            self._monitor.continue_training()
 
         self._monitor.notices.run(open_and_continue())
 
     def _announce(self) -> None:
         monitor = self._monitor
-        if monitor.progress.state is State.PAUSING:
+        if monitor.progress.state is SessionState.PAUSING:
             self._tell(
                 "Minecraft cannot be paused. The episode is being finished; then the run holds."
             )
-        elif monitor.progress.state is State.PAUSED and monitor.games:
-            self._tell("Holding between episodes.", Offer("Resume", monitor.carry_on))
-        elif monitor.is_resting and monitor.record:
+        elif monitor.progress.state is SessionState.PAUSED and monitor.games:
+            self._tell("Holding between episodes.", Offer("Resume", monitor.continue_training))
+        elif monitor.is_finished and monitor.record:
             best = monitor.record.manifest.best_result
             result = best and f" Its best policy had {best}."
             result += monitor.progress.shortfall and f" {monitor.progress.shortfall}"
-            offers = [Offer("Continue", monitor.carry_on)]
+            offers = [Offer("Continue", monitor.continue_training)]
             if monitor.known_games and not monitor.games:
                 offers.append(Offer("Play in Minecraft", partial(monitor.switch_world, True)))
             self._tell(f"Training has finished and is saved.{result}", *offers)

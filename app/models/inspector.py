@@ -14,7 +14,7 @@ from core.experiment.places import Pose
 from core.inspection import probe
 from core.inspection.heatmap import Cell, Heatmap, heatmap_of, locate
 from core.inspection.scenes import MOST_SCENES, scene_at
-from core.runs.policy import Policy
+from core.storage.policy import Policy
 from core.tasks import Scene
 from core.training.evaluation import playing_agent
 from core.user_code import blaming
@@ -28,7 +28,7 @@ class Answer(NamedTuple):
     reading: probe.Reading | None = None
 
 
-class _Oracle:
+class _PolicyQueries:
     """An agent of its own, so that no question disturbs the run. Used by one thread."""
 
     def __init__(self, experiment: Experiment) -> None:
@@ -63,7 +63,7 @@ class Inspector(QObject):
         self.probe: Scene | None = None  # the scene that the user is moving about
         self._earlier: Policy | None = None
         self._policy: Policy | None = None
-        self._oracle = _Oracle(self.monitor.experiment)
+        self._queries = _PolicyQueries(self.monitor.experiment)
         self._thread = ThreadPoolExecutor(1, "inspector")
         self._question: object = None
         self._moves = 0  # counts the changes to the probe
@@ -82,10 +82,10 @@ class Inspector(QObject):
 
     def set_probing(self, wanted: bool) -> None:
         viewer, scene = self._viewer, None
-        if wanted and viewer.film and viewer.mode is not Mode.PLAY:
+        if wanted and viewer.trajectory and viewer.mode is not Mode.PLAY:
             viewer.seek(viewer.frame)
             self.monitor.pause(True)
-            scene = scene_at(viewer.film, viewer.frame)
+            scene = scene_at(viewer.trajectory, viewer.frame)
         if wanted or self.probe:
             self.probe = scene
             self.answer = self.answer._replace(reading=None)
@@ -104,27 +104,33 @@ class Inspector(QObject):
         """Ask again if the policy or the scene has changed. Tells whether it did."""
         monitor, viewer, now = self.monitor, self._viewer, time.perf_counter()
         if now > self._policy_at + HEATMAP_SECONDS:
-            current = monitor.best_policy if monitor.is_resting else monitor.progress.latest
+            current = monitor.best_policy if monitor.is_finished else monitor.progress.latest
             self._policy = monitor.progress.latest and (self._earlier or current)
             self._policy_at = now if self._policy else 0.0
-        question = (self._policy, self._moves, viewer.film and (viewer.film.episode, viewer.frame))
+        question = (
+            self._policy,
+            self._moves,
+            viewer.trajectory and (viewer.trajectory.episode, viewer.frame),
+        )
         if self._asking or self._policy is None or question == self._question:
             return False
         self._question, self._asking = question, True
-        scene = self.probe or (scene_at(viewer.film, viewer.frame) if viewer.film else None)
-        monitor.notices.run(self._ask(self._oracle, self._policy, scene))
+        scene = self.probe or (
+            scene_at(viewer.trajectory, viewer.frame) if viewer.trajectory else None
+        )
+        monitor.notices.run(self._ask(self._queries, self._policy, scene))
         return True
 
     def close(self) -> None:
         self._thread.shutdown()
 
-    async def _ask(self, oracle: _Oracle, policy: Policy, scene: Scene | None) -> None:
+    async def _ask(self, queries: _PolicyQueries, policy: Policy, scene: Scene | None) -> None:
         probing = self.probe is not None
         # After an error it stays `_asking` until the next run, or the message would never end.
         answer = await asyncio.wrap_future(
-            self._thread.submit(oracle.answer, policy, scene, probing)
+            self._thread.submit(queries.answer, policy, scene, probing)
         )
-        if oracle is self._oracle:
+        if queries is self._queries:
             self.answer, self._asking = answer, False
             self.answered.emit()
             if self.probe and self.probe is not scene:
@@ -136,7 +142,7 @@ class Inspector(QObject):
 
     def _forget(self) -> None:
         self.probe = None
-        self._oracle, self._asking = _Oracle(self.monitor.experiment), False
+        self._queries, self._asking = _PolicyQueries(self.monitor.experiment), False
         self._earlier = self._policy = self._question = None
         self.answer = Answer()
         self.answered.emit()

@@ -13,15 +13,15 @@ from app.models.notices import Notices, Offer
 from core.errors import InputError, ZombieArenaError
 from core.experiment.defaults import schedule_keys
 from core.experiment.experiment import Experiment
-from core.runs.folder import RunFolder
-from core.runs.library import data_folder, unused_path
-from core.runs.policy import Policy
-from core.runs.record import RunRecord
-from core.training.opening import open_trainer
-from core.training.pace import FASTEST, TOUR, Pace
-from core.training.progress import Progress, State
-from core.training.session import Session
-from core.training.trainer import Trainer
+from core.live.messages import Progress, SessionState
+from core.live.pacing import FASTEST, PACED, Pace
+from core.live.session import Session
+from core.runs.active_run import ActiveRun
+from core.runs.create import open_run
+from core.storage.folder import RunFolder
+from core.storage.library import data_folder, unused_path
+from core.storage.policy import Policy
+from core.storage.record import RunRecord
 from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.faults import Fault
 from core.worlds.minecraft.tcp import probe
@@ -42,7 +42,7 @@ class Monitor(QObject):
         self.known_games: list[Address] = []
         self.session: Session | None = None
         self.progress = Progress()
-        self.pace = TOUR
+        self.pace = PACED
         self.paused = self.baseline = False
         self.trusted = experiment.user_code  # the code that the user has named
         # Stands for the run on show. Other threads read it before anything else here, and their
@@ -59,14 +59,16 @@ class Monitor(QObject):
         return self.record.policy if self.record else self.progress.latest
 
     @property
-    def is_resting(self) -> bool:
+    def is_finished(self) -> bool:
         """Training is over, or has not been asked for."""
-        return self.progress.state is State.FINISHED
+        return self.progress.state is SessionState.FINISHED
 
     @property
     def redraw_seconds(self) -> float:
         """Between two drawings of a plot. At maximum speed, training gets the time instead."""
-        flat_out = self.pace is FASTEST and self.progress.state is State.TRAINING and not self.games
+        flat_out = (
+            self.pace is FASTEST and self.progress.state is SessionState.TRAINING and not self.games
+        )
         return 1.0 if flat_out else 0.15
 
     def is_showing(self, folder: RunFolder) -> bool:
@@ -75,11 +77,11 @@ class Monitor(QObject):
     def poll(self) -> None:
         """Fetch the session's newest state."""
         newest = self.session.progress if self.session else self.progress
-        if newest is not self.progress and newest.state is not State.PREPARING:
+        if newest is not self.progress and newest.state is not SessionState.PREPARING:
             before, self.progress = self.progress, newest
             if newest.failures > before.failures:
-                self.paused = newest.state is not State.FAILED
-                offers = [Offer("Resume", self.carry_on)] if self.paused else []
+                self.paused = newest.state is not SessionState.FAILED
+                offers = [Offer("Resume", self.continue_training)] if self.paused else []
                 if self.experiment.user_code:
                     offers.append(Offer("Reload my code and start again", self.start_again))
                 self.notices.warn(newest.error, *offers)
@@ -100,10 +102,10 @@ class Monitor(QObject):
     async def start(
         self, experiment: Experiment, games: list[Address], policy: Policy | None = None
     ) -> None:
-        def open_new() -> Trainer:
+        def open_new() -> ActiveRun:
             # Named only now, when the run before it has taken its own folder.
             folder = RunFolder(unused_path(self.runs_folder, experiment.name))
-            return open_trainer(experiment, folder, games, policy)
+            return open_run(experiment, folder, games, policy)
 
         await self._replace(experiment, games, Progress(), open_new)
 
@@ -143,8 +145,8 @@ class Monitor(QObject):
             await self.start(experiment, self.games, policy)
             self.notices.tell(text)
         else:
-            await self._replace(experiment, [], Progress(State.FINISHED, latest=policy))
-            self.notices.tell(text, Offer("Train from here", self.carry_on))
+            await self._replace(experiment, [], Progress(SessionState.FINISHED, latest=policy))
+            self.notices.tell(text, Offer("Train from here", self.continue_training))
 
     async def save_policy(self, path: Path) -> None:
         if self.best_policy is None:
@@ -158,22 +160,24 @@ class Monitor(QObject):
         record = await asyncio.to_thread(RunRecord.read, folder, self.trusted)
         missing = record.missing_code()
         shown = Progress(
-            State.FINISHED, record, None if missing else record.policy, share_spent=1.0
+            SessionState.FINISHED, record, None if missing else record.policy, share_spent=1.0
         )
         await self._replace(record.experiment, [], shown)
         if missing:
             self.notices.tell(f"To play or continue this run, open the window with {missing}.")
         else:
-            self.notices.tell(f"Opened {record.manifest.name}.", Offer("Continue", self.carry_on))
+            self.notices.tell(
+                f"Opened {record.manifest.name}.", Offer("Continue", self.continue_training)
+            )
 
-    def carry_on(self) -> None:
+    def continue_training(self) -> None:
         """Train on from whatever is shown."""
-        if self.progress.state is State.FAILED:
+        if self.progress.state is SessionState.FAILED:
             self.notices.warn(self.progress.error)
             return
         self.notices.clear()
         if self.session:
-            if self.is_resting:
+            if self.is_finished:
                 self.session.extend()
             self.pause(False)
         elif self.record:
@@ -183,7 +187,7 @@ class Monitor(QObject):
 
     def pause(self, paused: bool) -> None:
         self.paused = paused
-        if self.progress.state is State.PAUSED and not paused:
+        if self.progress.state is SessionState.PAUSED and not paused:
             self.notices.clear()
         self._tell_session(lambda session: session.pause(paused))
 
@@ -212,7 +216,7 @@ class Monitor(QObject):
             raise InputError(f"This run needs its own code. If you trust it, start with {missing}.")
         # A run's folder may come from anyone, so the addresses in it are not called.
         games = self._games_for(bool(record.manifest.minecraft))
-        opener = partial(open_trainer, record.experiment, record.folder, games, resume=True)
+        opener = partial(open_run, record.experiment, record.folder, games, resume=True)
         await self._replace(record.experiment, games, Progress(record=record), opener)
         if self.session and record.manifest.finished:
             self.session.extend()
@@ -222,7 +226,7 @@ class Monitor(QObject):
         experiment: Experiment,
         games: list[Address],
         shown: Progress,
-        opener: Callable[[], Trainer] | None = None,
+        opener: Callable[[], ActiveRun] | None = None,
     ) -> None:
         async with self._switching:
             await self._stop_session()

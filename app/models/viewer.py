@@ -5,12 +5,12 @@ from enum import Enum, auto
 
 from PySide6.QtCore import QObject, Signal
 
-from app.models.exhibitions import Exhibitions
+from app.models.demos import Demos
 from app.models.monitor import Monitor
 from core import rules
 from core.errors import InputError
 from core.records import Array
-from core.runs.film import Film
+from core.storage.trajectory import Trajectory
 
 MOST_FRAMES_BEHIND = 3
 
@@ -28,11 +28,11 @@ class Viewer(QObject):
         super().__init__()
         self.monitor = monitor
         self.mode = Mode.LIVE
-        self.film: Film | None = None
+        self.trajectory: Trajectory | None = None
         self.position = 0.0  # a frame of the film, or a moment between two
         self.caption = ""
         self.rolling = False
-        self.exhibitions = Exhibitions(monitor)
+        self.demos = Demos(monitor)
         self._times_real = 1.0
         monitor.replaced.connect(self._restart)
 
@@ -42,19 +42,23 @@ class Viewer(QObject):
 
     def advance(self, seconds: float) -> None:
         """Move on by the time since the last frame was drawn."""
-        self.exhibitions.direct(
-            is_watched=self.mode is not Mode.REPLAY and not self._training_film()
+        self.demos.direct(
+            is_watched=self.mode is not Mode.REPLAY and not self._training_trajectory()
         )
         ticks = seconds * rules.TICKS_PER_SECOND
         if self.mode is Mode.REPLAY:
             if self.rolling:
                 self.seek(self.position + ticks * (self.monitor.pace.times_real or 1), rolling=True)
-        elif film := self._live_film():
+        elif trajectory := self._live_trajectory():
             # A little behind the newest frame, so that there is always a next one to move toward.
-            newest = len(film.players) - 1.0
-            is_same = self.film and film.episode == self.film.episode and self.position <= newest
+            newest = len(trajectory.players) - 1.0
+            is_same = (
+                self.trajectory
+                and trajectory.episode == self.trajectory.episode
+                and self.position <= newest
+            )
             wanted = self.position + ticks * self._times_real if is_same else newest
-            self.film = film
+            self.trajectory = trajectory
             self.position = min(max(wanted, newest - MOST_FRAMES_BEHIND, 0), newest)
 
     async def replay(self, episode: int, nearest: int | None = None) -> None:
@@ -64,11 +68,11 @@ class Viewer(QObject):
             raise InputError("This run has no replay yet.")
         if episode in record.replays or nearest is None or nearest not in record.replays:
             nearest = min(record.replays, key=lambda number: abs(number - episode))
-        film = await asyncio.to_thread(record.replays[nearest].load)
+        trajectory = await asyncio.to_thread(record.replays[nearest].load)
         if run is not self.monitor.run_token:
             return
-        self.film = film
-        self.exhibitions.restart(human=False)
+        self.trajectory = trajectory
+        self.demos.restart(human=False)
         self.caption = f"Replay of episode {nearest:,}"
         if nearest != episode:
             self.caption += f", the nearest kept to {episode:,}"
@@ -76,7 +80,7 @@ class Viewer(QObject):
         self._enter(Mode.REPLAY)
 
     def seek(self, position: float, rolling: bool = False) -> None:
-        last = len(self.film.players) - 1 if self.film else 0
+        last = len(self.trajectory.players) - 1 if self.trajectory else 0
         self.position = min(max(position, 0.0), last)
         rolling &= position < last
         if rolling != self.rolling:
@@ -84,21 +88,21 @@ class Viewer(QObject):
             self.changed.emit()
 
     def toggle_rolling(self) -> None:
-        at_end = self.film and self.frame == len(self.film.players) - 1
+        at_end = self.trajectory and self.frame == len(self.trajectory.players) - 1
         self.seek(0 if at_end else self.position, not self.rolling)
 
     def step(self, direction: int) -> None:
         """To the next decision, or the one before."""
-        if self.film:
-            self._jump(self.film.decision_frames(), direction)
+        if self.trajectory:
+            self._jump(self.trajectory.decision_frames(), direction)
 
     def jump_to_hit(self, direction: int) -> None:
-        if self.film:
-            self._jump(self.film.hits(), direction)
+        if self.trajectory:
+            self._jump(self.trajectory.hits(), direction)
 
     def play(self, wanted: bool) -> None:
         """Hand the exhibition's player to the keyboard, or take it back."""
-        self.exhibitions.restart(human=wanted)
+        self.demos.restart(human=wanted)
         self._enter(Mode.PLAY if wanted else Mode.LIVE)
 
     def go_live(self) -> None:
@@ -113,30 +117,29 @@ class Viewer(QObject):
         self.changed.emit()
 
     def _restart(self) -> None:
-        self.film, self.caption = None, ""
+        self.trajectory, self.caption = None, ""
         self.go_live()
 
-    def _training_film(self) -> Film | None:
+    def _training_trajectory(self) -> Trajectory | None:
         """The training's own fight, where it is slow enough to follow."""
         monitor = self.monitor
-        has_ended = monitor.is_resting and not monitor.games
+        has_ended = monitor.is_finished and not monitor.games
         if monitor.session and self.mode is Mode.LIVE and not has_ended:
-            return monitor.session.film
+            return monitor.session.trajectory
         return None
 
-    def _live_film(self) -> Film | None:
+    def _live_trajectory(self) -> Trajectory | None:
         monitor = self.monitor
-        if film := self._training_film():
+        if trajectory := self._training_trajectory():
             game = next(iter(monitor.progress.games), None)
             self._times_real = (
                 game.nominal_rate / rules.TICKS_PER_SECOND if game else monitor.pace.times_real or 1
             )
-            self.caption = (
-                f"{'Random baseline' if monitor.baseline else 'Training'}: episode {film.episode:,}"
-            )
-            return film
-        if showing := self.exhibitions.showing:
-            film, act = showing
-            self._times_real, self.caption = act.times_real, act.title
-            return film
+            who = "Random baseline" if monitor.baseline else "Training"
+            self.caption = f"{who}: episode {trajectory.episode:,}"
+            return trajectory
+        if showing := self.demos.showing:
+            trajectory, demo = showing
+            self._times_real, self.caption = demo.times_real, demo.title
+            return trajectory
         return None

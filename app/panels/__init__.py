@@ -1,1 +1,1 @@
-"""The window's panels, one widget a file."""
+"""The window's widgets, grouped by what they show."""

@@ -1,13 +1,18 @@
-"""The contract of an agent: it values actions and learns from steps. The loop does the rest."""
+"""The contract of an agent: it values or chooses actions, and learns from steps."""
 
+import math
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from core.errors import InputError
-from core.experiment.settings import LearnerSettings
-from core.records import Array, Arrays, Floats, Indices
+from core import checks
+from core.agents.exploration import epsilon_greedy
+from core.errors import InputError, RunError
+from core.experiment.learners import LearnerSettings
+from core.records import Array, Arrays, Floats, Indices, Table, table
+from core.rng import Rng
 from core.saving import SavedState, StateDict
 from core.tasks import Task
 from core.user_state import load_attributes, save_attributes
@@ -25,6 +30,37 @@ class Steps(NamedTuple):
     terminated: Array  # a win or a death: nothing follows to bootstrap from
     ended: Array  # that, or a time-out
 
+    @classmethod
+    def blank(cls, rows: int, features: int) -> "Steps":
+        return cls(
+            arenas=np.zeros(rows, np.int64),
+            features=np.zeros((rows, features), np.float32),
+            actions=np.zeros(rows, np.int64),
+            rewards=np.zeros(rows),
+            next_features=np.zeros((rows, features), np.float32),
+            next_actions=np.zeros(rows, np.int64),
+            terminated=np.zeros(rows, np.bool_),
+            ended=np.zeros(rows, np.bool_),
+        )
+
+    def head(self, rows: int) -> "Steps":
+        return Steps._make([column[:rows] for column in self])
+
+
+class ActContext(NamedTuple):
+    arenas: Indices  # of each row of features
+    training: bool  # False in evaluations and demos
+    epsilon: float  # 0 unless `training`
+    generators: Table[Rng]  # by arena, seeded anew for each episode
+
+
+class Choices(NamedTuple):
+    """A row for each row of features."""
+
+    actions: Indices
+    values: Floats  # of every action, for replays and the Decision panel
+    explored: Array  # the action was drawn at random
+
 
 class Agent:
     policy_arrays: tuple[str, ...] = ()  # the attributes that a policy file holds
@@ -38,11 +74,28 @@ class Agent:
         self.rng = rng
 
     def values(self, features: Floats) -> Array:
-        """A row of action values for each row of features. The highest is played."""
-        raise NotImplementedError
+        """A row of action values for each row of features.
+
+        For an agent that only has `act`, its greedy action is worth 1 and the others 0.
+        """
+        context = ActContext(np.arange(len(features)), False, 0.0, table(Rng, len(features)))
+        return checked_choices(self, features, context).values
+
+    def act(self, features: Floats, context: ActContext) -> Choices | Indices:
+        """Choose an action for each row of features: by default, epsilon-greedy over `values`."""
+        values = checked_values(self, features)
+        actions, explored = np.empty(len(features), np.int64), np.empty(len(features), np.bool_)
+        epsilon_greedy(
+            values, context.epsilon, context.generators, context.arenas, actions, explored
+        )
+        return Choices(actions, values, explored)
 
     def learn(self, steps: Steps, learning_rate: float) -> None:
         raise NotImplementedError
+
+    def metrics(self) -> dict[str, float]:
+        """Diagnostics for `metrics.csv`, such as a loss. Asked now and then, just after `learn`."""
+        return {}
 
     def forget(self, arenas: Indices) -> None:
         """These arenas' episodes were lost, so no step will follow their last."""
@@ -63,7 +116,7 @@ class Agent:
         """A copy of all that `values` needs."""
         return {name: np.array(getattr(self, name)) for name in self.policy_arrays}
 
-    def adopt(self, policy: Arrays) -> None:
+    def load_policy(self, policy: Arrays) -> None:
         """Play, and go on learning, from this policy."""
         copy_policy_arrays(policy, self, self.policy_arrays)
 
@@ -83,3 +136,34 @@ def copy_policy_arrays(policy: Arrays, owner: object, names: Iterable[str]) -> N
         if name not in policy or policy[name].shape != own.shape:
             raise InputError(f"The policy has no array '{name}' of shape {own.shape}.")
         own[...] = policy[name]
+
+
+def checked_values(agent: Agent, features: Floats) -> Floats:
+    shape, cure = (len(features), len(agent.task.actions)), "Lower the agent's learning rate."
+    return checks.numbers("values", agent.values(features), shape, np.float32, cure)
+
+
+def checked_choices(agent: Agent, features: Floats, context: ActContext) -> Choices:
+    chosen, rows, count = agent.act(features, context), len(features), len(agent.task.actions)
+    if not isinstance(chosen, Choices):
+        actions = checks.indices("act", chosen, rows, count)
+        return Choices(actions, np.eye(count, dtype=np.float32)[actions], np.zeros(rows, np.bool_))
+    if type(agent).act is Agent.act:
+        return chosen
+    return Choices(
+        checks.indices("act", chosen.actions, rows, count),
+        checks.numbers("act", chosen.values, (rows, count), np.float32),
+        checks.indices("act", chosen.explored, rows, 2).astype(np.bool_),
+    )
+
+
+def checked_metrics(agent: Agent) -> dict[str, float]:
+    """Without those that are not finite, whose cells stay empty."""
+    try:
+        metrics = {name: float(value) for name, value in agent.metrics().items()}
+    except (TypeError, ValueError, AttributeError) as error:
+        raise RunError(f"metrics() must return a dict of numbers: {error}") from error
+    for name in metrics:
+        if name == "decisions" or not re.fullmatch(r"[^\W\d][\w/.-]{0,59}", str(name)):
+            raise RunError(f"A metric cannot be named {name!r:.70}. Use a name such as 'loss'.")
+    return {name: value for name, value in metrics.items() if math.isfinite(value)}

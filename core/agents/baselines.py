@@ -4,7 +4,7 @@ import numpy as np
 
 from core import checks
 from core.agents.agent import Agent
-from core.experiment.settings import LearnerSettings
+from core.experiment.learners import LearnerSettings
 from core.records import Array, Floats
 from core.tasks import Task
 from core.tasks.scripts import script_of

@@ -1,19 +1,22 @@
 """A network with two hidden ReLU layers, its gradient, and Adam.
 
-An action's value is the sum of three outputs: one for the state, one for the action's step and
-one for its turn. So what is learned about "back, turn left" also counts for "back" and for every
-other left turn.
+An action's value is a sum of outputs: one for the state, and one from each head for what the action
+does with that head's controls. The step is one head and the turn another, so what is learned about
+"back, turn left" also counts for "back" and for every other left turn.
 
 All weights lie in one flat array, so that copying, averaging and Adam are single loops.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from core.compiled import array_kernel
-from core.records import Array, Floats, Indices
+from core.records import Floats, Indices
+from core.tasks import Action
+from core.worlds.contract import HELD_CONTROLS
 
 ADAM_BETAS = (0.9, 0.999)
 ADAM_EPSILON = 1e-6
@@ -21,21 +24,26 @@ ADAM_EPSILON = 1e-6
 NEGLIGIBLE = 1e-12
 
 
-class Shape(NamedTuple):
+class NetworkShape(NamedTuple):
     inputs: int
     width: int
     outputs: int
     parts: Indices  # for each action, the outputs that add up to its value
 
     @classmethod
-    def of(cls, inputs: int, width: int, actions: Array) -> "Shape":
-        """`actions` has a row of (move, strafe, turn) for each."""
-        steps = 1 + np.unique(actions[:, :2], axis=0, return_inverse=True)[1].ravel()
-        turns = 1 + steps.max() + np.unique(actions[:, 2], return_inverse=True)[1]
-        return cls(inputs, width, int(turns.max()) + 1, np.column_stack([0 * steps, steps, turns]))
+    def of(cls, inputs: int, width: int, actions: Sequence[Action]) -> "NetworkShape":
+        """A head has an output for each combination of its controls that some action holds."""
+        parts, outputs = [np.zeros(len(actions), np.int64)], 1
+        for head in dict.fromkeys(HELD_CONTROLS.values()):
+            names = [name for name in HELD_CONTROLS if HELD_CONTROLS[name] == head]
+            held = [[action[name] for name in names] for action in actions]
+            combinations, choices = np.unique(held, axis=0, return_inverse=True)
+            parts.append(outputs + choices.ravel())
+            outputs += len(combinations)
+        return cls(inputs, width, outputs, np.column_stack(parts))
 
 
-def initial_weights(shape: Shape, rng: np.random.Generator) -> Floats:
+def initial_weights(shape: NetworkShape, rng: np.random.Generator) -> Floats:
     """Each layer is a matrix with its biases as one more row."""
     layers = [(shape.inputs, shape.width), (shape.width, shape.width), (shape.width, shape.outputs)]
     return np.concatenate(
@@ -44,7 +52,7 @@ def initial_weights(shape: Shape, rng: np.random.Generator) -> Floats:
 
 
 @array_kernel
-def _layers(weights: Floats, shape: Shape) -> tuple[Floats, Floats, Floats]:
+def _layers(weights: Floats, shape: NetworkShape) -> tuple[Floats, Floats, Floats]:
     second = (shape.inputs + 1) * shape.width
     third = second + (shape.width + 1) * shape.width
     return (
@@ -66,7 +74,7 @@ def _apply(layer: Floats, inputs: Floats, floor: np.float32) -> Floats:
 
 
 @array_kernel
-def forward(weights: Floats, shape: Shape, inputs: Floats) -> tuple[Floats, Floats, Floats]:
+def forward(weights: Floats, shape: NetworkShape, inputs: Floats) -> tuple[Floats, Floats, Floats]:
     """The activations of the two hidden layers, and the action values."""
     first, second, third = _layers(weights, shape)
     hidden = _apply(first, inputs, np.float32(0))
@@ -76,9 +84,10 @@ def forward(weights: Floats, shape: Shape, inputs: Floats) -> tuple[Floats, Floa
     for row in range(len(inputs)):
         out, parts = outputs[row], shape.parts
         for action in range(len(parts)):
-            values[row, action] = (
-                out[parts[action, 0]] + out[parts[action, 1]] + out[parts[action, 2]]
-            )
+            values[row, action] = out[0]
+        for head in range(1, parts.shape[1]):
+            for action in range(len(parts)):
+                values[row, action] += out[parts[action, head]]
     return hidden, deeper, values
 
 
@@ -95,7 +104,7 @@ def _through_relu(errors: Floats, activations: Floats, inputs: Floats, gradient:
 
 @array_kernel
 def huber_gradient(
-    weights: Floats, shape: Shape, inputs: Floats, actions: Indices, targets: Floats
+    weights: Floats, shape: NetworkShape, inputs: Floats, actions: Indices, targets: Floats
 ) -> Floats:
     """The gradient of the mean Huber loss between the values of `actions` and `targets`."""
     hidden, deeper, values = forward(weights, shape, inputs)
@@ -130,7 +139,7 @@ def adam(weights: Floats, gradient: Floats, moments: Floats, step: int, rate: fl
 
 
 @array_kernel
-def follow(average: Floats, weights: Floats, share: float) -> None:
-    """Move a running average this share of the way to the weights."""
+def polyak_update(average: Floats, weights: Floats, share: float) -> None:
+    """Move an average this share of the way to the weights."""
     for index in range(len(weights)):
         average[index] += np.float32(share) * (weights[index] - average[index])

@@ -1,4 +1,10 @@
-"""Tabular Q-learning."""
+"""Tabular Q-learning (Watkins, 1989).
+
+State    the task's features, cut into bins by its axes
+Policy   `q`, by state and action; and `visits`, the updates of each cell
+Update   Q(s, a) ← (1 − α) Q(s, a) + α (r + γ max Q(s′, ·)), once for each arena's step
+         The max is 0 after a win or a death.
+"""
 
 import math
 
@@ -7,7 +13,8 @@ import numpy as np
 from core import checks
 from core.agents.agent import Agent, Steps
 from core.compiled import inner_kernel, kernel
-from core.experiment.settings import QLearningSettings
+from core.errors import InputError
+from core.experiment.learners import QLearningSettings
 from core.records import Array, Floats, Indices
 from core.tasks import Task
 
@@ -32,7 +39,7 @@ def _update(q: Array, visits: Array, steps: Batch, row: int, alpha: float, gamma
 
 @kernel
 def _learn(q: Array, visits: Array, steps: Batch, alpha: float, gamma: float) -> Update:
-    """Update on each step in turn. Returns the first update, that of the arena on show."""
+    """Update on each step in turn. Returns the first update, which the window explains."""
     first = _update(q, visits, steps, 0, alpha, gamma)
     for row in range(1, len(steps[0])):
         _update(q, visits, steps, row, alpha, gamma)
@@ -45,10 +52,16 @@ class QLearning(Agent):
 
     def __init__(self, task: Task, settings: QLearningSettings, rng: np.random.Generator) -> None:
         super().__init__(task, settings, rng)
+        if not task.axes:
+            raise InputError(
+                f"q-learning cannot learn the {task.name} task: its {len(task.feature_names)} "
+                "features act together in ways that a table cannot hold. Use --agent dqn."
+            )
         shape = (math.prod(task.table_shape), len(task.actions))
         self.q = np.full(shape, settings.initial_value, np.float64)
         self.visits = np.zeros(shape, np.int64)
         self._last_update: tuple[Update, float] | None = None
+        self._last_batch: Batch | None = None
 
     def values(self, features: Floats) -> Array:
         return self.q.take(self._states(features), axis=0)
@@ -57,7 +70,16 @@ class QLearning(Agent):
         states, next_states = self._states(steps.features), self._states(steps.next_features)
         batch = (states, steps.actions, steps.rewards, next_states, steps.terminated)
         update = _learn(self.q, self.visits, batch, learning_rate, self.settings.gamma)
-        self._last_update = update, learning_rate
+        self._last_update, self._last_batch = (update, learning_rate), batch
+
+    def metrics(self) -> dict[str, float]:
+        """Over the steps that were last learned from, by the table as it is now."""
+        if self._last_batch is None:
+            return {}
+        states, actions, rewards, next_states, terminated = self._last_batch
+        targets = rewards + self.settings.gamma * self.q[next_states].max(axis=1) * ~terminated
+        values = self.q[states, actions]
+        return {"td_error": np.abs(targets - values).mean(), "mean_value": values.mean()}
 
     def ignored_features(self) -> list[str]:
         return self.task.unbinned_features()

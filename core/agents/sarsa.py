@@ -1,4 +1,10 @@
-"""Linear n-step Sarsa, with scikit-learn's SGDRegressor as the Q-function."""
+"""Linear n-step Sarsa (Sutton and Barto, 2018, section 10.2), on scikit-learn's SGDRegressor.
+
+Inputs   x, the task's `linear_features`
+Policy   Q(s, a) = weights[a] · x + intercept
+Target   G = r₁ + γ r₂ + … + γⁿ⁻¹ rₙ + γⁿ Q(sₙ, aₙ), where aₙ is the action really taken
+Update   weights[a] ← weights[a] + α (G − Q) x, by one `partial_fit` over all arenas
+"""
 
 from functools import cached_property
 from typing import Any
@@ -7,8 +13,8 @@ import numpy as np
 
 from core.agents.agent import Agent, Steps
 from core.agents.n_step import NStep, Returns
-from core.errors import RunError
-from core.experiment.settings import SarsaSettings
+from core.errors import InputError, RunError
+from core.experiment.learners import SarsaSettings
 from core.records import Array, Floats, Indices
 from core.saving import SavedState, StateDict
 from core.tasks import Task
@@ -20,6 +26,11 @@ class Sarsa(Agent):
 
     def __init__(self, task: Task, settings: SarsaSettings, rng: np.random.Generator) -> None:
         super().__init__(task, settings, rng)
+        if not task.axes:
+            raise InputError(
+                f"sarsa cannot learn the {task.name} task: its {len(task.feature_names)} "
+                "features act together in ways that a linear model cannot hold. Use --agent dqn."
+            )
         arenas, features = task.experiment.settings.training.arenas, len(task.feature_names)
         slots = task.linear_features(np.zeros((1, features), np.float32)).shape[1]
         self.weights = np.zeros((len(task.actions), slots))
@@ -27,6 +38,7 @@ class Sarsa(Agent):
         self.n_step = NStep(arenas, features, settings.steps, settings.gamma)
         self._returns = Returns.blank(arenas * settings.steps, features)
         self._last_update: tuple[int, float, float, float, float, float] | None = None
+        self._completed = 0  # the rows of `_returns` that the last steps filled
 
     @cached_property
     def _regressor(self) -> Any:
@@ -44,12 +56,12 @@ class Sarsa(Agent):
         return values
 
     def learn(self, steps: Steps, learning_rate: float) -> None:
-        count = self.n_step.join(steps, self._returns, 0)
+        count = self._completed = self.n_step.join(steps, self._returns, 0)
         if count == 0:
             return
         done = self._returns.head(count)
         rows = np.arange(count)
-        next_values = self.values(done.next_features)[rows, done.next_actions]
+        next_values = self._values_of(done.next_features, done.next_actions)
         targets = done.rewards + done.discounts * next_values
 
         # Each action has its own slots, which are zero unless it was taken.
@@ -59,6 +71,21 @@ class Sarsa(Agent):
         first = (done.rewards[0], done.discounts[0], next_values[0])
         self._last_update = (int(done.actions[0]), *first, value, learning_rate)
         self._fit(inputs.reshape(count, -1), targets, learning_rate)
+
+    def metrics(self) -> dict[str, float]:
+        """Over the returns that were last learned from, by the weights as they are now."""
+        if not self._completed:
+            return {}
+        done = self._returns.head(self._completed)
+        targets = done.rewards + done.discounts * self._values_of(
+            done.next_features, done.next_actions
+        )
+        values = self._values_of(done.features, done.actions)
+        return {"td_error": np.abs(targets - values).mean(), "mean_value": values.mean()}
+
+    def _values_of(self, features: Floats, actions: Indices) -> Array:
+        values: Array = self.values(features)[np.arange(len(actions)), actions]
+        return values
 
     def _fit(self, inputs: Array, targets: Array, learning_rate: float) -> None:
         from sklearn import config_context

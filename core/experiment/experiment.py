@@ -11,9 +11,10 @@ from pydantic import BaseModel
 
 from core.errors import InputError
 from core.experiment.fight import Fight, resolve_fight
+from core.experiment.learners import SECTION_OF, LearnerSettings
 from core.experiment.mission import Mission
 from core.experiment.overrides import apply_overrides, flatten
-from core.experiment.settings import LearnerSettings, Settings
+from core.experiment.settings import Settings
 
 
 def is_user_code(name: str) -> bool:
@@ -90,8 +91,7 @@ class Experiment:
     @property
     def learner_section(self) -> str | None:
         """The section of the settings that the agent reads. A baseline has none."""
-        section = "custom" if self.user_agent else self.settings.agent.replace("-", "_")
-        return section if section in Settings.model_fields else None
+        return "custom" if self.user_agent else SECTION_OF.get(self.settings.agent)
 
     @property
     def learner_settings(self) -> LearnerSettings:

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from core.errors import InputError
-from core.experiment.settings import Section, Settings
+from core.experiment.section import Section
+from core.experiment.settings import Settings
 
 UNSET = "none"
 

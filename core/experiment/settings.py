@@ -1,30 +1,19 @@
 """Every setting, with its type, limits and help. The form is made from these."""
 
-import math
-from typing import Any, ClassVar, Literal
-
-from pydantic import BaseModel, ConfigDict, Field
+from typing import Any, Literal
 
 from core import rules
+from core.experiment.learners import AGENT_CLASSES, AgentName, LearnerSections
+from core.experiment.section import Section, setting
 
-AgentName = Literal["q-learning", "sarsa", "dqn", "random", "scripted"]
 TaskName = Literal["one-zombie", "boss-duel", "horde"]
 WeaponName = Literal[
     "fist", "wooden_sword", "golden_sword", "stone_sword", "iron_sword", "diamond_sword"
 ]
 ArmourName = Literal["bare", "leather", "golden", "chainmail", "iron", "diamond"]
 
-BASELINES = ("random", "scripted")  # the agents that do not learn
 MOST_MOBS = 200
 LONGEST_DELAY = 15  # ticks, spread included
-
-
-def setting(default: Any, description: str, **limits: Any) -> Any:
-    return Field(default, description=description, **limits)
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class ArenaSettings(Section):
@@ -89,94 +78,6 @@ class RewardSettings(Section):
 REWARD_TERMS = (*RewardSettings.model_fields, "custom")
 
 
-def _discount(default: float) -> Any:
-    return setting(default, "Discount per decision", ge=0, le=1)
-
-
-def _step_size(default: float) -> Any:
-    return setting(default, "Step size at the start", gt=0, le=1)
-
-
-def _last_epsilon(default: float) -> Any:
-    return setting(default, "Share of random actions in the end", ge=0, le=1)
-
-
-def _halving(default: int) -> Any:
-    return setting(default, "Decisions an arena until it is halved; 0: never", ge=0)
-
-
-class LearnerSettings(Section):
-    """What every learner has. An agent of your own gets these."""
-
-    gamma: float = _discount(0.97)
-    learning_rate: float = _step_size(0.03)
-    learning_rate_halving: int = _halving(0)
-    epsilon_start: float = setting(1.0, "Share of random actions at the start", ge=0, le=1)
-    epsilon_end: float = _last_epsilon(0.02)
-    epsilon_decisions: int = setting(1000, "Decisions an arena from start to end epsilon", ge=1)
-
-    shapes_policy: ClassVar[tuple[str, ...]] = ()  # the settings that a policy brings with it
-
-    def epsilon_after(self, decisions_per_arena: float) -> float:
-        left = max(0.0, 1 - decisions_per_arena / self.epsilon_decisions)
-        return self.epsilon_end + left * (self.epsilon_start - self.epsilon_end)
-
-    def learning_rate_after(self, decisions_per_arena: float) -> float:
-        halving = self.learning_rate_halving or math.inf
-        return self.learning_rate / (1 + decisions_per_arena / halving)
-
-    def suited_to(self, decisions: int, in_minecraft: bool, from_policy: bool) -> dict[str, Any]:
-        """The values that suit a budget of about so many decisions."""
-        return {}
-
-
-class QLearningSettings(LearnerSettings):
-    """Tabular Q-learning."""
-
-    initial_value: float = setting(0.0, "What every cell of the table starts at")
-
-
-class SarsaSettings(LearnerSettings):
-    """Linear n-step Sarsa."""
-
-    learning_rate: float = _step_size(0.001)
-    steps: int = setting(8, "The n of n-step returns", ge=1, le=200)
-
-
-class DqnSettings(LearnerSettings):
-    """Double DQN with n-step returns."""
-
-    gamma: float = _discount(0.99)
-    learning_rate: float = _step_size(0.001)
-    learning_rate_halving: int = _halving(60_000)
-    epsilon_end: float = _last_epsilon(0.05)
-    steps: int = setting(6, "The n of n-step returns", ge=1, le=200)
-    width: int = setting(64, "Units in each of the two hidden layers", ge=4, le=1024)
-    batch: int = setting(128, "Steps in one update", ge=1, le=8192)
-    decisions_per_update: int = setting(64, "Decisions between updates", ge=1)
-    memory: int = setting(60_000, "Steps in the replay memory", ge=100, le=5_000_000)
-    warm_up: int = setting(5_000, "Steps stored before the first update", ge=1)
-    target_updates: int = setting(20, "Updates between copies to the target network", ge=1)
-    averaging: float = setting(0.002, "How fast the policy follows the network", gt=0, le=1)
-    reward_scale: float = setting(1.0, "Rewards are learned in this unit", gt=0)
-
-    shapes_policy = ("width",)
-
-    def suited_to(self, decisions: int, in_minecraft: bool, from_policy: bool) -> dict[str, Any]:
-        # A horde takes about 2,000 updates to learn. With fewer than 8 decisions between them,
-        # the network overfits its memory.
-        between_updates = max(8, decisions // 2000)
-        # In the game, 300 decisions are half a minute.
-        warm_up = min(max(1, decisions // 16), 300 if in_minecraft else self.warm_up)
-        suited: dict[str, Any] = {"warm_up": min(self.warm_up, warm_up)}
-        if not from_policy:
-            suited["decisions_per_update"] = min(self.decisions_per_update, between_updates)
-        elif in_minecraft or between_updates < self.decisions_per_update:
-            # With so small a memory, larger or more steps undo what the policy has learned.
-            suited["learning_rate"] = min(self.learning_rate, 1e-4)
-        return suited
-
-
 class TrainingSettings(Section):
     """How long to train, and how to pick the best policy."""
 
@@ -209,18 +110,19 @@ class MinecraftSettings(Section):
     patience: float = setting(90.0, "Seconds a command waits for a game that has gone", gt=0)
 
 
-class Settings(Section):
-    agent: AgentName = setting("dqn", "Who fights")
+class _FirstSections(Section):
+    agent: AgentName = setting("dqn", f"Who fights: {', '.join(AGENT_CLASSES)}")
     arena: ArenaSettings = ArenaSettings()
     player: PlayerSettings = PlayerSettings()
     mobs: MobSettings = MobSettings()
     delay: DelaySettings = DelaySettings()
     task: TaskSettings = TaskSettings()
     rewards: RewardSettings = RewardSettings()
-    q_learning: QLearningSettings = QLearningSettings()
-    sarsa: SarsaSettings = SarsaSettings()
-    dqn: DqnSettings = DqnSettings()
-    custom: LearnerSettings = LearnerSettings()
+
+
+class Settings(LearnerSections, _FirstSections):
+    """pydantic lists the fields of the last base first."""
+
     training: TrainingSettings = TrainingSettings()
     minecraft: MinecraftSettings = MinecraftSettings()
 
@@ -228,15 +130,3 @@ class Settings(Section):
         """By section, without what is unset, or a budget that another has replaced."""
         replaced = {"training": {"decisions"}} if self.training.has_other_budget else None
         return self.model_dump(exclude=replaced, exclude_none=True)
-
-
-LEARNER_SECTIONS = tuple(
-    name
-    for name, info in Settings.model_fields.items()
-    if isinstance(info.default, LearnerSettings)
-)
-POLICY_SHAPE_KEYS = tuple(
-    f"{section}.{name}"
-    for section in LEARNER_SECTIONS
-    for name in getattr(Settings(), section).shapes_policy
-)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from core.experiment.experiment import Experiment
+from core.experiment.learners import LEARNER_SECTIONS
 from core.experiment.overrides import FIELDS, flatten
-from core.experiment.settings import BUDGET_KEYS, LEARNER_SECTIONS, Settings
+from core.experiment.settings import BUDGET_KEYS, Settings
 
 _DEFAULTS = flatten(Settings().model_dump())
 _EVALUATION_KEYS = ("training.evaluate_every", "training.evaluation_episodes")

@@ -15,9 +15,9 @@ from core.experiment.mission.reader import turn_speed
 from core.experiment.places import Bounds
 from core.fidelity.malmo_record import record_files, stamped_lines
 from core.records import Array, Table, table
-from core.runs.folder import RunFolder
-from core.runs.record import stored_replays
-from core.worlds.contract import Controls
+from core.storage.folder import RunFolder
+from core.storage.record import stored_replays
+from core.worlds.contract import HELD_CONTROLS, Controls
 from core.worlds.minecraft.observation import Observation
 
 LONGEST_RECORD = 1_000_000  # ticks
@@ -43,13 +43,15 @@ def _of_run(folder: RunFolder) -> list[Recording]:
     arena, recordings = folder.experiment().fight.arena, []
     episodes = folder.table(folder.episodes, folder.manifest())
     for replay in stored_replays(folder, episodes, None).values():
-        film = replay.load()
-        ticks = film.players["tick"]
+        trajectory = replay.load()
+        ticks = trajectory.players["tick"]
         poses = np.full((ticks[-1] + 1, 4), np.nan)
-        poses[ticks] = np.column_stack([film.players[name] for name in ("x", "y", "z", "yaw")])
+        poses[ticks] = np.column_stack(
+            [trajectory.players[name] for name in ("x", "y", "z", "yaw")]
+        )
         in_force = np.maximum(0, np.searchsorted(ticks, np.arange(len(poses)), "right") - 1)
-        airborne = film.players["y"][in_force] > 0.01
-        recordings.append(Recording(poses, film.controls[in_force], airborne, arena, 0))
+        airborne = trajectory.players["y"][in_force] > 0.01
+        recordings.append(Recording(poses, trajectory.controls[in_force], airborne, arena, 0))
     return recordings
 
 
@@ -88,7 +90,7 @@ def _of_malmo(files: dict[str, bytes], source: str) -> Recording:
         verb: pl.Series(values).fill_nan(None).forward_fill().fill_null(0).to_numpy()
         for verb, values in changes.items()
     }
-    for verb in ("move", "strafe", "turn"):
+    for verb in HELD_CONTROLS:
         answers[verb] = held[verb]
     climbing = np.abs(np.diff(poses[:, 1], prepend=poses[0, 1])) > 1e-3
     unsimulated |= climbing | (held["jump"] > 0) | (held["crouch"] > 0)

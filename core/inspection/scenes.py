@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from core import checks, rules
+from core import rules
 from core.agents import Agent
+from core.agents.agent import checked_values
 from core.compiled import kernel
 from core.experiment.experiment import Experiment
 from core.records import Array
-from core.runs.film import ACTION, TICK, Film
+from core.storage.trajectory import ACTION, TICK, Trajectory
 from core.tasks import Scene
 from core.tasks.scene import LONG_AGO
 from core.tasks.task import checked_features
@@ -19,22 +20,24 @@ from core.worlds.geometry import bearing, nearest_living, squared_distance
 MOST_SCENES = 256  # in one question, so the arenas for which an inspected agent must be made
 
 
-def scene_at(film: Film, frame: int) -> Scene:
+def scene_at(trajectory: Trajectory, frame: int) -> Scene:
     """What the agent knew at the decision that is in force at `frame`."""
-    row, ticks = film.decision_at(frame), film.players["tick"]
+    row, ticks = trajectory.decision_at(frame), trajectory.players["tick"]
 
     def snapshot(decision: int) -> Snapshots:
-        at = min(int(np.searchsorted(ticks, film.trace[max(0, decision), TICK])), frame)
-        return Snapshots(film.players[at : at + 1].copy(), film.mobs[at : at + 1].copy())
+        at = min(int(np.searchsorted(ticks, trajectory.trace[max(0, decision), TICK])), frame)
+        return Snapshots(
+            trajectory.players[at : at + 1].copy(), trajectory.mobs[at : at + 1].copy()
+        )
 
     scene = Scene.around(snapshot(row))._replace(before=snapshot(row - 1))
-    stance = scene.stances[0]
+    action_state = scene.action_states[0]
     if row >= 1:
-        stance.action = int(film.trace[row - 1, ACTION])
+        action_state.action = int(trajectory.trace[row - 1, ACTION])
     if row >= 2:
-        stance.previous_action = int(film.trace[row - 2, ACTION])
-    swings = film.controls["attack"] & (ticks < scene.now.players[0].tick)
-    stance.swung_at = int(ticks[swings].max(initial=LONG_AGO))
+        action_state.previous_action = int(trajectory.trace[row - 2, ACTION])
+    swings = trajectory.controls["attack"] & (ticks < scene.now.players[0].tick)
+    action_state.swung_at = int(ticks[swings].max(initial=LONG_AGO))
     return scene
 
 
@@ -42,7 +45,7 @@ def repeated(scene: Scene, times: int) -> Scene:
     """Copies of a one-arena scene."""
     rows = np.zeros(times, np.int64)
     now, before = (Snapshots(seen.players[rows], seen.mobs[rows]) for seen in scene[:2])
-    return Scene(now, before, scene.stances[rows])
+    return Scene(now, before, scene.action_states[rows])
 
 
 def duels(experiment: Experiment, distances: Array, angles: Array, turns_mob: bool) -> Scene:
@@ -69,14 +72,13 @@ def duels(experiment: Experiment, distances: Array, angles: Array, turns_mob: bo
 
 def values_in(agent: Agent, scene: Scene) -> Array:
     """The agent's action values, a row an arena."""
-    features = checked_features(agent.task, scene, np.arange(len(scene.stances)))
-    shape = (len(features), len(agent.task.actions))
-    return checks.numbers("values", agent.values(features), shape, np.float32)
+    features = checked_features(agent.task, scene, np.arange(len(scene.action_states)))
+    return checked_values(agent, features)
 
 
 def nearest_mob(scene: Scene) -> Array:
     """A row an arena: its distance, its bearing, and the player's bearing from it."""
-    rows = np.empty((len(scene.stances), 3))
+    rows = np.empty((len(scene.action_states), 3))
     _measure_nearest(scene.now, rows)
     return rows
 

@@ -13,9 +13,9 @@ from core.report.palette import Chart
 from core.report.series import Series
 from core.report.statistics import mean_curve
 from core.report.style import add_legend, label_axes, new_figure
-from core.runs.curves import OUTCOME_METRICS, XAxis, metric_means
-from core.runs.policy import conditions_of
-from core.runs.record import RunRecord
+from core.storage.curves import OUTCOME_METRICS, XAxis, metric_means
+from core.storage.policy import conditions_of
+from core.storage.record import RunRecord
 
 RAW_POINTS = 1200
 TERM_BINS = 100

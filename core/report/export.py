@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from core import VERSION
 from core.errors import InputError
 from core.experiment.experiment import UserClass
+from core.experiment.learners import BASELINES
 from core.experiment.overrides import flatten
-from core.experiment.settings import BASELINES
 from core.report import palette
 from core.report.curve_figures import chart_figure, reward_figure
 from core.report.heatmap_figure import heatmap_figure
@@ -22,11 +22,11 @@ from core.report.policies import copy_policies
 from core.report.series import Series, load_series
 from core.report.statistics import comparisons_table, results_table
 from core.report.style import report_style, save_figure
-from core.runs.curves import XAxis
-from core.runs.folder import RunFolder
-from core.runs.ownership import OutputFolder
-from core.runs.storage import write_bytes, write_text
-from core.runs.tables import csv_bytes
+from core.storage.curves import XAxis
+from core.storage.files import write_bytes, write_text
+from core.storage.folder import RunFolder
+from core.storage.ownership import OutputFolder
+from core.storage.tables import csv_bytes
 
 MOST_HEATMAPS = 6
 MOST_NAMED = 5  # runs in an error

@@ -12,8 +12,8 @@ from core.inspection.heatmap import Heatmap, colour_range, heatmap_of
 from core.inspection.scenes import MOST_SCENES
 from core.report import palette
 from core.report.style import add_legend, new_figure
-from core.runs.policy import Policy
-from core.runs.record import RunRecord
+from core.storage.policy import Policy
+from core.storage.record import RunRecord
 from core.training.evaluation import playing_agent
 
 EARLY_SHARE = 0.05  # of the training behind the saved policy

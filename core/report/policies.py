@@ -6,10 +6,10 @@ from pathlib import Path
 from core.errors import InputError
 from core.experiment.experiment import UserClass
 from core.experiment.files import exact_toml
-from core.report.series import Run, Series
-from core.runs.folder import EXPERIMENT_FILE, MISSION_FILE, RunFolder
-from core.runs.policy import Policy
-from core.runs.storage import make_folder, write_bytes, write_text
+from core.report.series import ReportedRun, Series
+from core.storage.files import make_folder, write_bytes, write_text
+from core.storage.folder import EXPERIMENT_FILE, MISSION_FILE, RunFolder
+from core.storage.policy import Policy
 from core.studies.plan import Plan
 
 FOLDER = "policies"
@@ -42,7 +42,7 @@ def _free_name(parent: Path, name: str) -> Path:
     return parent / next(each for each in names if each.casefold() not in taken)
 
 
-def _copy_run(run: Run, target: Path) -> None:
+def _copy_run(run: ReportedRun, target: Path) -> None:
     """From what has been read and checked, so that the copy is of the run that is reported."""
     record, copy = run.record, RunFolder(target)
     _write_experiment(run, target, exact_toml(record.experiment.settings, MISSION_FILE))
@@ -52,7 +52,7 @@ def _copy_run(run: Run, target: Path) -> None:
         Policy.load(record.folder.start_policy).save(copy.start_policy)
 
 
-def _write_experiment(run: Run, target: Path, toml: str) -> None:
+def _write_experiment(run: ReportedRun, target: Path, toml: str) -> None:
     record, manifest = run.record, run.record.manifest
     make_folder(target)
     write_text(target / EXPERIMENT_FILE, toml)

@@ -10,13 +10,13 @@ import polars as pl
 from core import api
 from core.errors import InputError
 from core.experiment.experiment import UserClass
-from core.runs.folder import RunFolder
-from core.runs.record import read_run
+from core.storage.folder import RunFolder
+from core.storage.record import read_run
 from core.studies.plan import STUDY_FILE, Plan
 from core.training.evaluation import HELD_OUT_EPISODES
 
 
-class Run:
+class ReportedRun:
     """Raises an error that names the run, unless it can be reported in full."""
 
     def __init__(self, folder: RunFolder, trusted: Sequence[UserClass]) -> None:
@@ -55,7 +55,7 @@ class Run:
 @dataclass
 class Series:
     label: str
-    runs: list[Run]
+    runs: list[ReportedRun]
     source: Path  # the run's or study's folder
     commands: list[str]  # that repeat it, from there
 
@@ -71,10 +71,12 @@ def load_series(
             for arm in plan.arms:
                 paths = [source / run for run in arm.runs]
                 missing += [path for path in paths if not path.exists()]
-                if runs := [Run(RunFolder(path), trusted) for path in paths if path.exists()]:
+                if runs := [
+                    ReportedRun(RunFolder(path), trusted) for path in paths if path.exists()
+                ]:
                     series.append(Series(arm.label, runs, source, [plan.command]))
         else:
-            run = Run(RunFolder(source), trusted)
+            run = ReportedRun(RunFolder(source), trusted)
             manifest = run.record.manifest
             series.append(Series(manifest.name, [run], source, manifest.commands()))
     if not series:

@@ -10,8 +10,8 @@ from scipy import stats
 
 from core.records import Array
 from core.report.series import Series
-from core.runs.curves import OUTCOME_METRICS, XAxis, metric_means
-from core.runs.outcomes import Outcomes
+from core.storage.curves import OUTCOME_METRICS, XAxis, metric_means
+from core.storage.outcomes import Outcomes
 from core.training.evaluation import summarise
 
 RESAMPLES = 2000

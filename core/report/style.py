@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from core.runs.storage import replacing
+from core.storage.files import replacing
 
 FORMATS = ("png", "svg", "pdf")
 WIDTH = 7.2  # inches: a page between its margins

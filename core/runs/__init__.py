@@ -1,1 +1,1 @@
-"""What is kept on disk: run folders, policies and replays."""
+"""A run that trains into a folder: creating, logging, checkpointing, resuming and repeating it."""

@@ -16,8 +16,8 @@ from core.experiment.files import choices_toml
 from core.experiment.overrides import parse_assignments
 from core.experiment.settings import BUDGET_KEYS
 from core.experiment.unused import Unused, Use, reasons_for_no_effect
-from core.runs.folder import MISSION_FILE
-from core.runs.storage import read_document
+from core.storage.files import read_document
+from core.storage.folder import MISSION_FILE
 
 STUDY_FILE = "study.json"
 MOST_RUNS = 10_000

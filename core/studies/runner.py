@@ -19,15 +19,15 @@ from core.experiment.experiment import Experiment
 from core.experiment.files import settings_in
 from core.experiment.settings import Settings
 from core.experiment.unused import Unused, Use, unused_settings, warn
-from core.runs.experiment_files import write_experiment
-from core.runs.folder import RunFolder
-from core.runs.locks import is_unused, locked
-from core.runs.outcomes import Outcomes
-from core.runs.storage import PARTIAL_SUFFIX, make_folder, move, write_document
+from core.runs.create import require_ability_to_learn
+from core.storage.experiment_files import write_experiment
+from core.storage.files import PARTIAL_SUFFIX, make_folder, move, write_document
+from core.storage.folder import RunFolder
+from core.storage.locks import is_unused, locked
+from core.storage.outcomes import Outcomes
 from core.studies.plan import STUDY_FILE, Job, Plan, plan_study
 from core.studies.workers import run_locally, run_on_cluster
 from core.tasks import make_task
-from core.training.opening import require_ability_to_learn
 from core.worlds.simulator.world import Simulator
 
 

@@ -6,7 +6,8 @@ from core.tasks.boss_duel import BossDuel
 from core.tasks.horde import Horde
 from core.tasks.one_zombie import OneZombie
 from core.tasks.scene import Scene
-from core.tasks.task import Action, Axis, Task
+from core.tasks.spec import Action, Axis
+from core.tasks.task import Task
 from core.user_code import blaming, load_class, require_numeric_arrays
 
 __all__ = ["Action", "Axis", "BossDuel", "Horde", "OneZombie", "Scene", "Task", "make_task"]

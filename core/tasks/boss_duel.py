@@ -1,4 +1,13 @@
-"""Always facing the boss, choose where to step."""
+"""Always facing the boss, choose where to step.
+
+Actions    forward, back, left, right
+Reflex     face the nearest mob, and swing when the weapon is charged
+Features   distance     blocks to the boss                        6 bins
+           boss_angle   degrees by which it looks past the player 2 bins
+           boss_speed   blocks a tick                             2 bins
+Rewards    in the preset: +2 a point dealt, −10 a point lost, +1,500 for the kill, −1,000 for
+           dying, and −3 for a step in which nobody is hurt
+"""
 
 import math
 from typing import ClassVar
@@ -8,7 +17,8 @@ import numpy as np
 from core.compiled import kernel
 from core.records import Floats, Indices
 from core.tasks.scene import Scene
-from core.tasks.task import Action, Axis, Task
+from core.tasks.spec import Action, Axis
+from core.tasks.task import Task
 from core.worlds.geometry import bearing, nearest_living, squared_distance
 
 FORWARD, BACK, LEFT, RIGHT = range(4)

@@ -1,4 +1,10 @@
-"""Walk and aim against any number of zombies."""
+"""Walk and aim against any number of zombies.
+
+Actions    27: one of 9 steps (stand, or 8 directions) with one of 3 turns (none, left, right)
+Reflex     swing at a living mob in the crosshair when the weapon is charged
+Features   64, relative to the player's yaw; `horde_features.py` lists them
+Rewards    in the preset: +0.05 a point dealt, −0.3 a point lost, +0.3 a kill, −1 for dying
+"""
 
 import numpy as np
 
@@ -6,8 +12,10 @@ from core.experiment.experiment import Experiment
 from core.records import Floats, Indices
 from core.tasks import horde_features
 from core.tasks.horde_script import retreat_and_strike
+from core.tasks.reflex import controls_of
 from core.tasks.scene import Scene
-from core.tasks.task import Action, Task
+from core.tasks.spec import Action
+from core.tasks.task import Task
 
 _STEPS = {
     "stand": (0, 0),
@@ -22,11 +30,11 @@ _STEPS = {
 }
 _TURNS = {"": 0.0, ", turn left": -1.0, ", turn right": 1.0}
 _ACTIONS = tuple(
-    Action(step + turning, move, strafe, turn)
+    Action(step + turning, move=move, strafe=strafe, turn=turn)
     for turning, turn in _TURNS.items()
     for step, (move, strafe) in _STEPS.items()
 )
-_CONTROLS = np.array([action[1:] for action in _ACTIONS], np.float64)
+_CONTROLS = controls_of(_ACTIONS)
 
 
 class Horde(Task):

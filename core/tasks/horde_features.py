@@ -1,6 +1,12 @@
 """The horde as the player sees it, in features whose number does not depend on the mobs'.
 
 Directions are relative to the player's yaw, and every feature is about 1 in size.
+
+    12   the player: health, height, charge, zombies left, velocity, and its last two actions
+     8   the nearness of the wall in each direction
+    16   the crowd in each direction, near and far; every zombie counts
+    28   the four nearest zombies: nearness, direction, distance off the aim, health, height and
+         speed of approach
 """
 
 import math
@@ -41,6 +47,10 @@ NAMES = (
 _WALLS, _NEAR_CROWDS, _FAR_CROWDS, _ZOMBIES = (
     NAMES.index(name)
     for name in ("wall_ahead", "near_crowd_ahead", "far_crowd_ahead", "zombie1_nearness")
+)
+_HEALTH, _HEIGHT, _CHARGE, _ZOMBIES_LEFT, _SPEED, _ACTION, _PREVIOUS_ACTION = map(
+    NAMES.index,
+    ("health", "height", "charge", "zombies_left", "speed_ahead", "move", "previous_move"),
 )
 _WAYS, _PER_ZOMBIE = len(DIRECTIONS), len(_EACH_ZOMBIE)
 
@@ -84,6 +94,13 @@ def _rank(distance: float, index: int, ranking: Array) -> None:
     ranking[place, 0], ranking[place, 1] = distance, index
 
 
+@inner_kernel
+def _describe_action(reflex: Reflex, action: int, out: Floats, slot: int) -> None:
+    if action != NO_ACTION:
+        held = reflex.actions[action]
+        out[slot], out[slot + 1], out[slot + 2] = held.move, held.strafe, held.turn
+
+
 @kernel
 def measure(
     scene: Scene,
@@ -96,7 +113,7 @@ def measure(
 ) -> None:
     """Fill the zeroed `features`. `ranking` is scratch space of NEAREST + 1 rows."""
     for row, arena in enumerate(arenas):
-        out, stance = features[row], scene.stances[arena]
+        out, action_state = features[row], scene.action_states[arena]
         player, mobs = scene.now.players[arena], scene.now.mobs[arena]
         before = scene.before.players[arena]
         facing = heading(player.yaw)
@@ -132,14 +149,11 @@ def measure(
             )
 
         _sense_walls(player, facing, walls, out)
-        out[0] = player.health / rules.PLAYER_HEALTH
-        out[1] = player.y
-        out[2] = min(1.0, (player.tick - stance.swung_at) / reflex.charge_ticks)
-        out[3] = 2 * living / (living + 10)
+        out[_HEALTH] = player.health / rules.PLAYER_HEALTH
+        out[_HEIGHT] = player.y
+        out[_CHARGE] = min(1.0, (player.tick - action_state.swung_at) / reflex.charge_ticks)
+        out[_ZOMBIES_LEFT] = 2 * living / (living + 10)
         ahead, right = _relative(player.x - before.x, player.z - before.z, facing)
-        out[4], out[5] = ahead * per_step, right * per_step
-        for control in range(3):
-            if stance.action != NO_ACTION:
-                out[6 + control] = reflex.actions[stance.action, control]
-            if stance.previous_action != NO_ACTION:
-                out[9 + control] = reflex.actions[stance.previous_action, control]
+        out[_SPEED], out[_SPEED + 1] = ahead * per_step, right * per_step
+        _describe_action(reflex, action_state.action, out, _ACTION)
+        _describe_action(reflex, action_state.previous_action, out, _PREVIOUS_ACTION)

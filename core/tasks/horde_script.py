@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from core import rules
-from core.records import Array, Floats, Indices
+from core.records import Floats, Indices, Table
 from core.tasks.horde_features import AHEAD, NAMES, NEAR_RANGE, RIGHT
+from core.worlds.contract import Controls
 
 _WAYS = np.column_stack([AHEAD, RIGHT])
 
@@ -32,7 +33,7 @@ class Tactics(NamedTuple):
 TACTICS = Tactics()
 
 
-def retreat_and_strike(features: Floats, actions: Array) -> Indices:
+def retreat_and_strike(features: Floats, actions: Table[Controls]) -> Indices:
     """Face the nearest zombie, keep it at sword's length, and step away from crowds and walls."""
 
     def read(first: str, count: int = 1) -> Floats:
@@ -61,6 +62,7 @@ def retreat_and_strike(features: Floats, actions: Array) -> Indices:
     error -= TACTICS.drift_lead * read("speed_right") / np.maximum(distance, 1.0)
     turn = np.sign(error) * (np.abs(error) > TACTICS.aim_tolerance)
 
-    controls = np.hstack([step, turn])
-    nearest: Indices = np.abs(controls[:, None] - actions).sum(axis=2).argmin(axis=1)
+    wanted_controls = {"move": step[:, :1], "strafe": step[:, 1:], "turn": turn}
+    mismatches = [np.abs(value - actions[name]) for name, value in wanted_controls.items()]
+    nearest: Indices = np.sum(mismatches, axis=0).argmin(axis=1)
     return nearest

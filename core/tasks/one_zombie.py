@@ -1,4 +1,11 @@
-"""Stand still and turn toward the nearest zombie."""
+"""Stand still and turn toward the nearest zombie.
+
+Actions    turn right, turn left, stop turning
+Reflex     swing at a living mob in the crosshair when the weapon is charged
+Features   distance   blocks to the zombie                      4 bins
+           angle      its bearing in degrees; right is positive 7 bins
+Rewards    in the preset: −0.001 a tick, +1,000 for the kill, −10 a hit taken
+"""
 
 import math
 from typing import ClassVar
@@ -8,7 +15,8 @@ import numpy as np
 from core.compiled import kernel
 from core.records import Floats, Indices
 from core.tasks.scene import Scene
-from core.tasks.task import Action, Axis, Task
+from core.tasks.spec import Action, Axis
+from core.tasks.task import Task
 from core.worlds.geometry import bearing, nearest_living, squared_distance
 
 RIGHT, LEFT, STOP = range(3)

@@ -17,7 +17,9 @@ def score(scene: Scene, arenas: Indices, weights: Array, terms: Array) -> None:
         dealt = now.damage_dealt - before.damage_dealt
         taken = now.damage_taken - before.damage_taken
         terms[row, TICK] = now.tick - before.tick
-        terms[row, IDLE] = dealt == 0 and taken == 0 and scene.stances[arena].action != NO_ACTION
+        terms[row, IDLE] = (
+            dealt == 0 and taken == 0 and scene.action_states[arena].action != NO_ACTION
+        )
         terms[row, DEALT] = dealt
         terms[row, TAKEN] = taken
         terms[row, KILL] = now.kills - before.kills

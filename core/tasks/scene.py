@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from core.records import Record, Table, table
+from core.records import Struct, Table, table
 from core.worlds.contract import Snapshots
 
 NO_ACTION = -1
 LONG_AGO = -1000  # ticks
 
 
-class Stance(Record):
+class ActionState(Struct):
     """What the agent of one arena has been doing."""
 
     active: bool  # an episode is under way
@@ -21,12 +21,12 @@ class Stance(Record):
 class Scene(NamedTuple):
     now: Snapshots
     before: Snapshots  # at the last decision; the same as `now` at the first
-    stances: Table[Stance]
+    action_states: Table[ActionState]
 
     @classmethod
     def around(cls, now: Snapshots) -> "Scene":
         """A scene in which nothing has happened yet."""
-        stances = table(Stance, len(now.players))
-        stances["action"] = stances["previous_action"] = NO_ACTION
-        stances["swung_at"] = LONG_AGO
-        return cls(now, Snapshots(now.players.copy(), now.mobs.copy()), stances)
+        action_states = table(ActionState, len(now.players))
+        action_states["action"] = action_states["previous_action"] = NO_ACTION
+        action_states["swung_at"] = LONG_AGO
+        return cls(now, Snapshots(now.players.copy(), now.mobs.copy()), action_states)

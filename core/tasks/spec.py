@@ -1,25 +1,80 @@
 """A task's description as one value, which is stored with each run and policy."""
 
+from typing import Any
+
+import numpy as np
 from pydantic import BaseModel
+from pydantic.dataclasses import dataclass
+
+from core.worlds.contract import HELD_CONTROLS
 
 
-class ActionSpec(BaseModel, frozen=True):
+class Action(BaseModel, frozen=True):
+    """A name, and the controls that it holds: `Action("back left", move=-1, strafe=-1)`."""
+
     name: str
-    controls: dict[str, float] | None = None
+    controls: dict[str, float] | None  # those that are not 0; None if a file of format 1 names it
+
+    def __init__(self, name: str, **controls: Any) -> None:
+        # pydantic passes the field itself when it reads a stored action.
+        held = controls.get("controls", {key: value for key, value in controls.items() if value})
+        super().__init__(name=name, controls=held)
+
+    def __getitem__(self, control: str) -> float:
+        return (self.controls or {}).get(control, 0.0)
+
+    @property
+    def symbol(self) -> str:
+        """An arrow for the step, as the player faces, and one for the turn."""
+        move, strafe, turn = (int(np.sign(self[name])) + 1 for name in ("move", "strafe", "turn"))
+        step, turning = ("↙↓↘", "←·→", "↖↑↗")[move][strafe], ("↺", "", "↻")[turn]
+        return turning if turning and step == "·" else step + turning
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Cuts one feature into the bins of a Q-table."""
+
+    feature: str
+    title: str
+    edges: tuple[float, ...]
+    labels: tuple[str, ...]  # one more than `edges`
 
 
 class TaskSpec(BaseModel, frozen=True):
     """None stands for what a file of format 1 does not say."""
 
-    actions: list[ActionSpec]
+    actions: tuple[Action, ...]
     features: dict[str, float | None]  # in order, each with its usual size
-    bins: dict[str, list[float]] | None = None  # the edges that cut features into a table's states
-    faces_mob: bool | None = None
+    axes: tuple[Axis, ...] | None = None
+    faces_mob: bool | None = None  # a reflex turns the player to the nearest mob
     rewards: dict[str, float] | None = None  # the weight of each term
 
     @property
     def action_names(self) -> tuple[str, ...]:
         return tuple(action.name for action in self.actions)
+
+    def contradiction(self) -> str:
+        """What is wrong with the description; empty if nothing is."""
+        held = {
+            name: value
+            for action in self.actions
+            for name, value in (action.controls or {}).items()
+        }
+        if unknown := sorted(held.keys() - HELD_CONTROLS.keys()):
+            return f"There is no control '{unknown[0]}'. Use {', '.join(HELD_CONTROLS)}."
+        if not self.actions or not all(
+            abs(action[name]) <= 1 for action in self.actions for name in held
+        ):
+            return "It needs actions, with every control between -1 and 1."
+        if not all(size and 0 < size < np.inf for size in self.features.values()):
+            return "Every size in feature_sizes must be above 0."
+        for axis in self.axes or ():
+            if axis.feature not in self.features:
+                return f"It has an axis for '{axis.feature}', but no such feature."
+            if len(axis.labels) != len(axis.edges) + 1 or sorted(axis.edges) != list(axis.edges):
+                return f"The axis for '{axis.feature}' needs rising edges, and one more label."
+        return ""
 
     def conflicts(self, other: "TaskSpec") -> list[str]:
         """The parts that differ so that a policy's numbers would mean something else in `other`."""
@@ -30,10 +85,12 @@ class TaskSpec(BaseModel, frozen=True):
             ours.controls in (None, theirs.controls)
             for ours, theirs in zip(self.actions, other.actions, strict=True)
         )
-        same_bins = self.bins is None or [*self.bins.items()] == [*(other.bins or {}).items()]
         same = {
             "features": same_features,
             "actions": same_actions and self.faces_mob in (None, other.faces_mob),
-            "bins": same_bins or not same_features,  # one cause is enough
+            "bins": self.axes is None or self._bins() == other._bins(),
         }
         return [part for part, is_same in same.items() if not is_same]
+
+    def _bins(self) -> list[tuple[str, tuple[float, ...]]]:
+        return [(axis.feature, axis.edges) for axis in self.axes or ()]

@@ -1,7 +1,7 @@
 """The contract of a task. Subclass one of the three to bring your own features and rewards."""
 
 import math
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,33 +13,10 @@ from core.experiment.settings import REWARD_TERMS
 from core.records import Array, Floats, Indices
 from core.saving import SavedState, StateDict
 from core.tasks import rewards
-from core.tasks.reflex import Reflex
+from core.tasks.reflex import Reflex, controls_of
 from core.tasks.scene import Scene
-from core.tasks.spec import ActionSpec, TaskSpec
+from core.tasks.spec import Action, Axis, TaskSpec
 from core.user_state import load_attributes, save_attributes
-
-
-class Action(NamedTuple):
-    name: str
-    move: float = 0.0
-    strafe: float = 0.0
-    turn: float = 0.0
-
-    @property
-    def symbol(self) -> str:
-        """An arrow for the step, as the player faces, and one for the turn."""
-        step = ("↙↓↘", "←·→", "↖↑↗")[int(np.sign(self.move)) + 1][int(np.sign(self.strafe)) + 1]
-        turn = ("↺", "", "↻")[int(np.sign(self.turn)) + 1]
-        return turn if turn and step == "·" else step + turn
-
-
-class Axis(NamedTuple):
-    """Cuts one feature into the bins of a Q-table."""
-
-    feature: str
-    title: str
-    edges: tuple[float, ...]
-    labels: tuple[str, ...]  # one more than `edges`
 
 
 @kernel
@@ -58,6 +35,8 @@ _DERIVED = (
 
 
 class Task:
+    """A subclass declares the first four attributes, or overrides `describe`."""
+
     actions: tuple[Action, ...]
     # Each feature's name, in order, and its usual size, by which learners may divide it.
     feature_sizes: ClassVar[dict[str, float]]
@@ -68,35 +47,39 @@ class Task:
     policy_arrays: tuple[str, ...] = ()
 
     def __init__(self, experiment: Experiment) -> None:
-        self.experiment = experiment
-        settings = experiment.settings
+        self.experiment, settings = experiment, experiment.settings
         self.name = str(experiment.user_task or settings.task.name)
         self.arenas = settings.training.arenas  # that this instance serves
-        self.feature_names = tuple(self.feature_sizes)
-        self._check_description()
-        self.scale: Array = 1 / np.array(list(self.feature_sizes.values()), np.float32)
+        self.spec = spec = self.describe()
+        if contradiction := spec.contradiction():
+            raise InputError(f"{self.name}: {contradiction}")
+
+        self.actions, self.axes, self.faces_mob = (
+            spec.actions,
+            spec.axes or (),
+            bool(spec.faces_mob),
+        )
+        self.feature_names = tuple(spec.features)
+        self.scale: Array = 1 / np.array(list(spec.features.values()), np.float32)
         self.table_shape = tuple(len(axis.labels) for axis in self.axes)
+        # Charge is counted from the middle of a tick.
+        charge_ticks = math.ceil(experiment.fight.weapon_rules.charge_ticks - 0.5)
         self.reflex = Reflex(
-            np.array([action[1:] for action in self.actions], np.float64),
-            self.faces_mob,
-            # Charge is counted from the middle of a tick.
-            math.ceil(experiment.fight.weapon_rules.charge_ticks - 0.5),
-            settings.task.decision_ticks,
+            controls_of(self.actions), self.faces_mob, charge_ticks, settings.task.decision_ticks
         )
         self._cuts = [
             (self.feature_names.index(axis.feature), np.array(axis.edges, np.float32))
             for axis in self.axes
         ]
-        self._weights = np.array(list(settings.rewards.model_dump().values()), np.float64)
-        self.spec = TaskSpec(
-            actions=[
-                ActionSpec(name=name, controls=dict(zip(Action._fields[1:], controls, strict=True)))
-                for name, *controls in self.actions
-            ],
+        self._weights = np.array([(spec.rewards or {}).get(term, 0.0) for term in REWARD_TERMS])
+
+    def describe(self) -> TaskSpec:
+        return TaskSpec(
+            actions=tuple(self.actions),
             features=dict(self.feature_sizes),
-            bins={axis.feature: list(axis.edges) for axis in self.axes},
+            axes=tuple(self.axes),
             faces_mob=self.faces_mob,
-            rewards=settings.rewards.model_dump(),
+            rewards=self.experiment.settings.rewards.model_dump(),
         )
 
     def features(self, scene: Scene, arenas: Indices) -> Floats:
@@ -115,7 +98,8 @@ class Task:
         """The features that `states` does not tell apart."""
         if type(self).states is not Task.states:
             return []
-        return [name for name in self.feature_names if name not in (self.spec.bins or {})]
+        binned = {axis.feature for axis in self.axes}
+        return [name for name in self.feature_names if name not in binned]
 
     def unweighed_features(self) -> list[str]:
         """The features that `linear_features` leaves out."""
@@ -144,7 +128,7 @@ class Task:
                 raise RunError(
                     f"custom_reward() returned the shape {np.shape(custom)}, not {arenas.shape}."
                 )
-            acted = scene.stances["action"][arenas] >= 0
+            acted = scene.action_states["action"][arenas] >= 0
             terms[:, rewards.CUSTOM] = np.where(acted, custom, 0)
         return terms
 
@@ -158,21 +142,6 @@ class Task:
         """Whether an attribute is one that a subclass has added."""
         is_described = hasattr(Task, name) or name in ("actions", "feature_sizes")
         return name not in _DERIVED and not is_described
-
-    def _check_description(self) -> None:
-        name = type(self).__name__
-        if not self.actions or not all(abs(x) <= 1 for action in self.actions for x in action[1:]):
-            raise InputError(f"{name} needs actions, with every control between -1 and 1.")
-        if not all(0 < size < math.inf for size in self.feature_sizes.values()):
-            raise InputError(f"{name}: every size in feature_sizes must be above 0.")
-        for axis in self.axes:
-            if axis.feature not in self.feature_names:
-                raise InputError(f"{name} has an axis for '{axis.feature}', but no such feature.")
-            if len(axis.labels) != len(axis.edges) + 1 or sorted(axis.edges) != list(axis.edges):
-                raise InputError(
-                    f"{name}: the axis for '{axis.feature}' needs its edges in rising order, "
-                    "and one label more than edges."
-                )
 
 
 def checked_features(task: Task, scene: Scene, arenas: Indices) -> Floats:

@@ -1,1 +1,1 @@
-"""The episode loop, and the training and evaluation built on it."""
+"""The rollout, and the training and evaluation built on it. Nothing here writes a file."""

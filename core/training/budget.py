@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from core.experiment.settings import TrainingSettings
-from core.runs.manifest import Totals
+from core.storage.manifest import Totals
 
 
 class Budget(NamedTuple):

@@ -1,20 +1,20 @@
 """Greedy play, for measuring. Every episode that starts is played to its end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import polars as pl
 
 from core.agents import Agent, make_agent
-from core.chance import Stream, stream_seed
+from core.envs import make_env
 from core.experiment.experiment import Experiment
-from core.runs.episodes import Episodes
-from core.runs.outcomes import Outcomes
-from core.runs.policy import Policy
+from core.rng import Stream, stream_seed
+from core.storage.episodes import Episodes
+from core.storage.outcomes import Outcomes
+from core.storage.policy import Policy
 from core.tasks import make_task
-from core.training.loop import Loop
-from core.worlds.contract import World
-from core.worlds.simulator.world import Simulator
+from core.training.rollout import Rollout
+from core.worlds.minecraft.address import Address
 
 MOST_ARENAS = 256
 HELD_OUT_EPISODES = 1000
@@ -39,30 +39,29 @@ class Evaluation:
         policy: Policy | None,
         episodes: int,
         stream: Stream,
-        world: World | None = None,
+        games: Sequence[Address] = (),
     ) -> None:
         """Without a `policy`, the experiment's agent plays as it is made."""
-        arenas = len(world.controls) if world else min(episodes, MOST_ARENAS)
-        agent = playing_agent(experiment, policy, arenas)
+        agent = playing_agent(experiment, policy, len(games) or min(episodes, MOST_ARENAS))
         self._name = agent.task.experiment.agent_name
         self._blocks: list[Episodes] = []
-        self.loop = Loop(
-            world or Simulator(experiment.fight, experiment.settings, arenas),
+        self.rollout = Rollout(
+            make_env(agent.task, games),
             agent,
             stream_seed(experiment.settings.training.seed, stream),
             lambda arenas, finished: self._blocks.append(finished),
         )
-        self.loop.limit = episodes
+        self.rollout.limit = episodes
 
     @property
     def done(self) -> bool:
-        return self.loop.ended >= self.loop.limit
+        return self.rollout.ended >= self.rollout.limit
 
     def play(self, on_progress: Callable[[int], None] = lambda episodes: None) -> pl.DataFrame:
         """To the end, in one go."""
         while not self.done:
-            self.loop.step()
-            on_progress(self.loop.ended)
+            self.rollout.step()
+            on_progress(self.rollout.ended)
         return self.results()
 
     def results(self) -> pl.DataFrame:

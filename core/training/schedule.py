@@ -1,6 +1,6 @@
 """Exploration and step size, as functions of the decisions made so far."""
 
-from core.experiment.settings import LearnerSettings
+from core.experiment.learners import LearnerSettings
 from core.saving import SavedState, StateDict
 
 

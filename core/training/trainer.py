@@ -1,233 +1,169 @@
-"""A run that keeps its folder up to date as it goes: logs, replays, policies and checkpoints."""
+"""Trains an agent: a rollout with its schedule, its budget and periodic evaluation."""
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 
-import polars as pl
-
-from core.chance import Stream
-from core.errors import RunError
+from core.agents import make_agent
+from core.agents.agent import checked_metrics
+from core.envs import make_env
 from core.experiment.experiment import Experiment
-from core.experiment.files import exact_toml
 from core.records import Indices
-from core.runs.curves import CurveBuilder
-from core.runs.episodes import BASELINE_TABLE, COLUMNS, Episodes
-from core.runs.evaluations import EVALUATION_TABLE
-from core.runs.experiment_files import write_experiment
-from core.runs.folder import MISSION_FILE, RunFolder
-from core.runs.log import EpisodeLog
-from core.runs.manifest import Change, Manifest
-from core.runs.outcomes import Outcomes
-from core.runs.policy import Policy
-from core.runs.record import RunRecord
-from core.runs.tables import TableWriter
-from core.saving import SavedState, StateDict, to_arrays
-from core.training.archive import Archive
+from core.rng import Stream, stream_seed
+from core.saving import COUNTS, SavedState, StateDict
+from core.storage.episodes import Episodes
+from core.storage.manifest import Totals
+from core.storage.policy import Policy
+from core.tasks import make_task
 from core.training.budget import Budget
-from core.training.course import Course
-from core.training.evaluation import Evaluation
-from core.training.replays import ReplayKeeper
-from core.worlds.contract import Status
+from core.training.evaluator import PeriodicEvaluator
+from core.training.rollout import Rollout
+from core.training.schedule import Schedule
 from core.worlds.minecraft.address import Address
 
-FLUSH_SECONDS = 0.5
-BASELINE_EPISODES = 200
+# Metrics are taken every so many decisions an arena, or this share of the run if that is more.
+METRICS_GAP, METRICS_GROWTH = 10, 0.02
 
 
-class Trainer(Course):
-    """Get one from `open_trainer`, call `step` until `finished`, and then `close`."""
+class TrainerCallback:
+    """Is told what happens in training. The time that it takes is on the run's clock."""
+
+    def on_episodes(self, arenas: Indices, finished: Episodes) -> None:
+        """These arenas' episodes have just ended."""
+
+    def on_metrics(self, metrics: dict[str, float]) -> None:
+        """The learner's diagnostics, with the `decisions` after which they were taken."""
+
+    def on_step(self) -> None:
+        """A step is complete, so the trainer's state can be saved."""
+
+
+class Trainer:
+    """Call `step` until `finished`."""
 
     def __init__(
         self,
         experiment: Experiment,
-        folder: RunFolder,
         games: Sequence[Address] = (),
         start_from: Policy | None = None,
         clock: Callable[[], float] = time.perf_counter,
     ) -> None:
-        super().__init__(experiment, games, start_from, clock)
-        self.folder = folder
-        self.manifest = Manifest.of(
-            self.experiment, self.agent.task.spec, folder.path.absolute().name
+        self.agent = (
+            start_from.agent_for(experiment) if start_from else make_agent(make_task(experiment))
         )
-        self.manifest.minecraft, self.manifest.from_policy = list(map(str, games)), bool(start_from)
-        self.log = EpisodeLog(folder.episodes, self.experiment.agent_name)
-        self.baseline_table = TableWriter(folder.baselines, BASELINE_TABLE)
-        self.evaluation_table = TableWriter(folder.evaluations, EVALUATION_TABLE)
-        self._tables = (self.log.table, self.baseline_table, self.evaluation_table)
-        self.curves = CurveBuilder(self.experiment.settings.training.arenas)
-        self.outcomes = Outcomes()
-        self.baselines = pl.DataFrame(schema=COLUMNS)
-        self.keeper = ReplayKeeper(self.loop)
-        self.archive = Archive(folder, self._tables)
-        self.held = ExitStack()  # all that `close` lets go of
-        self.held.callback(self.loop.fights.world.close)
-        self.held.callback(self.archive.close)
-        self.flushed_at = self.saved_at = 0.0  # on the run's clock
-        self._saved_episodes = 0
-        self._baseline: Evaluation | None = None
-        self._was_interrupted = False  # in the middle of a step, which leaves no state to save
-        if self.experiment.settings.training.replay_megabytes:
-            self.loop.keep_traces()
-        if self.minecraft:
-            self.minecraft.on_fault = self._note_fault
+        self.experiment = experiment = self.agent.task.experiment
+        self.callback = TrainerCallback()
+        self.seconds, self._clock = 0.0, clock
+        # The training behind the policy that the run began from.
+        self._earlier_per_arena = start_from.about.decisions_per_arena if start_from else 0.0
+        self._metrics_due_at = 1.0  # decisions
+
+        training = experiment.settings.training
+        self.budget = Budget.of(training)
+        self.schedule = Schedule(self.agent.settings, training.arenas)
+        self.env = make_env(self.agent.task, games, varied=True)
+        self.evaluator = PeriodicEvaluator(experiment, evaluates=self.env.has_spare_arenas)
+        self.rollout = Rollout(
+            self.env,
+            self.agent,
+            stream_seed(training.seed, Stream.TRAINING),
+            lambda arenas, finished: self.callback.on_episodes(arenas, finished),
+            self.schedule if self.agent.learns else None,
+            lambda: self.seconds,
+        )
 
     @property
-    def is_evaluating(self) -> bool:
-        return bool(self._baseline or self.selection.underway)
+    def totals(self) -> Totals:
+        rollout = self.rollout
+        counts = {"episodes": rollout.ended, "decisions": rollout.decisions, "ticks": rollout.ticks}
+        return Totals(**counts, seconds=self.seconds)
 
-    def begin_baseline(self) -> None:
-        """Have the next steps measure random play, unless that has been done."""
-        if not self.minecraft and "random" not in self.baselines["agent"]:
-            random = self.experiment.with_agent("random")
-            self._baseline = Evaluation(random, None, BASELINE_EPISODES, Stream.BASELINE)
+    @property
+    def share_spent(self) -> float:
+        # The last evaluation belongs to the run, so time is left for it.
+        seconds = self.seconds + self.evaluator.last_seconds
+        return self.budget.share_spent(self.rollout.ended, self.rollout.decisions, seconds)
+
+    @property
+    def finished(self) -> bool:
+        return self._has_kept_latest_policy() and self._has_spent_budget()
 
     def step(self, one_tick: bool = False, draining: bool = False) -> None:
+        """While `draining`, episodes are finished but none is begun."""
+        began, rollout = self._clock(), self.rollout
         try:
-            if self._baseline is None:
-                super().step(one_tick, draining)
-            elif self._baseline.done:
-                results, self._baseline = self._baseline.results(), None
-                self.add_baseline(results)
+            if self.evaluator.underway:
+                self.evaluator.step(self.seconds)
+            elif self._needs_evaluation() and not (draining and rollout.in_progress):
+                self.evaluator.begin(self.latest_policy(), self.totals, self.share_spent >= 1)
             else:
-                self._baseline.loop.step()
-        except KeyboardInterrupt:
-            self._was_interrupted = True
-            raise
+                rollout.limit = 0 if draining else self.budget.episodes
+                rollout.step(one_tick)
+                if rollout.decisions >= self._metrics_due_at and self.agent.learns:
+                    self._take_metrics()
+            self.callback.on_step()
+        finally:
+            if rollout.in_progress or not draining:  # holding between episodes is no training
+                self.seconds += self._clock() - began
 
-    def record(self) -> RunRecord:
-        self._count_new_episodes()
-        best, totals = self.selection.best(), self.totals
-        written = {table.path.name: table.fingerprint for table in self._tables}
-        manifest = self.manifest.model_copy(
-            update={
-                "settings": self.experiment.settings.model_dump(),
-                "origins": self.experiment.origins,
-                "totals": totals,
-                "outcomes": self.outcomes,
-                "best_win_rate": best and best.win_rate,
-                "best_outcomes": best and best.outcomes,
-                "finished": self.finished,
-                "tables": self.manifest.tables | written,
-            }
-        )
-        policy = self.selection.history[best.decisions] if best else self.latest_policy()
-        history = {at: _constant(kept) for at, kept in self.selection.history.items()}
-        tables = (self.curves.curves(totals), self.baselines, self.selection.table())
-        return RunRecord(
-            self.folder, manifest, self.experiment, *tables, policy, history, self.keeper.kept
-        )
+    def latest_policy(self) -> Policy:
+        per_arena = self.rollout.decisions / self.agent.task.arenas
+        return Policy.of(self.agent, self.rollout.decisions, self._earlier_per_arena + per_arena)
 
-    def count(self, episodes: pl.DataFrame) -> None:
-        self.curves.add(episodes)
-        self.outcomes += Outcomes.of(episodes)
-
-    def add_baseline(self, results: pl.DataFrame) -> None:
-        """Log episodes that another agent played, at the point that training has reached."""
-        decisions = pl.lit(self.loop.decisions, pl.Int64)
-        placed = results.with_columns(
-            episode=pl.lit(self.loop.ended, pl.Int64),
-            decisions=decisions,
-            end_decisions=decisions,
-            seconds=pl.lit(round(self.seconds, 4), pl.Float64),
-        )
-        self.baselines = pl.concat([self.baselines, placed], rechunk=True)
-        if self.baseline_table.append(self.baselines[self.baseline_table.rows :]):
-            self.archive.store_table(self.baseline_table)
-
-    def tune(self, key: str, value: float | None) -> None:
-        """Fix `epsilon` or `learning_rate` from now on, and log that."""
-        facts = {"key": key, "value": value, "mid_episode": self.loop.in_progress > 0}
-        change = Change.model_validate(self.totals.model_dump() | facts)
-        self.schedule.fix(key, value)
-        self.manifest.changes = [*self.manifest.changes, change]
-
-    def extend(self) -> None:
-        """Give a finished run as much budget again."""
-        before = self.experiment.settings
-        experiment = self.experiment.adapted(self.budget.doubled(self.totals))
-        toml = exact_toml(experiment.settings, MISSION_FILE)
-        write_experiment(self.folder.path, experiment.mission, toml, before)
-        training = experiment.settings.training
-        self.experiment, self.budget = experiment, Budget.of(training)
-        self.manifest.follow_budget(
-            before.training.episodes, training.episodes, self.loop.decisions
-        )
-
-    def flush(self) -> None:
-        self._count_new_episodes()
-        self.log.write()
-        self.baseline_table.append(self.baselines[self.baseline_table.rows :])
-        self.evaluation_table.append(self.selection.table()[self.evaluation_table.rows :])
-        self.flushed_at = self.seconds
-
-    def save(self) -> None:
-        """Begin to write a checkpoint."""
-        self.flush()
-        # A learner that has diverged must not replace the last good checkpoint and policy.
-        if self.latest_policy().is_finite:
-            self._drop_outdated_held_out()
-            self.archive.store(self.record(), to_arrays(self.state_dict()))
-        self.saved_at, self._saved_episodes = self.seconds, self.loop.ended + self.loop.lost
-
-    def save_and_wait(self) -> None:
-        self.save()
-        self.archive.wait()
-
-    def close(self) -> None:
-        """End the missions, save, and release the folder."""
-        with self.held:
-            if self._was_interrupted:
-                return
-            if self.minecraft:
-                self.minecraft.close()
-                self.loop.abandon()
-            self.archive.wait(forgiving=True)
-            self.save_and_wait()
-        for table in self._tables:
-            if table.is_locked:
-                raise RunError(f"Another program holds {table.path}. Close it, then --resume.")
+    def shortfall(self) -> str:
+        """Why the budget spent so far was too small for its settings; empty if it was not."""
+        arenas = self.agent.task.arenas
+        if self.agent.warm_up_left():
+            return "The budget ended within the learner's warm-up, so nothing was learned."
+        is_exploring = self.rollout.decisions < arenas * self.agent.settings.epsilon_decisions
+        if self.agent.learns and is_exploring and arenas > 1:
+            return (
+                f"The budget ended while its {arenas:,} arenas were still exploring. "
+                "Fewer would learn more from it."
+            )
+        return ""
 
     def state_dict(self) -> StateDict:
-        parts = {"replays": self.keeper.state_dict(), "log": self.log.state_dict()}
-        return {**super().state_dict(), **parts}
+        return {
+            "agent": self.agent.state_dict(),
+            "task": self.agent.task.state_dict(),
+            "rollout": self.rollout.state_dict(),
+            "schedule": self.schedule.state_dict(),
+            "evaluator": self.evaluator.state_dict(),
+            "seconds": self.seconds,
+            "earlier_decisions_per_arena": self._earlier_per_arena,
+            "metrics_due_at": self._metrics_due_at,
+        }
 
     def load_state_dict(self, saved: SavedState) -> None:
-        super().load_state_dict(saved)
-        self.keeper.load_state_dict(saved.part("replays"))
-        self.log.load_state_dict(saved.part("log"))
-        self.flushed_at = self.saved_at = self.seconds
+        self.agent.load_state_dict(saved.part("agent"))
+        self.agent.task.load_state_dict(saved.part("task"))
+        self.rollout.load_state_dict(saved.part("rollout"))
+        self.schedule.load_state_dict(saved.part("schedule"))
+        self.evaluator.load_state_dict(saved.part("evaluator"))
+        is_behind = self.evaluator.kept_until <= self.rollout.decisions
+        saved.require(is_behind, "evaluator.kept_until", "is ahead of the run")
+        self.seconds = saved.number("seconds", COUNTS)
+        self._earlier_per_arena = saved.number("earlier_decisions_per_arena", COUNTS)
+        self._metrics_due_at = saved.optional_number("metrics_due_at") or 1.0
 
-    def _count_new_episodes(self) -> None:
-        self.count(self.log.take_new())
+    def _has_spent_budget(self) -> bool:
+        """Even the smallest budget in seconds gets one decision."""
+        return self.rollout.decisions > 0 and self.share_spent >= 1
 
-    def _drop_outdated_held_out(self) -> None:
-        """A study's score is that of the policy which the run had then."""
-        tables, file = self.manifest.tables, self.folder.held_out
-        if file.name in tables and self.loop.decisions > self.manifest.totals.decisions:
-            file.unlink(missing_ok=True)
-            self.manifest.tables = {name: tables[name] for name in tables.keys() - {file.name}}
+    def _has_kept_latest_policy(self) -> bool:
+        return self.evaluator.kept_until == self.rollout.decisions
 
-    def _after_step(self) -> None:
-        # The game cannot play an episode again, so there each one is saved at once.
-        unsaved = self.minecraft and self.loop.ended + self.loop.lost > self._saved_episodes
-        due_at = self.saved_at + self.experiment.settings.training.checkpoint_seconds
-        if (unsaved or self.seconds > due_at) and not self.archive.busy:
-            self.save()
-        elif self.seconds > self.flushed_at + FLUSH_SECONDS and not self.minecraft:
-            self.flush()
+    def _needs_evaluation(self) -> bool:
+        if self._has_kept_latest_policy():
+            return False
+        return self.rollout.decisions >= self.evaluator.due_at or self._has_spent_budget()
 
-    def _on_finished(self, arenas: Indices, finished: Episodes) -> None:
-        self.log.add(finished)
-        self.keeper.offer(arenas, finished)
-        if self.minecraft:
-            for episode in finished.rows["episode"][finished.rows["outcome"] == Status.FAULT]:
-                self.archive.note("episode dropped", episode=int(episode))
-
-    def _note_fault(self, game: Address, cause: str) -> None:
-        self.archive.note("fault", game=str(game), cause=cause)
-
-
-def _constant(policy: Policy) -> Callable[[], Policy]:
-    return lambda: policy
+    def _take_metrics(self) -> None:
+        decisions = self.rollout.decisions
+        gap = max(METRICS_GAP * self.agent.task.arenas, METRICS_GROWTH * decisions)
+        self._metrics_due_at = decisions + gap
+        scheduled = {
+            "epsilon": self.schedule.epsilon(decisions),
+            "learning_rate": self.schedule.learning_rate(decisions),
+        }
+        self.callback.on_metrics({"decisions": decisions} | scheduled | checked_metrics(self.agent))

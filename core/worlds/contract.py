@@ -6,7 +6,7 @@ Coordinates are Minecraft's, except that y is the height above the floor.
 from enum import IntEnum
 from typing import NamedTuple, Protocol
 
-from core.records import Indices, Record, Table, grid, table
+from core.records import Indices, Struct, Table, grid, table
 from core.saving import SavedState, StateDict
 
 
@@ -18,7 +18,7 @@ class Status(IntEnum):
     FAULT = 4  # the link lost the episode; nothing else in its last Snapshot can be trusted
 
 
-class View(Record):
+class View(Struct):
     x: float
     y: float
     z: float
@@ -58,13 +58,18 @@ class Snapshots(NamedTuple):
         saved.fill_records("mobs", self.mobs)
 
 
-class Controls(Record):
+class Controls(Struct):
     move: float  # -1 to 1; positive is forward
     strafe: float  # -1 to 1; positive is right
     turn: float  # -1 to 1, of 180 degrees/s; positive is right
     yaw: float  # where to face, if `set_yaw`
     set_yaw: bool
     attack: bool  # one click
+
+
+# The fields of Controls that an action holds, by Malmo's verbs, each with the network head that it
+# belongs to. Malmo keeps each value until it is told another.
+HELD_CONTROLS = {"move": "step", "strafe": "step", "turn": "turn"}
 
 
 class World(Protocol):

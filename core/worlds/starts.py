@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.chance import Dice, between, reseed
 from core.compiled import kernel
 from core.experiment.fight import Fight
 from core.records import Array, Table, table
+from core.rng import Rng, reseed, uniform
 
 WALL_CLEARANCE = 0.5  # blocks from a wall to a random start
 
@@ -29,22 +29,22 @@ class StartPlan(NamedTuple):
 
     def draw(self, seed: int) -> Array:
         """(x, z, yaw) of the player and then each mob."""
-        dice: Table[Dice] = table(Dice, 1)
+        rng: Table[Rng] = table(Rng, 1)
         poses = np.empty_like(self.fixed)
-        draw_start(self, dice[0], seed, poses)
+        draw_start(self, rng[0], seed, poses)
         return poses
 
 
 @kernel
-def draw_start(plan: StartPlan, dice: Dice, seed: int, poses: Array) -> None:
-    reseed(dice, seed)
+def draw_start(plan: StartPlan, rng: Rng, seed: int, poses: Array) -> None:
+    reseed(rng, seed)
     for index in range(len(poses)):
         x, z, yaw = plan.fixed[index, 0], plan.fixed[index, 1], plan.fixed[index, 2]
         placed = not np.isnan(x)
         while not placed:
-            x = between(dice, plan.area[0], plan.area[2])
-            z = between(dice, plan.area[1], plan.area[3])
-            yaw = between(dice, -180.0, 180.0)
+            x = uniform(rng, plan.area[0], plan.area[2])
+            z = uniform(rng, plan.area[1], plan.area[3])
+            yaw = uniform(rng, -180.0, 180.0)
             apart = (x - poses[0, 0]) ** 2 + (z - poses[0, 1]) ** 2
             placed = index == 0 or apart >= plan.distance**2
         poses[index, 0], poses[index, 1], poses[index, 2] = x, z, yaw

@@ -4,7 +4,7 @@ import pytest
 
 from core import api
 from core.errors import InputError, RunError
-from core.runs.record import RunRecord
+from core.storage.record import RunRecord
 from tests.helpers import EXAMPLES, read_csv
 
 

@@ -7,10 +7,10 @@ from pytest import approx
 from core.agents import Steps, make_agent
 from core.agents.dqn import td_gradient
 from core.agents.n_step import NStep, Returns
-from core.agents.network import Shape, adam, forward, huber_gradient, initial_weights
+from core.agents.network import NetworkShape, adam, forward, huber_gradient, initial_weights
 from core.api import load_experiment
 from core.errors import InputError
-from core.tasks import make_task
+from core.tasks import Action, make_task
 
 NEAR, FAR = [1, 0, 0], [20, 0, 0]  # the duel's states 0 and 20
 
@@ -98,7 +98,9 @@ def plain_values(weights, shape, inputs):
 
 def test_the_networks_gradient_matches_finite_differences():
     rng = np.random.default_rng(0)
-    shape = Shape.of(5, 7, np.array([[1, 0, 0], [1, 0, 1], [0, 1, 1]]))
+    shape = NetworkShape.of(
+        5, 7, [Action("a", move=1), Action("b", move=1, turn=1), Action("c", strafe=1, turn=1)]
+    )
     weights, inputs = 2 * initial_weights(shape, rng), rng.normal(size=(16, 5)).astype(np.float32)
     actions, targets = rng.integers(3, size=16), rng.normal(size=16).astype(np.float32)
 
@@ -116,7 +118,7 @@ def test_the_networks_gradient_matches_finite_differences():
 
 
 def test_double_q_lets_the_online_network_choose_and_the_target_network_value():
-    shape = Shape.of(1, 4, np.array([[-1, 0, 0], [1, 0, 0]]))
+    shape = NetworkShape.of(1, 4, [Action("back", move=-1), Action("forward", move=1)])
     online, target = np.zeros((2, 48), np.float32)
     online[-3:-1], target[-3:-1] = (0.1, 0.2), (9, 0.6)  # the biases of the two steps' outputs
     memory = Returns.blank(1, 1)

@@ -12,8 +12,8 @@ from app.launch import SWITCH_SECONDS
 from app.theme import Theme
 from app.window import FIRST_SIZE, Window
 from core.api import load_experiment
-from core.training.pace import PACES
-from core.training.progress import State
+from core.live.messages import SessionState
+from core.live.pacing import PACES
 from core.worlds.minecraft.address import Address
 
 PATIENCE_SECONDS = 90  # the first test of all may have to compile
@@ -90,7 +90,7 @@ class User:
 
     def finish_training(self):
         self.set_speed("Maximum")
-        self.wait_until(State.FINISHED)
+        self.wait_until(SessionState.FINISHED)
 
     def close(self):
         self.window.close()
@@ -123,7 +123,7 @@ def open_window(qtbot, qapp, qt_loop, stand_in):
         window.resize(*FIRST_SIZE)  # whatever the size of the offscreen display
         window.show()
         window.notices.run(window.guide.welcome(games and [Address.parse(game) for game in games]))
-        users[-1].wait_for(lambda: window.monitor.progress.state is not State.PREPARING)
+        users[-1].wait_for(lambda: window.monitor.progress.state is not SessionState.PREPARING)
         return users[-1]
 
     yield open_one

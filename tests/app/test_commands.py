@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from core.runs.folder import RunFolder
+from core.storage.folder import RunFolder
 from tests.helpers import MAIN, QUICK_FIGHT, ROOT, closed_port, json_lines, run_main
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")

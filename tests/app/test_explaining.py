@@ -9,8 +9,8 @@ from PySide6.QtGui import QWheelEvent
 from app.models.viewer import Mode
 from core.inspection.probe import PLAYER, fighter
 from core.inspection.scenes import scene_at, values_in
-from core.runs.film import VALUES
-from core.training.progress import State
+from core.live.messages import SessionState
+from core.storage.trajectory import VALUES
 from tests.helpers import read_csv
 
 SHORT = {"training.episodes": 200, "training.arenas": 16}
@@ -30,8 +30,8 @@ def test_a_click_on_a_curve_replays_that_episode(open_window, tmp_path):
         ),
     )
     user.wait_for(lambda: viewer.mode is Mode.REPLAY and viewer.frame > 1)
-    film = viewer.film
-    assert (film.episode, timeline.isVisible()) == (wanted, True)
+    trajectory = viewer.trajectory
+    assert (trajectory.episode, timeline.isVisible()) == (wanted, True)
 
     user.press("Stop")
     user.click(timeline.scrubber, QPoint(1, 13))
@@ -43,20 +43,20 @@ def test_a_click_on_a_curve_replays_that_episode(open_window, tmp_path):
     user.press("Hit »")
     user.qtbot.keyClick(user.window.arena, Qt.Key_Right, Qt.ShiftModifier)
     user.press("« Hit")
-    assert viewer.frame == film.hits()[0]
+    assert viewer.frame == trajectory.hits()[0]
 
-    row, decision = film.decision_at(viewer.frame), user.docks.decision
+    row, decision = trajectory.decision_at(viewer.frame), user.docks.decision
     user.wait_for(lambda: decision.summary.text().startswith(f"Decision {row + 1} ("))
-    assert np.array_equal(decision.bars.values, film.trace[row, VALUES:])
+    assert np.array_equal(decision.bars.values, trajectory.trace[row, VALUES:])
     assert decision.reward.text().startswith("Reward that followed: ")
     user.click(timeline.scrubber)
-    assert viewer.frame == pytest.approx(len(film.players) / 2, abs=5)
+    assert viewer.frame == pytest.approx(len(trajectory.players) / 2, abs=5)
 
     user.press("GIF…")
     user.answer_with(tmp_path / "clip.gif")
     user.wait_for_notice("Saved the clip")
     with Image.open(tmp_path / "clip.gif") as clip:
-        assert clip.n_frames > len(film.players) / 3
+        assert clip.n_frames > len(trajectory.players) / 3
     user.press("Run")
     assert viewer.rolling
     user.press("Live")
@@ -71,7 +71,7 @@ def test_a_row_of_the_episode_table_replays_it(open_window):
     user.wait_for(lambda: panel.rows.rowCount() == len(user.monitor.record.replays))
     user.click(panel.table.viewport(), panel.table.visualRect(panel.rows.index(1, 2)).center())
     user.wait_for(lambda: user.viewer.mode is Mode.REPLAY)
-    assert user.viewer.film.players[-1].tick == panel.rows.frame["ticks"][1]
+    assert user.viewer.trajectory.players[-1].tick == panel.rows.frame["ticks"][1]
     user.click(panel.only_replays, QPoint(8, panel.only_replays.height() // 2))
     user.wait_for(lambda: panel.rows.rowCount() == 200)
     assert (panel.rows.frame["replay"] != "").sum() == len(user.monitor.record.replays)
@@ -96,7 +96,7 @@ def test_dragging_in_the_probe_changes_the_choice_and_not_the_run(open_window):
     user.wait_for(lambda: user.viewer.caption.startswith("The best policy"))
     user.choose("Probe")
     user.wait_for(lambda: user.inspector.answer.reading)
-    user.wait_until(State.PAUSED)
+    user.wait_until(SessionState.PAUSED)
     arena, totals, policy = user.window.arena, user.totals, user.monitor.progress.latest.arrays
 
     def drag(who, x, z, button=Qt.LeftButton):
@@ -129,8 +129,13 @@ def test_a_probed_scene_gives_the_values_that_the_agent_had(open_window):
     user.wait_for(
         lambda: user.viewer.caption.startswith("The best policy") and user.viewer.frame > 8
     )
-    film, agent = user.viewer.film, user.monitor.best_policy.agent_for(user.monitor.experiment)
-    assert values_in(agent, scene_at(film, 7))[0] == pytest.approx(film.trace[3, VALUES:], abs=1e-5)
+    trajectory, agent = (
+        user.viewer.trajectory,
+        user.monitor.best_policy.agent_for(user.monitor.experiment),
+    )
+    assert values_in(agent, scene_at(trajectory, 7))[0] == pytest.approx(
+        trajectory.trace[3, VALUES:], abs=1e-5
+    )
 
 
 def test_ones_own_fight_follows_the_keys_and_forms_a_series(open_window):
@@ -139,10 +144,10 @@ def test_ones_own_fight_follows_the_keys_and_forms_a_series(open_window):
     user.wait_for(lambda: user.viewer.caption.startswith("Your fight. W S walk"))
 
     user.qtbot.wait(300)
-    assert user.viewer.film.players[-1].tick == 0  # it waits for the first key
+    assert user.viewer.trajectory.players[-1].tick == 0  # it waits for the first key
 
     def held():
-        return user.viewer.film.controls[-1].item()[:3]
+        return user.viewer.trajectory.controls[-1].item()[:3]
 
     user.qtbot.keyPress(user.window.arena, Qt.Key_W)
     user.qtbot.keyPress(user.window.arena, Qt.Key_Left)

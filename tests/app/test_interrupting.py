@@ -11,7 +11,7 @@ import pytest
 
 from app import PARENT_VARIABLE
 from core import api
-from core.runs.folder import RunFolder
+from core.storage.folder import RunFolder
 from tests.helpers import MAIN, read_csv, write_class
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -67,7 +67,7 @@ def test_within_a_users_code_that_never_returns(arguments, tmp_path):
 
 def test_in_python_the_run_is_saved_between_two_steps_and_goes_on_exactly(tmp_path):
     def press(trainer):
-        if trainer.loop.ended == 10:
+        if trainer.rollout.ended == 10:
             signal.raise_signal(signal.SIGINT)
 
     experiment = api.load_experiment("boss-duel", {"training.episodes": 30})

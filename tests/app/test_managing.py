@@ -12,8 +12,8 @@ from app.dialogs.study import StudyDialog
 from app.models import guide
 from core import api
 from core.experiment.overrides import FIELDS
-from core.runs.library import data_folder
-from core.runs.locks import locked
+from core.storage.library import data_folder
+from core.storage.locks import locked
 from tests.helpers import HOSTILE_NAMES, mission_with, read_csv
 
 
@@ -55,7 +55,7 @@ def test_a_mission_that_the_simulator_cannot_play_says_why(open_window, tmp_path
 def test_a_long_run_that_was_cut_short_is_offered_at_the_next_start(open_window):
     def cut_short(trainer):
         trainer.seconds += 1
-        return trainer.loop.ended > 30
+        return trainer.rollout.ended > 30
 
     experiment = api.load_experiment("boss-duel", {"training.episodes": 80, "training.arenas": 8})
     old = api.train(experiment, data_folder() / "runs" / "overnight", should_stop=cut_short).folder
@@ -89,7 +89,7 @@ def test_saved_runs_are_renamed_overlaid_opened_continued_and_trashed(
     old = api.train(
         experiment,
         data_folder() / "runs" / "old",
-        should_stop=lambda trainer: trainer.loop.ended > 30,
+        should_stop=lambda trainer: trainer.rollout.ended > 30,
     ).folder
     user = open_window()
     user.choose("Saved runs")
@@ -127,7 +127,7 @@ def test_saved_runs_are_renamed_overlaid_opened_continued_and_trashed(
     def in_test_trash(path):
         return SimpleNamespace(moveToTrash=lambda: path.rename(tmp_path / "trash"))
 
-    monkeypatch.setattr("app.panels.runs.QFile", in_test_trash)
+    monkeypatch.setattr("app.panels.runs.run_list.QFile", in_test_trash)
     user.press("Refresh", panel)
     user.qtbot.wait(100)
     select(HOSTILE_NAMES[1])

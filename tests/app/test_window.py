@@ -10,10 +10,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QDockWidget, QToolTip
 
 from core import api
+from core.live.messages import SessionState
 from core.report.palette import CHARTS
-from core.runs import storage
-from core.runs.curves import XAxis
-from core.training.progress import State
+from core.storage import files as storage
+from core.storage.curves import XAxis
 from tests.helpers import EXAMPLES, QUICK_FIGHT, closed_port, read_csv
 
 ENDLESS = {"training.decisions": 10**12, "training.arenas": 16}
@@ -42,7 +42,7 @@ def test_pause_step_and_resume(open_window):
     user.set_speed("Maximum")
     user.wait_for(lambda: user.totals.episodes > 50)
     user.press("Pause")
-    user.wait_until(State.PAUSED)
+    user.wait_until(SessionState.PAUSED)
     paused_at = user.totals.decisions
     user.qtbot.wait(300)
     assert (
@@ -64,7 +64,7 @@ def test_however_it_is_steered_a_run_gives_the_episodes_of_the_command_line(open
     user.wait_for(lambda: user.viewer.caption.startswith("Training") and user.viewer.frame > 20)
 
     user.press("Random baseline")
-    user.wait_until(State.BASELINE)
+    user.wait_until(SessionState.BASELINE)
     decisions, measured = user.totals.decisions, len(user.monitor.record.baselines)
     user.set_speed("Maximum")
     user.wait_for(lambda: len(user.monitor.record.baselines) > measured + 1)
@@ -239,7 +239,7 @@ def test_an_exception_in_a_users_agent_pauses_the_run_and_shows_the_line(open_wi
     user.wait_for_notice("mine.py, line 28: ValueError: <b>oops")
     assert user.window.banner.text.textFormat() == Qt.PlainText
     assert (user.monitor.progress.state, user.window.toolbar.pause.text()) == (
-        State.PAUSED,
+        SessionState.PAUSED,
         "Resume",
     )
 
@@ -298,7 +298,10 @@ def test_it_finds_minecraft_and_carries_the_policy_between_worlds(
     missions, episodes = len(game.truths), user.totals.episodes
     user.press("Step")
     user.wait_for(
-        lambda: user.totals.episodes == episodes + 1 and user.monitor.progress.state is State.PAUSED
+        lambda: (
+            user.totals.episodes == episodes + 1
+            and user.monitor.progress.state is SessionState.PAUSED
+        )
     )
     user.press("Random baseline")
     user.press("Resume", user.window.toolbar)
@@ -314,7 +317,7 @@ def test_without_a_game_it_uses_the_simulator_unless_told_to_keep_trying(open_wi
         user = open_window(games=[address], **{"minecraft.patience": 0.05})
         user.qtbot.wait(400)
         user.wait_for(lambda: "trying again" in user.window.status.world.text())
-        assert user.monitor.progress.state is State.TRAINING
+        assert user.monitor.progress.state is SessionState.TRAINING
 
 
 def test_a_change_of_theme_leaves_small_numbers_as_they_are(open_window):
@@ -362,8 +365,8 @@ def test_the_status_bar_banner_and_plots_give_the_same_figures(open_window):
 
 def test_a_run_that_is_left_is_freed(open_window):
     user = open_window("horde")
-    user.wait_for(lambda: user.viewer.film)
-    left = weakref.ref(user.monitor.session._conductor.trainer.agent)
+    user.wait_for(lambda: user.viewer.trajectory)
+    left = weakref.ref(user.monitor.session._driver.run.trainer.agent)
     user.choose("Start again")
     user.wait_for(lambda: left() is None)
 
@@ -378,8 +381,8 @@ def test_switching_quickly_never_mixes_one_runs_policy_with_anothers_fight(open_
         before = user.monitor.run_token
         user.monitor.switch_experiment(api.load_experiment(preset))
         user.wait_for(lambda before=before: user.monitor.run_token is not before)
-        user.wait_for(lambda: user.viewer.film)
-        assert len(user.viewer.film.actions) == (3, 27)[count % 2]
+        user.wait_for(lambda: user.viewer.trajectory)
+        assert len(user.viewer.trajectory.actions) == (3, 27)[count % 2]
     assert problems == []
 
 
@@ -388,4 +391,4 @@ def test_runs_started_in_the_same_second_get_a_folder_each(open_window):
     for _ in range(3):
         user.monitor.start_again()
     user.wait_for(lambda: len(list(user.monitor.runs_folder.glob("*/run.json"))) == 4)
-    user.wait_until(State.TRAINING)
+    user.wait_until(SessionState.TRAINING)

@@ -17,14 +17,16 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from core import api
 from core.agents import Agent, make_agent
-from core.chance import Stream, stream_seed
+from core.envs import make_env
 from core.gym import VectorArena
+from core.rng import Stream, stream_seed
+from core.storage.episodes import Episodes
+from core.storage.outcomes import Outcomes
 from core.tasks import make_task
-from core.training.evaluation import Evaluation
-from core.training.loop import Loop
-from core.training.rehearsal import ready_to_play
+from core.training.evaluation import MOST_ARENAS
+from core.training.precompile import precompiled
+from core.training.rollout import Rollout
 from core.training.schedule import Schedule
-from core.worlds.simulator.world import Simulator
 
 GOAL, SEEDS, MOST_SECONDS = 0.9, 5, 30
 
@@ -65,6 +67,20 @@ class Greedy(Agent):
         return np.eye(len(self.task.actions))[self.model.predict(features, deterministic=True)[0]]
 
 
+def evaluation_task(experiment):
+    return make_task(experiment.adapted({"training.arenas": MOST_ARENAS}))
+
+
+def win_rate(agent):
+    """Over 300 greedy episodes."""
+    blocks, seed = [], stream_seed(agent.task.experiment.settings.training.seed, Stream.SELECTION)
+    rollout = Rollout(make_env(agent.task), agent, seed, lambda _, ended: blocks.append(ended))
+    rollout.limit = 300
+    while rollout.ended < rollout.limit:
+        rollout.step()
+    return Outcomes.of(Episodes.join(blocks).frame("")).win_rate
+
+
 class Race(BaseCallback):
     """Evaluates each time the decisions have grown by 15%, and stops at the goal."""
 
@@ -76,10 +92,7 @@ class Race(BaseCallback):
     def goes_on(self, decisions):
         if decisions >= self.due:
             self.seconds += time.perf_counter() - self.resumed
-            evaluation = Evaluation(self.player(), 300, Stream.SELECTION)
-            while not evaluation.done:
-                evaluation.loop.step()
-            self.reached = api.summarise(evaluation.results())["win_rate"] >= GOAL
+            self.reached = win_rate(self.player()) >= GOAL
             self.decisions = decisions
             self.due = 1.15 * decisions
             self.resumed = time.perf_counter()
@@ -93,20 +106,19 @@ class Race(BaseCallback):
 
 
 def ours(experiment):
-    agent, twin = (make_agent(make_task(experiment)) for _ in range(2))
+    agent, twin = make_agent(make_task(experiment)), make_agent(evaluation_task(experiment))
     training = experiment.settings.training
-    world = Simulator(experiment.fight, experiment.settings, training.arenas, varied=True)
     seed = stream_seed(training.seed, Stream.TRAINING)
     schedule = Schedule(agent.settings, training.arenas)
-    loop = Loop(world, agent, seed, lambda *_: None, schedule)
-    race = Race(lambda: twin.adopt(agent.policy()) or twin)
-    while race.goes_on(loop.decisions):
-        loop.step()
+    rollout = Rollout(make_env(agent.task, varied=True), agent, seed, lambda *_: None, schedule)
+    race = Race(lambda: twin.load_policy(agent.policy()) or twin)
+    while race.goes_on(rollout.decisions):
+        rollout.step()
     return race
 
 
 def theirs(experiment, kind, arenas, **options):
-    player = Greedy(make_task(experiment), experiment.settings.custom, None)
+    player = Greedy(evaluation_task(experiment), experiment.settings.custom, None)
     player.model = kind(
         "MlpPolicy",
         Adapter(experiment, arenas),
@@ -161,7 +173,7 @@ def run(scratch):
     results = {name: [] for name in learners}
     for seed in range(SEEDS):  # in turns, so that a drift in the machine's speed meets all three
         experiment = api.load_experiment("horde", {"mobs.count": 10, "training.seed": seed})
-        with ready_to_play(experiment, True, False), threadpool_limits(1):
+        with precompiled(experiment, learning=True), threadpool_limits(1):
             for name, train in learners.items():
                 results[name].append(train(experiment))
     kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}

@@ -53,7 +53,7 @@ class Driver:
 
     async def train(self, preset, seconds, spells=1, agent=None):
         from core.experiment.files import load_experiment
-        from core.training.pace import FASTEST
+        from core.live.pacing import FASTEST
 
         appeared, monitor = time.time() - self.began, self.monitor
         experiment = load_experiment(preset, {"training.decisions": 10**12, "training.seed": 71})
@@ -79,7 +79,7 @@ class Driver:
     async def restart(self, times):
         """The memory in use after each restart of `horde`, once it has filled its buffers."""
         from core.experiment.files import load_experiment
-        from core.training.pace import FASTEST
+        from core.live.pacing import FASTEST
 
         monitor, megabytes = self.monitor, []
         monitor.set_pace(FASTEST)
@@ -96,14 +96,14 @@ class Driver:
         """Then exports the run."""
         from app.exporting.report import export_report
         from core.experiment.files import load_experiment
-        from core.training.pace import FASTEST
+        from core.live.pacing import FASTEST
 
         monitor, began = self.monitor, time.perf_counter()
         monitor.set_pace(FASTEST)
         await monitor.start(load_experiment(source), [])
         await self.until(lambda: monitor.record)
         self.frames()
-        await self.until(lambda: monitor.is_resting)
+        await self.until(lambda: monitor.is_finished)
         result = {"seconds": time.perf_counter() - began, "frames": self.frames()}
         began = time.perf_counter()
         await export_report(monitor, self.window.comparison, monitor.runs_folder.parent)
@@ -113,7 +113,7 @@ class Driver:
         """Opens stored runs, then zooms, replays and probes."""
         from app.exporting.clip import export_clip
         from core.experiment.places import Pose
-        from core.runs.folder import RunFolder
+        from core.storage.folder import RunFolder
 
         window, plot = self.window, self.window.docks.curves["score"]
         began = time.perf_counter()

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from core import api
 from core.report.export import export
-from core.runs.folder import RunFolder
-from core.runs.record import RunRecord
+from core.storage.folder import RunFolder
+from core.storage.record import RunRecord
 from tests.benchmarks.driver import in_window
 from tests.benchmarks.simulator import gymnasium_steps_per_second
 from tests.benchmarks.tools import command, timed

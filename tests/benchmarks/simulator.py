@@ -5,10 +5,9 @@ import time
 import numpy as np
 
 from core import api
+from core.envs import make_env
 from core.gym import Arena, VectorArena
 from core.tasks import make_task
-from core.training.fights import Fights
-from core.worlds.simulator.world import Simulator
 from tests.benchmarks.tools import timed
 
 ARENAS = 256
@@ -17,16 +16,16 @@ ARENAS = 256
 def ticks_per_second(**settings):
     """Under random actions. The zombies are harmless, so that they all crowd the player."""
     experiment = api.load_experiment("horde", {"mobs.damage": 0, "arena.time_limit": 20} | settings)
-    fights = Fights(Simulator(experiment.fight, experiment.settings, ARENAS), make_task(experiment))
+    env = make_env(make_task(experiment.adapted({"training.arenas": ARENAS})))
     rng, seconds, ticks = np.random.default_rng(1), 0.0, 0
     for _ in range(201):
-        idle = np.flatnonzero(~fights.active)
-        fights.begin(idle, rng.integers(2**60, size=len(idle)))
-        before, began = fights.scene.now.players["tick"].sum(), time.perf_counter()
-        due = fights.advance()
-        fights.command(due, rng.integers(len(fights.task.actions), size=len(due)))
+        idle = env.ready_arenas()
+        env.reset(idle, rng.integers(2**60, size=len(idle)))
+        before, began = env.scene.now.players["tick"].sum(), time.perf_counter()
+        due = env.advance()[0]
+        env.act(due, rng.integers(len(env.task.actions), size=len(due)))
         seconds += (time.perf_counter() - began) * (ticks > 0)
-        ticks += fights.scene.now.players["tick"].sum() - before
+        ticks += env.scene.now.players["tick"].sum() - before
     return ticks / seconds
 
 

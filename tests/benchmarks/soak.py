@@ -36,11 +36,11 @@ def run(scratch):
 
     def measure(trainer):
         if (
-            trainer.loop.ended in MEASURED_AT
-            and trainer.loop.ended not in usage
-            and trainer.minecraft.statuses[0].doing == "fighting"
+            trainer.rollout.ended in MEASURED_AT
+            and trainer.rollout.ended not in usage
+            and trainer.env.statuses[0].doing == "fighting"
         ):
-            usage[trainer.loop.ended] = (
+            usage[trainer.rollout.ended] = (
                 f"{process.memory_info().rss / 1e6:.0f} MB, {threading.active_count()} threads, {len(process.net_connections())} sockets"
             )
 

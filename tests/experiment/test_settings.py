@@ -4,7 +4,7 @@ from core.api import load_experiment
 from core.errors import InputError
 from core.experiment.files import PRESETS
 from core.experiment.overrides import FIELDS, parse_assignments
-from core.runs.experiment_files import save_experiment
+from core.storage.experiment_files import save_experiment
 from tests.helpers import ROOT
 
 

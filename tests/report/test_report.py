@@ -21,10 +21,10 @@ from core.report.statistics import (
     mean_curve,
     results_table,
 )
-from core.runs.curves import XAxis
-from core.runs.folder import RunFolder
+from core.runs.repeat import Repetition
+from core.storage.curves import XAxis
+from core.storage.folder import RunFolder
 from core.studies.runner import Study
-from core.training.repeating import Repetition
 from tests.helpers import EXAMPLES, HOSTILE_NAMES, json_lines, read_csv, run_main
 
 FIGURES = ("score", "wins", "damage", "losses", "run_time", "reward_terms", "q_values")

@@ -10,9 +10,9 @@ from pytest import approx
 from core import api
 from core.errors import InputError
 from core.report import export
-from core.runs.curves import XAxis
-from core.runs.folder import RunFolder
-from core.runs.record import RunRecord
+from core.storage.curves import XAxis
+from core.storage.folder import RunFolder
+from core.storage.record import RunRecord
 from tests.helpers import QUICK_FIGHT, read_csv, snapshot_of, write_class
 
 PAID = "def custom_reward(self, scene, arenas):\n    return np.full(len(arenas), {})"
@@ -28,7 +28,7 @@ def test_every_finished_episode_is_logged_and_counted(command, tmp_path):
     experiment = api.load_experiment("boss-duel", {"training.arenas": 4096})
     record = api.train(experiment, tmp_path, should_stop=seen.append)
     logged, manifest = read_csv(record.folder.episodes), record.folder.manifest()
-    assert len(logged) == manifest.totals.episodes == seen[-1].loop.ended > 15_000
+    assert len(logged) == manifest.totals.episodes == seen[-1].rollout.ended > 15_000
     endings = dict(logged["outcome"].value_counts().rows())
     assert [count for _, count in manifest.outcomes] == [
         endings.get(ending, 0) for ending in ("win", "death", "timeout")

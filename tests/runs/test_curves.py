@@ -3,8 +3,8 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.runs.curves import CurveBuilder, Curves, XAxis
-from core.runs.manifest import Totals
+from core.storage.curves import CurveBuilder, Curves, XAxis
+from core.storage.manifest import Totals
 
 
 def episodes(count):

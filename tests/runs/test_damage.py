@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from core import api
 from core.errors import InputError, ZombieArenaError
 from core.report import export
-from core.runs.folder import RunFolder
+from core.storage.folder import RunFolder
 from tests.helpers import EXAMPLES, json_lines, read_csv, rewrite_npz, snapshot_of
 
 SETTINGS = {
@@ -116,6 +116,7 @@ def answer_of(name, out, folder):
     if name == "resume":
         for file in ("episodes.csv", "baselines.csv", "evaluations.csv"):
             answer[file] = read_csv(folder / "run" / file).drop("seconds")
+        answer["metrics"] = read_csv(folder / "run" / "metrics.csv")
         answer["policy"] = api.Policy.load(folder / "run").arrays["table"].tolist()
     return {key: getattr(value, "rows", lambda v=value: v)() for key, value in answer.items()}
 
@@ -124,7 +125,7 @@ def answer_of(name, out, folder):
     "pattern",
     [
         *("run.json", "experiment.toml", "mission.xml", "my_agent.py"),
-        *("episodes.csv", "baselines.csv", "evaluations.csv"),
+        *("episodes.csv", "baselines.csv", "evaluations.csv", "metrics.csv"),
         *("policy.npz", "start.npz", "checkpoint.npz", "history/*", "replays/*"),
     ],
 )
@@ -196,9 +197,9 @@ def resume_with(run, change, scratch):
         ("agent.n_step.actions", None, -1),
         ("agent.decisions_since_update", None, 10**15),
         ("agent.online", None, np.nan),
-        ("rollout.env.agents", "action", 27),
-        ("rollout.env.agents", "previous_action", -2),
-        ("rollout.env.agents", "active", False),
+        ("rollout.env.action_states", "action", 27),
+        ("rollout.env.action_states", "previous_action", -2),
+        ("rollout.env.action_states", "active", False),
         ("rollout.env.simulator.west_to_east", None, 3),
         ("rollout.env.simulator.mobs", "clock", 3),
         ("rollout.env.simulator.mobs", "x", np.inf),
@@ -235,9 +236,9 @@ def test_a_log_that_is_saved_again_while_training_is_continued_whole(tmp_path):
     experiment = api.load_experiment("boss-duel", SETTINGS)
 
     def save_again(trainer):
-        trainer.flush()
-        if trainer.loop.ended == 10:
-            log = trainer.folder.episodes
+        trainer.callback.flush()
+        if trainer.rollout.ended == 10:
+            log = tmp_path / "resaved" / "episodes.csv"
             log.write_bytes(as_spreadsheet(log.read_bytes(), ";"))
 
     resaved = api.train(experiment, tmp_path / "resaved", should_stop=save_again).folder

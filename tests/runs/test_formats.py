@@ -11,10 +11,10 @@ from polars.testing import assert_frame_equal
 from core import api
 from core.errors import InputError
 from core.experiment.experiment import UserClass
-from core.runs.film import ACTION, REWARDS, VALUES, Film
-from core.runs.folder import RunFolder
-from core.runs.record import RunRecord
-from core.training.repeating import Repetition
+from core.runs.repeat import Repetition
+from core.storage.folder import RunFolder
+from core.storage.record import RunRecord
+from core.storage.trajectory import ACTION, REWARDS, VALUES, Trajectory
 from tests.helpers import FORMAT_1, read_csv, rewrite_npz, snapshot_of
 
 SIMULATED = ["q-learning", "sarsa", "dqn", "own-code", "from-policy", "interrupted", "unbroken"]
@@ -39,10 +39,10 @@ def test_a_run_of_format_1_opens_whole(name):
     assert [load().about.decisions for load in record.history.values()] == sorted(record.history)
     assert len(record.replays) == len(list(folder.replays.glob("*")))
     for episode, replay in record.replays.items():
-        film = replay.load()
+        trajectory = replay.load()
         (row,) = read_csv(folder.episodes).filter(episode=episode).to_dicts()
-        assert film.rewards().sum() == pytest.approx(row["return"], abs=0.01)
-        assert film.actions == record.policy.about.task_spec.action_names
+        assert trajectory.rewards().sum() == pytest.approx(row["return"], abs=0.01)
+        assert trajectory.actions == record.policy.about.task_spec.action_names
     assert len(api.evaluate(record.experiment, record.policy, 5)) == 5
     assert snapshot_of(folder.path) == before
 
@@ -121,13 +121,13 @@ def test_a_replay_is_read_by_the_names_of_its_fields_and_terms(trained, tmp_path
         del about["reward_terms"][0]  # as if that term had been added since
         arrays["trace"] = np.delete(arrays["trace"], REWARDS, axis=1)
 
-    film = Film.load(original)
-    again = Film.load(rewrite_npz(shutil.copy(original, tmp_path), shuffle))
+    trajectory = Trajectory.load(original)
+    again = Trajectory.load(rewrite_npz(shutil.copy(original, tmp_path), shuffle))
     for name in ("damage_dealt", "damage_taken", "tick"):
-        assert np.array_equal(again.players[name], film.players[name])
+        assert np.array_equal(again.players[name], trajectory.players[name])
     assert not again.players["kills"].any()
-    assert np.array_equal(again.trace[:, VALUES:], film.trace[:, VALUES:])
-    assert np.array_equal(again.rewards()[:, 1:], film.rewards()[:, 1:])
+    assert np.array_equal(again.trace[:, VALUES:], trajectory.trace[:, VALUES:])
+    assert np.array_equal(again.rewards()[:, 1:], trajectory.rewards()[:, 1:])
 
 
 def test_a_replay_with_an_action_that_does_not_exist_is_refused(trained, tmp_path):
@@ -136,4 +136,4 @@ def test_a_replay_with_an_action_that_does_not_exist_is_refused(trained, tmp_pat
 
     original = next(iter(trained("boss-duel").folder.replays.iterdir()))
     with pytest.raises(InputError, match="not a whole replay"):
-        Film.load(rewrite_npz(shutil.copy(original, tmp_path), spoil))
+        Trajectory.load(rewrite_npz(shutil.copy(original, tmp_path), spoil))

@@ -49,7 +49,7 @@ def test_a_tasks_state_is_training_alone_and_is_checkpointed(tmp_path):
     experiment = with_task(tmp_path, "BossDuel", STATEFUL, **settings)
     plain = api.train(experiment, tmp_path / "plain")
     fewer = experiment.with_settings({"training.evaluation_episodes": 21})
-    api.train(fewer, tmp_path / "broken", should_stop=lambda trainer: trainer.loop.ended > 15)
+    api.train(fewer, tmp_path / "broken", should_stop=lambda trainer: trainer.rollout.ended > 15)
     broken = api.train(fewer, tmp_path / "broken", resume=True)
     logs = [read_csv(run.folder.episodes).drop("seconds") for run in (plain, broken)]
     assert logs[0].equals(logs[1])
@@ -129,8 +129,9 @@ def test_a_nan_is_noticed_in_any_column(tmp_path):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ("axes = (Axis('distance', 'D', (1, 2), ('a', 'b')),)", "one label more than edges"),
+        ("axes = (Axis('distance', 'D', (1, 2), ('a', 'b')),)", "one more label"),
         ("axes = (Axis('height', 'H', (1,), ('a', 'b')),)", "no such feature"),
+        ("actions = (Action('fly', fly=1),)", "no control 'fly'. Use move, strafe, turn"),
         ("actions = (Action('run', move=2),)", "between -1 and 1"),
     ],
 )
@@ -173,7 +174,10 @@ def test_a_policy_names_every_difference_in_its_fight(tmp_path):
 @pytest.mark.parametrize(
     ("body", "part"),
     [
-        ("axes = (BossDuel.axes[0]._replace(edges=(2, 6, 9, 12, 15)), *BossDuel.axes[1:])", "bins"),
+        (
+            "axes = (*BossDuel.axes[:2], Axis('boss_speed', 'S', (0.05,), ('a', 'b')))",
+            "bins",
+        ),
         ("actions = (Action('forward', move=0.5), *BossDuel.actions[1:])", "actions"),
         ("feature_sizes = BossDuel.feature_sizes | {'distance': 9}", "features"),
     ],

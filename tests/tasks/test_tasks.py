@@ -3,11 +3,10 @@ import pytest
 from pytest import approx
 
 from core.api import load_experiment
+from core.envs import make_env
 from core.experiment.settings import REWARD_TERMS
 from core.tasks import Scene, make_task
-from core.training.fights import Fights
 from core.worlds.contract import Snapshots, Status
-from core.worlds.simulator.world import Simulator
 
 FIRST = np.array([0])
 
@@ -69,7 +68,7 @@ def test_the_duel_has_24_states(distance, boss_yaw, step, bins):
 )
 def test_rewards(preset, change, terms):
     scene = scene_with((0, 5, 0))
-    scene.stances["action"] = 0
+    scene.action_states["action"] = 0
     for name, value in (change | {"tick": 4}).items():
         scene.now.players[name] = value
     earned = make_task(load_experiment(preset)).reward_terms(scene, FIRST)[0]
@@ -102,11 +101,11 @@ def test_the_reflex_faces_the_boss_and_swings_each_time_the_sword_is_charged():
     experiment = load_experiment(
         "boss-duel", {"mobs.speed": 0, "mobs.damage": 0, "task.decision_ticks": 1}
     )
-    fights = Fights(Simulator(experiment.fight, experiment.settings, 1), make_task(experiment))
+    env = make_env(make_task(experiment.adapted({"training.arenas": 1})))
     swings = []
-    fights.begin(FIRST, FIRST)
+    env.reset(FIRST, FIRST)
     while len(swings) < 4:
-        fights.command(fights.advance(), np.array([0]))
-        swings += [fights.scene.now.players[0].tick] * int(fights.controls[0].attack)
+        env.act(env.advance()[0], np.array([0]))
+        swings += [env.scene.now.players[0].tick] * int(env.controls[0].attack)
     assert np.diff(swings)[0] == 12
-    assert fights.scene.now.players[0].damage_dealt >= 200 * (1 - 0.4 / 25)
+    assert env.scene.now.players[0].damage_dealt >= 200 * (1 - 0.4 / 25)

@@ -16,13 +16,13 @@ from core import api
 from core.errors import InputError, RunError
 from core.fidelity.comparison import compare, summary
 from core.fidelity.recordings import read_recordings
-from core.runs.film import TICK, Film
-from core.runs.folder import RunFolder, numbered_files
+from core.storage.folder import RunFolder, numbered_files
+from core.storage.trajectory import TICK, Trajectory
 from core.worlds.contract import Status
 from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.world import Minecraft
 from core.worlds.simulator.world import Simulator
-from core.worlds.stand_in.mishaps import Mishap
+from core.worlds.stand_in.fault_injection import InjectedFault
 from tests.helpers import QUICK_FIGHT, closed_port, read_csv, stand_in_processes
 
 COSTLY = {"start-error", "vanishing-mob", "intruder", "oversized", "silence", "crash"}
@@ -69,15 +69,15 @@ def test_both_worlds_keep_the_contract(kind, stand_in):
 
 
 def test_no_fault_hangs_the_run_or_leaves_a_false_result(stand_in, tmp_path):
-    game, process = stand_in(mishaps=list(Mishap)), psutil.Process()
+    game, process = stand_in(faults=list(InjectedFault)), psutil.Process()
     sockets = len(process.net_connections())
     experiment = quick(
-        len(Mishap) - len(COSTLY) + 1, **{"arena.width": 9, "arena.start_distance": 4}
+        len(InjectedFault) - len(COSTLY) + 1, **{"arena.width": 9, "arena.start_distance": 4}
     )
     folder = api.train(experiment, tmp_path / "run", [game.address]).folder
 
-    assert {truth.mishap for truth in game.truths} == set(Mishap)
-    played = [truth for truth in game.truths if truth.mishap not in COSTLY]
+    assert {truth.fault for truth in game.truths} == set(InjectedFault)
+    played = [truth for truth in game.truths if truth.fault not in COSTLY]
     logged = read_csv(folder.episodes).rows(named=True)
     assert len(logged) == len(played)
     for row, truth in zip(logged, played, strict=True):
@@ -119,7 +119,7 @@ def test_a_game_that_stays_away_ends_the_run_and_only_its_last_episode_is_droppe
     experiment = quick(5, **{"minecraft.patience": 0.5})
 
     def pull_the_plug(trainer):
-        if trainer.loop.started == 3:
+        if trainer.rollout.started == 3:
             game.stop()
 
     with pytest.raises(RunError, match="stopped playing"):
@@ -136,7 +136,7 @@ def test_stopping_ends_the_mission(stand_in, tmp_path):
         quick(1),
         tmp_path / "run",
         [game.address],
-        should_stop=lambda trainer: trainer.loop.decisions > 1,
+        should_stop=lambda trainer: trainer.rollout.decisions > 1,
     )
     assert [truth.status for truth in game.truths] == ["ENDED"]
 
@@ -150,13 +150,17 @@ def test_episodes_in_the_game_replay_as_logged_and_can_be_held_against_the_simul
     experiment = experiment.with_settings({"arena.start_distance": 9, "minecraft.ms_per_tick": 8})
     folder = api.train(experiment, tmp_path / "run", [stand_in().address]).folder
     for row in read_csv(folder.episodes).rows(named=True):
-        film = Film.load(numbered_files(folder.replays)[row["episode"]])
-        assert (film.players[0].tick, film.players[-1].tick, film.trace[-1, TICK]) == (
+        trajectory = Trajectory.load(numbered_files(folder.replays)[row["episode"]])
+        assert (
+            trajectory.players[0].tick,
+            trajectory.players[-1].tick,
+            trajectory.trace[-1, TICK],
+        ) == (
             0,
             row["ticks"],
             row["ticks"],
         )
-        assert film.rewards().sum() == approx(row["return"], abs=1e-3)
+        assert trajectory.rewards().sum() == approx(row["return"], abs=1e-3)
     recordings = read_recordings(folder.path)
     assert summary(recordings, compare(recordings, delay=2))["position_error"] < 0.5
 
@@ -165,7 +169,7 @@ def test_beside_a_local_game_it_listens_on_loopback_only(stand_in, tmp_path):
     game, hosts = stand_in(), set()
 
     def look(trainer):
-        if trainer.loop.decisions:
+        if trainer.rollout.decisions:
             hosts.update(
                 c.laddr.ip for c in psutil.Process().net_connections() if c.status == "LISTEN"
             )

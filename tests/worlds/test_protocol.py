@@ -16,11 +16,11 @@ from core.records import table
 from core.worlds.contract import Controls
 from core.worlds.minecraft import protocol
 from core.worlds.minecraft.address import Address
+from core.worlds.minecraft.command_encoder import CommandEncoder
 from core.worlds.minecraft.faults import Busy, Fault, WrongVersion
-from core.worlds.minecraft.keyboard import Keyboard
 from core.worlds.minecraft.mission_xml import MissionXml
 from core.worlds.minecraft.observation import Observation
-from core.worlds.minecraft.set_up import SetUp, scale_boss
+from core.worlds.minecraft.setup_commands import SetupCommands, scale_boss
 from tests.helpers import mission_with
 
 
@@ -80,12 +80,12 @@ def test_our_bytes_are_those_of_microsofts_client(transcript):
 
     controls = table(Controls, 1)
     controls[0] = (1, -0.5, 0.25, 0, False, True)
-    assert protocol.lines(*Keyboard().commands(controls[0])) == b"".join(
+    assert protocol.lines(*CommandEncoder().commands(controls[0])) == b"".join(
         transcript[n] for n in range(16, 21)
     )
-    set_up = SetUp(load_experiment("horde", {"player.sharpness": 5}))
+    setup = SetupCommands(load_experiment("horde", {"player.sharpness": 5}))
     assert {transcript[11], transcript[12]} <= {
-        protocol.lines(line) for line in set_up.rules_and_gear
+        protocol.lines(line) for line in setup.rules_and_gear
     }
 
 
@@ -144,7 +144,7 @@ def test_a_users_handlers_and_text_are_kept(tmp_path):
 def test_a_missions_text_cannot_add_a_command(tmp_path):
     path = mission_with(tmp_path, ("diamond_sword", "stick&#10;quit"))
     with pytest.raises(InputError, match="no Minecraft item"):
-        SetUp(load_experiment(path))
+        SetupCommands(load_experiment(path))
 
 
 def test_the_boss_is_scaled_under_minecrafts_health_cap():
@@ -155,7 +155,7 @@ def test_the_boss_is_scaled_under_minecrafts_health_cap():
 
 def test_no_chat_is_long_enough_to_be_cut():
     extremes = {"mobs.speed": 0.123456789, "mobs.armour": 29.99, "mobs.damage": 2047.5}
-    commands = SetUp(load_experiment("boss-duel", extremes)).summon(
+    commands = SetupCommands(load_experiment("boss-duel", extremes)).summon(
         [Spawn("Zombie", Pose(-1e7, -1e7, -179.9), 255)]
     )
     assert max(map(len, commands)) <= 256

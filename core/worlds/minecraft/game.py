@@ -14,15 +14,15 @@ from core.experiment.places import Pose, Spawn
 from core.worlds.contract import Controls, Snapshots, Status
 from core.worlds.minecraft import protocol
 from core.worlds.minecraft.address import Address
+from core.worlds.minecraft.command_encoder import CommandEncoder
+from core.worlds.minecraft.episode_start import EpisodeStart
 from core.worlds.minecraft.faults import Busy, Fault
-from core.worlds.minecraft.keyboard import Keyboard
+from core.worlds.minecraft.fight_tracker import FightTracker
 from core.worlds.minecraft.mission_xml import MissionXml
 from core.worlds.minecraft.native import NativeTransport
 from core.worlds.minecraft.observation import Observation
 from core.worlds.minecraft.protocol import Ended
-from core.worlds.minecraft.referee import Referee
-from core.worlds.minecraft.set_up import SetUp
-from core.worlds.minecraft.staging import Staging
+from core.worlds.minecraft.setup_commands import SetupCommands
 from core.worlds.minecraft.tcp import TcpTransport, probe
 from core.worlds.minecraft.transport import Transport
 from core.worlds.starts import StartPlan
@@ -68,13 +68,13 @@ class Game:
     ) -> None:
         self._experiment, self._publish = experiment, publish
         self._limits = experiment.settings.minecraft
-        self._mission, self._set_up = MissionXml(experiment), SetUp(experiment)
+        self._mission, self._setup = MissionXml(experiment), SetupCommands(experiment)
         self._plan = StartPlan.of(experiment.fight, experiment.settings.arena.start_distance)
         native = self._limits.transport == "malmo"
         self._transport: Transport = NativeTransport(address) if native else TcpTransport(address)
         self._seeds: asyncio.Queue[int] = asyncio.Queue()
-        self._referee: Referee | None = None
-        self._keyboard = Keyboard()
+        self._tracker: FightTracker | None = None
+        self._encoder = CommandEncoder()
         # Once, to be rid of another run's drawing. Every episode would take 10 s and leak memory.
         self._needs_new_world = True
         self._running = False  # a mission has begun and is not known to have ended
@@ -86,10 +86,10 @@ class Game:
         self._seeds.put_nowait(seed)
 
     def answer(self, controls: Controls) -> None:
-        if self._referee and self._referee.player.status == Status.FIGHTING:
-            self._transport.send(self._keyboard.commands(controls))
+        if self._tracker and self._tracker.player.status == Status.FIGHTING:
+            self._transport.send(self._encoder.commands(controls))
             if controls.attack:
-                self._referee.note_swing()
+                self._tracker.note_swing()
 
     async def run(self) -> None:
         await self._find_game()
@@ -102,7 +102,7 @@ class Game:
                 self.status.problem = str(fault)
                 self._publish(None)
             finally:
-                self._referee = None
+                self._tracker = None
                 await self._leave()
             if self.status.problem:
                 await self._find_game()
@@ -123,17 +123,21 @@ class Game:
         fight = self._experiment.fight
         mobs = list(map(Spawn, fight.mobs, poses, fight.mob_heights or repeat(fight.floor_y)))
         await self._start(
-            self._mission.starting_at(start, self._set_up.pitch, self._needs_new_world)
+            self._mission.starting_at(start, self._setup.pitch, self._needs_new_world)
         )
         self._needs_new_world = False
 
         self.status.doing, name = "setting up", self._mission.player_name
-        staging = Staging(self._set_up, name, self._transport.send, self._look)
-        first, mob_ids = await staging.stage(start, mobs)
-        self.status.doing, self.status.problem, self.status.delay = "fighting", "", staging.delay
-        self._keyboard = Keyboard()
-        self._referee = Referee(self._experiment, name, mob_ids, self._set_up.scale)
-        await self._fight(self._referee, first)
+        episode_start = EpisodeStart(self._setup, name, self._transport.send, self._look)
+        first, mob_ids = await episode_start.prepare(start, mobs)
+        self.status.doing, self.status.problem, self.status.delay = (
+            "fighting",
+            "",
+            episode_start.delay,
+        )
+        self._encoder = CommandEncoder()
+        self._tracker = FightTracker(self._experiment, name, mob_ids, self._setup.scale)
+        await self._fight(self._tracker, first)
 
     async def _start(self, mission: str) -> None:
         self.status.doing = "starting"
@@ -165,7 +169,7 @@ class Game:
                     return await self._transport.began()
             await probe(self.status.address)
 
-    async def _fight(self, referee: Referee, first: Observation) -> None:
+    async def _fight(self, tracker: FightTracker, first: Observation) -> None:
         began = time.perf_counter()
         observations: list[Observation | None] = [first]
         while True:
@@ -174,21 +178,21 @@ class Game:
             # Every observation counts toward the score, but only the newest is answered.
             newer = False
             for observation in observations:
-                if referee.player.status == Status.FIGHTING:
-                    newer |= referee.observe(observation)
+                if tracker.player.status == Status.FIGHTING:
+                    newer |= tracker.observe(observation)
             if newer:
-                self._publish(referee.snapshot)
-            if referee.player.tick >= TICKS_TO_MEASURE:
-                self.status.tick_rate = referee.player.tick / (time.perf_counter() - began)
-            if referee.player.status != Status.FIGHTING:
+                self._publish(tracker.snapshot)
+            if tracker.player.tick >= TICKS_TO_MEASURE:
+                self.status.tick_rate = tracker.player.tick / (time.perf_counter() - began)
+            if tracker.player.status != Status.FIGHTING:
                 return
             try:
                 observations = await self._look()
             except _MissionOver as over:
                 if over.ended.status != protocol.PLAYER_DIED:
                     raise
-                referee.note_death()
-                self._publish(referee.snapshot)
+                tracker.note_death()
+                self._publish(tracker.snapshot)
                 return
 
     async def _look(self) -> list[Observation | None]:

@@ -3,12 +3,12 @@
 import math
 
 from core import rules
-from core.chance import roll
 from core.compiled import inner_kernel
 from core.records import Table
+from core.rng import random
 from core.worlds.contract import MobView
 from core.worlds.geometry import NO_MOB, heading, in_crosshair, squared_distance
-from core.worlds.simulator.state import Arena, Body, Player, Setup, Zombie
+from core.worlds.simulator.state import ArenaState, Body, Player, SimulatorConfig, Zombie
 
 
 @inner_kernel
@@ -36,11 +36,13 @@ def _knock_back(body: Body, away_x: float, away_z: float) -> None:
 
 
 @inner_kernel
-def _hit_zombie(zombie: Zombie, player: Player, arena: Arena, setup: Setup, damage: float) -> None:
+def _hit_zombie(
+    zombie: Zombie, player: Player, arena: ArenaState, setup: SimulatorConfig, damage: float
+) -> None:
     health = zombie.health
     fresh = _hurt(zombie, damage, setup.mob_armour, 0.0, rules.MOB_IMMUNE_TICKS)
     player.damage_dealt += health - zombie.health
-    if fresh and roll(arena) >= setup.mob_knockback_resistance:
+    if fresh and random(arena) >= setup.mob_knockback_resistance:
         _knock_back(zombie, zombie.x - player.x, zombie.z - player.z)
     if zombie.health == 0:
         zombie.corpse_ticks = rules.CORPSE_TICKS
@@ -59,7 +61,11 @@ def _is_swept(zombie: Zombie, target: Zombie, player: Player) -> bool:
 
 @inner_kernel
 def swing(
-    player: Player, zombies: Table[Zombie], seen: Table[MobView], arena: Arena, setup: Setup
+    player: Player,
+    zombies: Table[Zombie],
+    seen: Table[MobView],
+    arena: ArenaState,
+    setup: SimulatorConfig,
 ) -> None:
     """One click. It is aimed at the mobs as the client has them; a miss spends the charge too."""
     charge = min(1.0, (player.charge + 0.5) / setup.charge_ticks)
@@ -83,14 +89,14 @@ def swing(
         if max(abs(zombie.x - target.x), abs(zombie.z - target.z)) <= rules.FOLLOW_RANGE:
             zombie.has_target = True  # the victim takes revenge, and calls the others
         if sweeps and index != aimed_at and zombie.health > 0 and _is_swept(zombie, target, player):
-            if roll(arena) >= setup.mob_knockback_resistance:
+            if random(arena) >= setup.mob_knockback_resistance:
                 ahead_x, ahead_z = heading(player.yaw)
                 _knock_back(zombie, ahead_x, ahead_z)
             _hit_zombie(zombie, player, arena, setup, rules.SWEEP_DAMAGE)
 
 
 @inner_kernel
-def strike(zombie: Zombie, player: Player, setup: Setup) -> None:
+def strike(zombie: Zombie, player: Player, setup: SimulatorConfig) -> None:
     health = player.health
     armour, toughness = setup.player_armour, setup.player_toughness
     if _hurt(player, setup.mob_damage, armour, toughness, rules.PLAYER_IMMUNE_TICKS):

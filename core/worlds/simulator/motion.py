@@ -3,12 +3,12 @@
 import math
 
 from core import rules
-from core.chance import between
 from core.compiled import inner_kernel
 from core.records import Array, Table
+from core.rng import uniform
 from core.worlds.contract import Controls, MobView, View
 from core.worlds.geometry import heading
-from core.worlds.simulator.state import Arena, Body, Player, Setup, Zombie
+from core.worlds.simulator.state import ArenaState, Body, Player, SimulatorConfig, Zombie
 
 WIDTH = 2 * rules.HALF_WIDTH
 
@@ -24,7 +24,7 @@ def _friction(body: Body) -> float:
 
 
 @inner_kernel
-def move(body: Body, setup: Setup, push_x: float, push_z: float) -> None:
+def move(body: Body, setup: SimulatorConfig, push_x: float, push_z: float) -> None:
     """One tick of motion under the acceleration (push_x, push_z)."""
     friction = _friction(body)
     vx, vz = _unless_tiny(body.vx) + push_x, _unless_tiny(body.vz) + push_z
@@ -41,11 +41,11 @@ def move(body: Body, setup: Setup, push_x: float, push_z: float) -> None:
 
 
 @inner_kernel
-def turn(player: Player, arena: Arena, controls: Controls) -> None:
+def turn(player: Player, arena: ArenaState, controls: Controls) -> None:
     """Malmo turns by the wall clock, so a long tick is made up for by a short one."""
     # The difference of two uniform errors in +-a has a deviation of a * sqrt(2/3).
     widest = arena.turn_noise * math.sqrt(1.5)
-    clock_error = between(arena, -widest, widest)
+    clock_error = uniform(arena, -widest, widest)
     player.yaw += (
         controls.turn * rules.TURN_DEGREES_PER_TICK * (1 + clock_error - player.clock_error)
     )
@@ -55,7 +55,7 @@ def turn(player: Player, arena: Arena, controls: Controls) -> None:
 
 
 @inner_kernel
-def walk(player: Player, setup: Setup, controls: Controls) -> None:
+def walk(player: Player, setup: SimulatorConfig, controls: Controls) -> None:
     if controls.move != player.move_target:
         player.move_target, player.ramp_tick = controls.move, 0
     player.ramp_tick = min(player.ramp_tick + 1, rules.MOVE_RAMP_TICKS)

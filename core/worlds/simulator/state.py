@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from core import rules
-from core.chance import Dice
 from core.experiment.settings import LONGEST_DELAY
-from core.records import Array, Record, Table, grid, table
+from core.records import Array, Struct, Table, grid, table
+from core.rng import Rng
 from core.saving import UNLIMITED, SavedState, StateDict
 from core.worlds.contract import Controls, View
 
 QUEUE_TICKS = LONGEST_DELAY + 1
 
 
-class Setup(Record):
+class SimulatorConfig(Struct):
     """What all arenas share."""
 
     # The limits of a body's centre, half a body inside the walls.
@@ -41,7 +41,7 @@ class Setup(Record):
     noise_spread: float
 
 
-class Arena(Dice):
+class ArenaState(Rng):
     tick: int
     delay: int
     turn_noise: float
@@ -99,19 +99,19 @@ class Zombie(Body):
     sent_z: float
 
 
-class State(NamedTuple):
-    setup: Table[Setup]  # one row
-    arenas: Table[Arena]
+class SimulatorState(NamedTuple):
+    setup: Table[SimulatorConfig]  # one row
+    arenas: Table[ArenaState]
     players: Table[Player]
     zombies: Table[Table[Zombie]]
     queued: Table[Table[Controls]]  # by the tick in which they act, modulo QUEUE_TICKS
     west_to_east: Array  # each arena's zombies in order of x, to find those that touch
 
     @classmethod
-    def blank(cls, arenas: int, mobs: int) -> "State":
+    def blank(cls, arenas: int, mobs: int) -> "SimulatorState":
         return cls(
-            table(Setup, 1),
-            table(Arena, arenas),
+            table(SimulatorConfig, 1),
+            table(ArenaState, arenas),
             table(Player, arenas),
             grid(Zombie, arenas, mobs),
             grid(Controls, arenas, QUEUE_TICKS),

@@ -3,14 +3,14 @@
 import math
 
 from core import rules
-from core.chance import below, between
 from core.compiled import inner_kernel, kernel
 from core.records import Array, Indices, Table
+from core.rng import random_index, uniform
 from core.worlds.contract import Controls, MobView, Snapshots, Status
 from core.worlds.geometry import heading, yaw_of
 from core.worlds.simulator.combat import regenerate, swing
 from core.worlds.simulator.motion import move, push_player, push_zombies, turn, walk
-from core.worlds.simulator.state import QUEUE_TICKS, Body, State, Zombie
+from core.worlds.simulator.state import QUEUE_TICKS, Body, SimulatorState, Zombie
 from core.worlds.simulator.zombies import live
 from core.worlds.starts import StartPlan, draw_start
 
@@ -25,7 +25,7 @@ def _stand(body: Body, pose: Array, health: float) -> None:
 
 
 @kernel
-def spawn(state: State, snapshots: Snapshots, arena: int, index: int, pose: Array) -> None:
+def spawn(state: SimulatorState, snapshots: Snapshots, arena: int, index: int, pose: Array) -> None:
     """Put a new zombie at (x, z, yaw), in column `index`."""
     zombie, seen = state.zombies[arena][index], snapshots.mobs[arena][index]
     _stand(zombie, pose, state.setup[0].mob_health)
@@ -33,14 +33,14 @@ def spawn(state: State, snapshots: Snapshots, arena: int, index: int, pose: Arra
     zombie.has_target = zombie.attacking = zombie.has_path = False
     zombie.pathed_x = zombie.pathed_z = math.inf
     zombie.strike_ticks = zombie.corpse_ticks = 0
-    zombie.clock = below(state.arenas[arena], rules.GOAL_TICKS)
+    zombie.clock = random_index(state.arenas[arena], rules.GOAL_TICKS)
     zombie.sent_x, zombie.sent_y, zombie.sent_z = zombie.x, zombie.y, zombie.z
     seen.x, seen.y, seen.z, seen.yaw = zombie.x, zombie.y, zombie.z, zombie.yaw
     seen.health, seen.present = zombie.health, True
 
 
 @inner_kernel
-def _report(state: State, snapshots: Snapshots, arena: int, anyone_left: bool) -> None:
+def _report(state: SimulatorState, snapshots: Snapshots, arena: int, anyone_left: bool) -> None:
     player, seen = state.players[arena], snapshots.players[arena]
     seen.x, seen.y, seen.z, seen.yaw = player.x, player.y, player.z, player.yaw
     seen.health, seen.damage_taken = player.health, player.damage_taken
@@ -58,7 +58,7 @@ def _report(state: State, snapshots: Snapshots, arena: int, anyone_left: bool) -
 
 @kernel
 def begin(
-    state: State,
+    state: SimulatorState,
     snapshots: Snapshots,
     plan: StartPlan,
     poses: Array,
@@ -71,9 +71,9 @@ def begin(
         arena, player = state.arenas[index], state.players[index]
         draw_start(plan, arena, seeds[row], poses)
         arena.tick = 0
-        delay = setup.delay + below(arena, 2 * setup.delay_spread + 1) - setup.delay_spread
+        delay = setup.delay + random_index(arena, 2 * setup.delay_spread + 1) - setup.delay_spread
         arena.delay = max(1, delay)
-        arena.turn_noise = setup.turn_noise * (1 + setup.noise_spread * between(arena, -1.0, 1.0))
+        arena.turn_noise = setup.turn_noise * (1 + setup.noise_spread * uniform(arena, -1.0, 1.0))
         for controls in state.queued[index]:
             controls.move = controls.strafe = controls.turn = 0.0
             controls.set_yaw = controls.attack = False
@@ -107,7 +107,7 @@ def _track(zombie: Zombie, seen: MobView) -> None:
 
 
 @inner_kernel
-def tick(state: State, snapshots: Snapshots, answers: Table[Controls], index: int) -> None:
+def tick(state: SimulatorState, snapshots: Snapshots, answers: Table[Controls], index: int) -> None:
     """Queue the answer to arena `index`'s last Snapshot, play one tick and take the next."""
     setup, arena, player = state.setup[0], state.arenas[index], state.players[index]
     zombies, seen, queued = state.zombies[index], snapshots.mobs[index], state.queued[index]
@@ -143,7 +143,7 @@ def tick(state: State, snapshots: Snapshots, answers: Table[Controls], index: in
 
 @kernel
 def tick_each(
-    state: State, snapshots: Snapshots, answers: Table[Controls], arenas: Indices
+    state: SimulatorState, snapshots: Snapshots, answers: Table[Controls], arenas: Indices
 ) -> None:
     for index in arenas:
         tick(state, snapshots, answers, index)

@@ -9,7 +9,7 @@ from core.experiment.settings import Settings
 from core.records import Indices, table
 from core.worlds.contract import Controls, Snapshots, Status
 from core.worlds.simulator import tick
-from core.worlds.simulator.state import Setup, State
+from core.worlds.simulator.state import SimulatorConfig, SimulatorState
 from core.worlds.starts import StartPlan
 
 
@@ -24,7 +24,7 @@ class Simulator:
             )
         self.snapshots = Snapshots.blank(arenas, len(fight.mobs))
         self.controls = table(Controls, arenas)
-        self.state = State.blank(arenas, len(fight.mobs))
+        self.state = SimulatorState.blank(arenas, len(fight.mobs))
         _fill_setup(self.state.setup[0], fight, settings, varied)
         self._plan = StartPlan.of(fight, settings.arena.start_distance)
         self._poses = np.empty_like(self._plan.fixed)
@@ -53,7 +53,7 @@ class Simulator:
         """Nothing to release."""
 
 
-def _fill_setup(setup: Setup, fight: Fight, settings: Settings, varied: bool) -> None:
+def _fill_setup(setup: SimulatorConfig, fight: Fight, settings: Settings, varied: bool) -> None:
     min_x, min_z, max_x, max_z = fight.walls
     setup.min_x, setup.min_z = min_x + rules.HALF_WIDTH, min_z + rules.HALF_WIDTH
     setup.max_x, setup.max_z = max_x - rules.HALF_WIDTH, max_z - rules.HALF_WIDTH

@@ -3,12 +3,12 @@
 import math
 
 from core import rules
-from core.chance import below, roll
 from core.compiled import inner_kernel
+from core.rng import random, random_index
 from core.worlds.geometry import squared_distance
 from core.worlds.simulator.combat import strike
 from core.worlds.simulator.motion import move
-from core.worlds.simulator.state import Arena, Player, Setup, Zombie
+from core.worlds.simulator.state import ArenaState, Player, SimulatorConfig, Zombie
 
 
 @inner_kernel
@@ -21,11 +21,13 @@ def _path_to(zombie: Zombie, x: float, z: float) -> bool:
 
 
 @inner_kernel
-def _choose_goal(zombie: Zombie, player: Player, arena: Arena, setup: Setup, apart: float) -> None:
+def _choose_goal(
+    zombie: Zombie, player: Player, arena: ArenaState, setup: SimulatorConfig, apart: float
+) -> None:
     if apart > rules.FOLLOW_RANGE**2:
         zombie.has_target = zombie.attacking = False
     elif not zombie.has_target:
-        zombie.has_target = roll(arena) < rules.NOTICE_CHANCE
+        zombie.has_target = random(arena) < rules.NOTICE_CHANCE
 
     if zombie.has_target and not zombie.attacking:
         zombie.has_path = False
@@ -33,25 +35,25 @@ def _choose_goal(zombie: Zombie, player: Player, arena: Arena, setup: Setup, apa
             _path_to(zombie, player.x, player.z) or apart <= rules.ZOMBIE_REACH_SQUARED
         )
         zombie.repath_ticks = 0
-    elif not zombie.has_target and not zombie.has_path and roll(arena) < rules.WANDER_CHANCE:
-        x = zombie.x + below(arena, 2 * rules.WANDER_BLOCKS + 1) - rules.WANDER_BLOCKS
-        z = zombie.z + below(arena, 2 * rules.WANDER_BLOCKS + 1) - rules.WANDER_BLOCKS
+    elif not zombie.has_target and not zombie.has_path and random(arena) < rules.WANDER_CHANCE:
+        x = zombie.x + random_index(arena, 2 * rules.WANDER_BLOCKS + 1) - rules.WANDER_BLOCKS
+        z = zombie.z + random_index(arena, 2 * rules.WANDER_BLOCKS + 1) - rules.WANDER_BLOCKS
         _path_to(
             zombie, min(max(x, setup.min_x), setup.max_x), min(max(z, setup.min_z), setup.max_z)
         )
 
 
 @inner_kernel
-def _repath(zombie: Zombie, player: Player, arena: Arena, apart: float) -> None:
+def _repath(zombie: Zombie, player: Player, arena: ArenaState, apart: float) -> None:
     zombie.repath_ticks -= 1
     if zombie.repath_ticks > 0:
         return
     moved = (player.x - zombie.pathed_x) ** 2 + (player.z - zombie.pathed_z) ** 2
-    if moved < rules.REPATH_MOVE**2 and roll(arena) >= rules.REPATH_CHANCE:
+    if moved < rules.REPATH_MOVE**2 and random(arena) >= rules.REPATH_CHANCE:
         return
     zombie.pathed_x, zombie.pathed_z = player.x, player.z
     soonest, latest = rules.REPATH_TICKS
-    zombie.repath_ticks = soonest + below(arena, latest - soonest + 1)
+    zombie.repath_ticks = soonest + random_index(arena, latest - soonest + 1)
     if apart > rules.REPATH_VERY_FAR[0] ** 2:
         zombie.repath_ticks += rules.REPATH_VERY_FAR[1]
     elif apart > rules.REPATH_FAR[0] ** 2:
@@ -61,7 +63,7 @@ def _repath(zombie: Zombie, player: Player, arena: Arena, apart: float) -> None:
 
 
 @inner_kernel
-def _steer(zombie: Zombie, setup: Setup) -> float:
+def _steer(zombie: Zombie, setup: SimulatorConfig) -> float:
     """Turn toward the waypoint, by 90 degrees at most, and return the acceleration."""
     dx, dz = zombie.waypoint_x - zombie.x, zombie.waypoint_z - zombie.z
     if zombie.on_ground and max(abs(dx), abs(dz)) < rules.WAYPOINT_RADIUS:
@@ -80,7 +82,7 @@ def _steer(zombie: Zombie, setup: Setup) -> float:
 
 
 @inner_kernel
-def live(zombie: Zombie, player: Player, arena: Arena, setup: Setup) -> None:
+def live(zombie: Zombie, player: Player, arena: ArenaState, setup: SimulatorConfig) -> None:
     """One tick of a zombie's life."""
     zombie.immune_ticks = max(0, zombie.immune_ticks - 1)
     apart = squared_distance(zombie, player) + (zombie.y - player.y) ** 2

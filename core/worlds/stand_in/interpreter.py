@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from core import rules
 from core.experiment.places import Pose
+from core.worlds.stand_in.handlers import MissionHandlers
 from core.worlds.stand_in.level import Level
-from core.worlds.stand_in.rulebook import Rulebook
 
 LONGEST_CHAT = 256
 _NUMBER = r"(-?[\d.]+)"
@@ -29,10 +29,10 @@ def _kind(game_name: str) -> str:
     return _MALMO_NAMES.get(game_name) or game_name.title().replace("_", "")
 
 
-def obey(level: Level, rulebook: Rulebook, line: str) -> None:
+def obey(level: Level, handlers: MissionHandlers, line: str) -> None:
     """Like the mod, ignore what no handler takes or what makes no sense."""
     verb, _, argument = line.partition(" ")
-    if verb.lower() not in rulebook.verbs:
+    if verb.lower() not in handlers.verbs:
         return
     controls, player = level.controls, level.player
     with suppress(ValueError):
@@ -43,7 +43,7 @@ def obey(level: Level, rulebook: Rulebook, line: str) -> None:
                 controls.strafe = _unit(argument)
             case "turn":
                 controls.turn = (
-                    _unit(argument) * rulebook.turn_speed / rules.TURN_DEGREES_PER_SECOND
+                    _unit(argument) * handlers.turn_speed / rules.TURN_DEGREES_PER_SECOND
                 )
             case "attack":
                 controls.attack |= argument == "1"

@@ -22,7 +22,7 @@ _SETTINGS = Settings(delay=DelaySettings(commands=1), arena=ArenaSettings(start_
 
 
 @dataclass
-class Thing:
+class LevelEntity:
     """A creature or a drop. Hostile mobs have a column in the simulator, and act as zombies."""
 
     name: str
@@ -57,7 +57,7 @@ class Level:
         self.floor_y = mission.floor_y
         self.pitch = 0.0
         self.armour = {item.partition("_")[2]: item for item in mission.armour}
-        self.things: dict[str, Thing] = {}
+        self.things: dict[str, LevelEntity] = {}
         self.difficulty: str = before.difficulty if before else "normal"
         self.drops_loot: bool = before.drops_loot if before else True
         self.setup.regeneration = before.setup.regeneration if before else True
@@ -73,7 +73,7 @@ class Level:
             earlier.damage_taken + player.damage_taken,
         )
 
-    def view_of(self, thing: Thing) -> MobView | None:
+    def view_of(self, thing: LevelEntity) -> MobView | None:
         return None if thing.column is None else self.seen[thing.column]
 
     def living(self) -> list[tuple[str, Pose]]:
@@ -85,7 +85,7 @@ class Level:
         ]
 
     def add(self, name: str, pose: Pose, life: float | None = rules.ZOMBIE_HEALTH) -> None:
-        thing = Thing(name, pose, life)
+        thing = LevelEntity(name, pose, life)
         if name in HOSTILE and life:
             free = np.flatnonzero(~self.seen["present"])
             if self.difficulty == "peaceful" or not len(free):

@@ -4,15 +4,15 @@ from typing import Any
 
 from core.experiment.places import Pose
 from core.worlds.contract import View
+from core.worlds.stand_in.handlers import MissionHandlers
 from core.worlds.stand_in.level import Level
-from core.worlds.stand_in.rulebook import Rulebook
 
 PLAYER_ID = "00000000-0000-3000-8000-000000000001"
 
 
 class Observer:
-    def __init__(self, level: Level, rulebook: Rulebook) -> None:
-        self._level, self._rulebook = level, rulebook
+    def __init__(self, level: Level, handlers: MissionHandlers) -> None:
+        self._level, self._handlers = level, handlers
         self._last_stats: dict[str, Any] = {}
 
     def observe(self) -> dict[str, Any]:
@@ -23,9 +23,9 @@ class Observer:
                 for entity in entities
                 if abs(entity["x"] - player.x) < reach.x and abs(entity["z"] - player.z) < reach.z
             ]
-            for reach in self._rulebook.ranges
+            for reach in self._handlers.ranges
         }
-        if self._rulebook.reports_stats:
+        if self._handlers.reports_stats:
             self._last_stats = self._stats()
         return observation
 
@@ -38,7 +38,7 @@ class Observer:
             "Life": player.health,
             "Food": int(player.food),
             "IsAlive": True,  # in the game too, until the mission ends
-            "Name": self._rulebook.player_name,
+            "Name": self._handlers.player_name,
             "XPos": player.x,
             "YPos": player.y + self._level.floor_y,
             "ZPos": player.z,
@@ -49,7 +49,7 @@ class Observer:
 
     def _entities(self) -> list[dict[str, Any]]:
         level, player = self._level, self._level.player
-        name = self._rulebook.player_name
+        name = self._handlers.player_name
         entities = [self._entity(PLAYER_ID, name, _pose_of(player), player.y, player.health)]
         for key, thing in level.things.items():
             if (mob := level.view_of(thing)) is None:

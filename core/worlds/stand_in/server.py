@@ -12,11 +12,11 @@ from lxml import etree
 from core.errors import InputError
 from core.experiment.mission import Mission
 from core.experiment.mission import document as xml
+from core.worlds.stand_in.fault_injection import InjectedFault, frame
+from core.worlds.stand_in.handlers import MissionHandlers
+from core.worlds.stand_in.handshake import AcceptedMission, Handshake
 from core.worlds.stand_in.level import Level
-from core.worlds.stand_in.mishaps import Mishap, frame
-from core.worlds.stand_in.performance import PING, Crash, Performance, Truth
-from core.worlds.stand_in.reception import Booking, Reception
-from core.worlds.stand_in.rulebook import Rulebook
+from core.worlds.stand_in.mission_run import PING, Crash, GroundTruth, MissionRun
 
 HOST = "127.0.0.1"
 LONGEST_LINE = 10_000_000
@@ -32,14 +32,14 @@ class StandIn:
         port: int = 0,
         version: str = "0.37.0",
         seed: int = 0,
-        mishaps: Sequence[Mishap] = (),
-        mishap_rate: float = 1.0,
-        on_mission: Callable[[Truth], None] = lambda truth: None,
+        faults: Sequence[InjectedFault] = (),
+        fault_rate: float = 1.0,
+        on_mission: Callable[[GroundTruth], None] = lambda truth: None,
     ) -> None:
         self.port, self._on_mission = port, on_mission
-        self._reception = Reception(version)
+        self._handshake = Handshake(version)
         self._rng = random.Random(seed)
-        self._mishaps, self._mishap_rate = deque(mishaps), mishap_rate
+        self._faults, self._fault_rate = deque(faults), fault_rate
         self._missions = 0
         self._commands: deque[str] = deque()  # as in the mod, late ones reach the next mission
         self._commanders: set[asyncio.StreamWriter] = set()
@@ -60,19 +60,19 @@ class StandIn:
             on_listening()
             with closing(control), closing(commands), suppress(Crash):
                 while True:
-                    booking = await self._reception.accepted.get()
-                    await self._host(booking, commands.sockets[0].getsockname()[1])
+                    accepted = await self._handshake.accepted.get()
+                    await self._host(accepted, commands.sockets[0].getsockname()[1])
             for commander in self._commanders:
                 commander.close()
             self._commands.clear()
             self._level, self._world, on_listening = None, None, lambda: None
-            await _stall(booking.mission)
+            await _stall(accepted.mission)
 
     async def _request(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError):
             line = await asyncio.wait_for(reader.readline(), REQUEST_SECONDS)
             agent_ip = writer.get_extra_info("peername")[0]
-            if reply := self._reception.reply(line.removesuffix(b"\n"), agent_ip):
+            if reply := self._handshake.reply(line.removesuffix(b"\n"), agent_ip):
                 writer.write(frame(reply))
                 await writer.drain()
 
@@ -85,20 +85,24 @@ class StandIn:
                 self._commands.append(line.decode("latin-1").removesuffix("\n"))
         self._commanders.remove(writer)
 
-    async def _host(self, booking: Booking, commands_port: int) -> None:
-        mishap = self._next_mishap()
+    async def _host(self, accepted: AcceptedMission, commands_port: int) -> None:
+        fault = self._next_fault()
         try:
             with suppress(OSError), ExitStack() as connections:
-                await self._perform(booking, commands_port, mishap, connections)
-            if mishap is Mishap.BUSY:
-                await _stall(booking.mission)
+                await self._perform(accepted, commands_port, fault, connections)
+            if fault is InjectedFault.BUSY:
+                await _stall(accepted.mission)
         finally:
-            self._reception.busy = False
+            self._handshake.busy = False
 
     async def _perform(
-        self, booking: Booking, commands_port: int, mishap: Mishap | None, connections: ExitStack
+        self,
+        accepted: AcceptedMission,
+        commands_port: int,
+        fault: InjectedFault | None,
+        connections: ExitStack,
     ) -> None:
-        init, mission, agent_ip = booking
+        init, mission, agent_ip = accepted
 
         async def call(channel: str) -> asyncio.StreamWriter:
             port = xml.text_of(init, f"ClientAgentConnection/Agent{channel}Port")
@@ -107,45 +111,45 @@ class StandIn:
 
         control = await call("MissionControl")
         control.write(frame(PING))
-        if mishap is Mishap.SLOW_START:
+        if fault is InjectedFault.SLOW_START:
             await _stall(mission)
-        if mishap is Mishap.START_ERROR:
-            self._on_mission(Truth(mishap, "MOD_CONNECTION_FAILED", False, 0, 0, 0, 0))
+        if fault is InjectedFault.START_ERROR:
+            self._on_mission(GroundTruth(fault, "MOD_CONNECTION_FAILED", False, 0, 0, 0, 0))
             control.write(frame(_mission_ended("MOD_CONNECTION_FAILED", "")))
             return
 
-        rulebook = Rulebook(xml.require(init, "Mission"))
-        level = self._enter(mission, rulebook)
-        performance = Performance(mission, rulebook, level, mishap, self._rng)
+        handlers = MissionHandlers(xml.require(init, "Mission"))
+        level = self._enter(mission, handlers)
+        mission_run = MissionRun(mission, handlers, level, fault, self._rng)
         xml.require(init, "ClientAgentConnection/ClientCommandsPort").text = str(commands_port)
         control.write(frame(etree.tostring(init, encoding="unicode")))
         status = "CRASHED"
         try:
             observations, _ = await call("Observations"), await call("Rewards")
-            status, reason = await performance.play(self._commands, control, observations)
+            status, reason = await mission_run.play(self._commands, control, observations)
         finally:
-            self._on_mission(performance.truth(status))
+            self._on_mission(mission_run.truth(status))
         control.write(frame(_mission_ended(status, reason)))
 
-    def _next_mishap(self) -> Mishap | None:
+    def _next_fault(self) -> InjectedFault | None:
         self._missions += 1
-        rate = self._mishap_rate
-        if not self._mishaps or int(self._missions * rate) == int((self._missions - 1) * rate):
+        rate = self._fault_rate
+        if not self._faults or int(self._missions * rate) == int((self._missions - 1) * rate):
             return None
-        self._mishaps.rotate(-1)
-        return self._mishaps[-1]
+        self._faults.rotate(-1)
+        return self._faults[-1]
 
-    def _enter(self, mission: Mission, rulebook: Rulebook) -> Level:
+    def _enter(self, mission: Mission, handlers: MissionHandlers) -> Level:
         """The mission's world: the last one, if it is the same, less what the drawing removes."""
-        is_same = self._world == rulebook.world and not rulebook.forces_reset
+        is_same = self._world == handlers.world and not handlers.forces_reset
         before = self._level if is_same else None
         level = Level(mission, self._rng.getrandbits(62), before)
         for name, pose in before.living() if before else ():
-            if not any(box.holds((pose.x, mission.floor_y, pose.z)) for box in rulebook.cuboids):
+            if not any(box.holds((pose.x, mission.floor_y, pose.z)) for box in handlers.cuboids):
                 level.add(name, pose)
         for mob in mission.mobs:
             level.add(mob.kind, mob.pose)
-        self._level, self._world = level, rulebook.world
+        self._level, self._world = level, handlers.world
         return level
 
 

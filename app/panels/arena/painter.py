@@ -1,0 +1,120 @@
+"""Draws an arena and its fighters from above: x to the right, z downwards, as on a map."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QTransform
+
+from app.panels.arena.frame import ArenaFrame, Fighter
+from app.theme import Colours, translucent
+from core import rules
+from core.experiment.experiment import Experiment
+from core.report import palette
+
+SMALLEST_BODY = 7  # pixels from centre to edge
+VIEW_HALF_ANGLE = 14  # degrees; the wedge that shows yaw and reach
+
+
+class ArenaPainter:
+    """`to_screen` maps blocks to pixels."""
+
+    def __init__(
+        self, experiment: Experiment, area: QRectF, zoom: float, follow: Fighter | None
+    ) -> None:
+        self._fight = fight = experiment.fight
+        width, depth = fight.start_area.size
+        self.scale = zoom * max(
+            1e-3, min(area.width() / (width + 0.8), area.height() / (depth + 0.8))
+        )
+        self.follows = zoom > 1 or fight.arena is None
+        x, z = (follow.x, follow.z) if follow and self.follows else fight.start_area.centre[:2]
+        centre = area.center()
+        self.to_screen = QTransform(
+            self.scale, 0, 0, self.scale, centre.x() - x * self.scale, centre.y() - z * self.scale
+        )
+        self.radius = max(SMALLEST_BODY, rules.HALF_WIDTH * self.scale)
+        self._area = area
+
+    def point(self, x: float, z: float) -> QPointF:
+        return self.to_screen.map(QPointF(x, z))
+
+    def extent(self, arena_frame: ArenaFrame) -> QRectF:
+        """All that `fighters` draws on, from this moment until the next frame."""
+        bodies = (arena_frame.player, *arena_frame.mobs)
+        places = [body.after(share)[:2] for body in bodies for share in (0, 1)]
+        spots = np.concatenate([places, *arena_frame.trails])
+        blocks = QRectF(QPointF(*spots.min(axis=0)), QPointF(*spots.max(axis=0)))
+        margin = max(rules.REACH * self.scale, 3 * self.radius) + 3
+        return self.to_screen.mapRect(blocks).adjusted(-margin, -margin, margin, margin)
+
+    def floor(self, painter: QPainter, colours: Colours) -> None:
+        min_x, min_z, max_x, max_z = self._fight.walls
+        visible = self.to_screen.inverted()[0].mapRect(self._area)
+        blocks = QRectF(QPointF(min_x, min_z), QPointF(max_x, max_z))
+        shown = self.to_screen.mapRect(blocks.intersected(visible))
+        if self._fight.arena:
+            wall = self.to_screen.mapRect(blocks).adjusted(-3, -3, 4, 4)
+            painter.fillRect(wall.intersected(self._area), QColor(colours.faint))
+        painter.fillRect(shown, QColor(colours.floor))
+        gap = 1 if self.scale > 14 else 2 if self.scale > 7 else 8  # blocks between grid lines
+        blocks = blocks.intersected(visible)
+        xs = range(gap * (math.floor(blocks.left() / gap) + 1), math.ceil(blocks.right()), gap)
+        zs = range(gap * (math.floor(blocks.top() / gap) + 1), math.ceil(blocks.bottom()), gap)
+        left, top, right, bottom = shown.left(), shown.top(), shown.right(), shown.bottom()
+        columns = [x * self.scale + self.to_screen.dx() for x in xs]
+        rows = [z * self.scale + self.to_screen.dy() for z in zs]
+        painter.setPen(QPen(translucent(colours.line, 0.55), 1))
+        painter.drawLines(
+            [QLineF(x, top, x, bottom) for x in columns] + [QLineF(left, y, right, y) for y in rows]
+        )
+
+    def fighters(self, painter: QPainter, colours: Colours, arena_frame: ArenaFrame) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        offset = (self.to_screen.dx(), self.to_screen.dy())
+        for index, trail in enumerate(arena_frame.trails):
+            painter.setPen(QPen(translucent(palette.GREEN if index else colours.accent, 0.55), 1))
+            painter.drawPolyline([QPointF(x, y) for x, y in (trail * self.scale + offset).tolist()])
+
+        player, reach = arena_frame.player, rules.REACH * self.scale
+        centre = self.point(player.x, player.z)
+        painter.setPen(QPen(translucent(colours.accent, 0.45), 1, Qt.PenStyle.DotLine))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(centre, reach, reach)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(translucent(colours.accent, 0.6 if arena_frame.swinging else 0.22))
+        # Qt's angles are sixteenths of a degree, anticlockwise from the right.
+        start, span = round(16 * (-90 - player.yaw % 360 - VIEW_HALF_ANGLE)), 32 * VIEW_HALF_ANGLE
+        painter.drawPie(
+            QRectF(centre.x() - reach, centre.y() - reach, 2 * reach, 2 * reach), start, span
+        )
+
+        for mob in arena_frame.mobs:
+            self._body(painter, colours, mob, palette.GREEN, round_=False)
+        self._body(painter, colours, player, colours.accent, round_=True)
+
+    def _body(
+        self, painter: QPainter, colours: Colours, body: Fighter, colour: str, round_: bool
+    ) -> None:
+        """The player is round and mobs are square, so that colour is not the only difference."""
+        centre, radius = self.point(body.x, body.z), self.radius
+        x, y = centre.x(), centre.y()
+        painter.setPen(Qt.PenStyle.NoPen)
+        if body.flash:
+            painter.setBrush(translucent(colours.danger, 0.7 * body.flash))
+            painter.drawEllipse(centre, radius * (2.6 - body.flash), radius * (2.6 - body.flash))
+        fill = QColor(colour) if body.health > 0 else translucent(colours.faint, 0.45)
+        if round_:
+            painter.setBrush(fill)
+            painter.drawEllipse(centre, radius, radius)
+        else:
+            painter.fillRect(QRectF(x - radius, y - radius, 2 * radius, 2 * radius), fill)
+        if body.health > 0:
+            ahead_x, ahead_y = -math.sin(math.radians(body.yaw)), math.cos(math.radians(body.yaw))
+            painter.setPen(QPen(QColor(colours.text), 2))
+            painter.drawLine(QLineF(x, y, x + 1.7 * radius * ahead_x, y + 1.7 * radius * ahead_y))
+        if 0 < body.health < 1:
+            bar = QRectF(x - 1.3 * radius, y - radius - 6, 2.6 * radius, 3)
+            painter.fillRect(bar, QColor(colours.line))
+            bar.setWidth(bar.width() * body.health)
+            painter.fillRect(bar, QColor(colours.danger))

@@ -1,0 +1,40 @@
+"""Draws the probe over the arena: a map of what the policy would do."""
+
+import numpy as np
+from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from app.panels.arena.painter import ArenaPainter
+from app.panels.heat import heat_image
+from core.inspection.probe import Reading
+from core.tasks.reflex import controls_of
+
+
+def paint_reading(painter: QPainter, arena: ArenaPainter, reading: Reading, ink: str) -> None:
+    """Colour is the best value at each spot. The arrow is its step, and a hook its turn."""
+    half, spots = reading.spacing / 2, reading.spots
+    values = reading.best_values.reshape(len(np.unique(spots[:, 1])), -1)
+    painter.setOpacity(0.45)
+    corners = QRectF(arena.point(*(spots[0] - half)), arena.point(*(spots[-1] + half)))
+    painter.drawImage(corners, heat_image(values, values.min(), values.max()))
+    painter.setOpacity(1)
+
+    best = controls_of(reading.actions)[reading.best_actions]
+    move, strafe, turn = best["move"], best["strafe"], best["turn"]
+    ahead = np.exp(1j * np.radians(reading.yaws + 90))  # screen directions, as complex numbers
+    step = np.where((move == 0) & (strafe == 0), 0, ahead * np.exp(1j * np.arctan2(strafe, move)))
+    size, origin = 0.3 * reading.spacing * arena.scale, arena.point(0, 0)
+    centre = (spots[:, 0] + 1j * spots[:, 1]) * arena.scale + complex(origin.x(), origin.y())
+    tip, hook = centre + size * step, centre + 0.5 * size * ahead * np.abs(turn)
+    strokes = [
+        (centre - size * step, tip),
+        (centre, hook),
+        (hook, hook + 0.5j * size * ahead * turn),
+    ]
+    strokes += [(tip, tip - 0.6 * size * step * np.exp(side * 0.5j)) for side in (-1, 1)]
+    ends = np.concatenate(
+        [np.column_stack([a.real, a.imag, b.real, b.imag])[a != b] for a, b in strokes]
+    )
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(QColor(ink), 1))
+    painter.drawLines([QLineF(*line) for line in ends.tolist()])

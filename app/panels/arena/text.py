@@ -1,0 +1,64 @@
+"""The lines of text around the arena: its caption, the health bars and the last action."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from app.panels.arena.frame import ArenaFrame
+from app.theme import Colours
+from core import rules
+from core.experiment.experiment import Experiment
+from core.inspection.probe import Reading
+from core.report import palette
+from core.storage.trajectory import ACTION, EXPLORED, Trajectory
+from core.worlds.contract import Status
+
+GAP = 10  # pixels
+ENDINGS = {Status.WIN: "Won", Status.DEATH: "Died", Status.TIMEOUT: "Out of time"}
+
+
+def write(painter: QPainter, line: QRectF, text: str, colour: str, right: bool = False) -> None:
+    painter.setPen(QColor(colour))
+    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(line.width()))
+    side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
+    painter.drawText(line, side, fitted)
+
+
+def paint_health(
+    painter: QPainter,
+    colours: Colours,
+    line: QRectF,
+    experiment: Experiment,
+    arena_frame: ArenaFrame,
+) -> None:
+    """Two labels on `line`, with a bar under each."""
+    mobs, living = (
+        len(experiment.fight.mobs),
+        [mob.health for mob in arena_frame.mobs if mob.health > 0],
+    )
+    points = sum(living) * experiment.settings.mobs.health
+    opponents = f"Zombie {points:,.0f}" if mobs == 1 else f"{len(living)} of {mobs} mobs"
+    own = arena_frame.player.health
+    bars = (
+        (f"Player {own * rules.PLAYER_HEALTH:.0f}", own, colours.accent),
+        (opponents, sum(living) / mobs, palette.GREEN),
+    )
+    cell = line.adjusted(0, 0, -(line.width() + GAP) / 2, 0)
+    for text, share, colour in bars:
+        write(painter, cell, text, colours.text)
+        bar = QRectF(cell.bottomLeft() + QPointF(0, 1), cell.bottomRight() + QPointF(0, 6))
+        painter.fillRect(bar, QColor(colours.line))
+        bar.setWidth(bar.width() * min(1.0, share))
+        painter.fillRect(bar, QColor(colour))
+        cell.translate(cell.width() + GAP, 0)
+
+
+def action_text(trajectory: Trajectory, frame: int, probed: Reading | None) -> str:
+    if probed:
+        return f"Would choose: {probed.actions[int(probed.values.argmax())].name}"
+    if ending := ENDINGS.get(Status(trajectory.players[frame].status)):
+        return ending
+    if not len(trajectory.trace):
+        return ""
+    decision = trajectory.trace[trajectory.decision_at(frame)]
+    text = f"Action: {trajectory.actions[int(decision[ACTION])]}"
+    return f"{text} (exploring)" if decision[EXPLORED] else text

@@ -1,0 +1,182 @@
+"""The arena from above, with the fight's health bars and last action."""
+
+import math
+
+from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QWidget
+
+from app.models.inspector import Inspector
+from app.models.viewer import Mode, Viewer
+from app.panels.arena import text as arena_text
+from app.panels.arena.frame import ArenaFrame, frame_of, probed_frame
+from app.panels.arena.painter import ArenaPainter
+from app.panels.arena.probe_layer import paint_reading
+from app.theme import Theme
+from core import rules
+from core.inspection.probe import Reading
+from core.live.messages import SessionState
+from core.storage.trajectory import Trajectory
+
+MARGIN = 10
+FOOTER_FRAMES = 2
+LARGEST_ZOOM = 6.0
+PROBE_CAPTION = "Drag to move, right-drag to turn. Arrows: the best step from there."
+
+
+class ArenaView(QWidget):
+    def __init__(self, viewer: Viewer, inspector: Inspector, theme: Theme) -> None:
+        super().__init__()
+        self._viewer, self._inspector, self._theme = viewer, inspector, theme
+        self._zoom = 1.0
+        self._scene: object = None  # a change in this repaints everything
+        self._position, self._footer_frame = math.nan, 0
+        self._read: tuple[int, bool] | None = None  # a frame, and whether it was the film's last
+        self._arena_frame: ArenaFrame | None = None  # at that frame
+        self._busy = QRect()  # all that the fighters cover until the next one
+        self._floor_area = QRectF()
+        self._backdrop_look: object = None
+        self._pixmap = QPixmap()
+        self.setMinimumSize(300, 280)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setAccessibleName("Arena")
+        inspector.answered.connect(lambda: inspector.probe and self.update())
+        inspector.probing_changed.connect(self._redraw)
+        theme.changed.connect(self._redraw)
+
+    def refresh(self) -> None:
+        """Ask to repaint only what has changed, as painting keeps the training waiting."""
+        viewer, probing = self._viewer, self._inspector.probe is not None
+        trajectory, progress = viewer.trajectory, viewer.monitor.progress
+        experiment = viewer.monitor.experiment
+        scene = (viewer.caption, id(experiment), progress.state, trajectory and trajectory.episode)
+        if scene != self._scene:
+            self._scene = scene
+            self._redraw()
+        if probing or trajectory is None or viewer.position == self._position:
+            return
+        self._position, dirty = viewer.position, self._busy
+        # A frame is on show for several paintings, so it is read only once.
+        if (read := (viewer.frame, viewer.frame == len(trajectory.players) - 1)) != self._read:
+            self._read = read
+            self._read_frame(trajectory, *read)
+        self.update(dirty.united(self._busy))
+
+    def _read_frame(self, trajectory: Trajectory, frame: int, is_last: bool) -> None:
+        self._arena_frame = self._frame_of(trajectory, frame)
+        arena, area = self._painter_for(self._arena_frame), self._floor_area
+        self._busy = (area if arena.follows else arena.extent(self._arena_frame) & area).toRect()
+        # The footer has no motion to keep smooth.
+        is_settled = is_last or self._viewer.mode is Mode.REPLAY
+        if is_settled or abs(frame - self._footer_frame) >= FOOTER_FRAMES:
+            self._footer_frame = frame
+            self.update(0, int(area.bottom()), self.width(), self.height())
+
+    def _frame_of(self, trajectory: Trajectory, frame: int) -> ArenaFrame:
+        mob_health = self._viewer.monitor.experiment.settings.mobs.health
+        if self._inspector.probe:
+            return probed_frame(self._inspector.probe, mob_health)
+        return frame_of(trajectory, frame, mob_health)
+
+    def _redraw(self) -> None:
+        line = self.fontMetrics().height()
+        margins = (MARGIN, line + MARGIN, -MARGIN, -2 * line - 1.8 * MARGIN)
+        self._floor_area = QRectF(self.rect()).adjusted(*margins)
+        self._position, self._read = math.nan, None
+        self.update()
+
+    def geometry_now(self) -> ArenaPainter:
+        return self._painter_for(self._arena_frame)
+
+    def _painter_for(self, arena_frame: ArenaFrame | None) -> ArenaPainter:
+        # A probe must not slide away under the mouse, so the view stays where it was.
+        followed = self._arena_frame if self._inspector.probe else arena_frame
+        experiment, player = self._viewer.monitor.experiment, followed.player if followed else None
+        return ArenaPainter(experiment, self._floor_area, self._zoom, player)
+
+    def paint(self, painter: QPainter, trajectory: Trajectory, frame: int) -> None:
+        """The whole picture, at any frame of any film."""
+        self._paint(painter, self.rect(), trajectory, frame, self._frame_of(trajectory, frame))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        trajectory, frame, arena_frame = self._viewer.trajectory, self._viewer.frame, None
+        if trajectory and self._inspector.probe:
+            arena_frame = self._frame_of(trajectory, frame)
+        elif trajectory and self._arena_frame:
+            arena_frame = self._arena_frame.after(self._viewer.position % 1)
+        with QPainter(self) as painter:
+            self._paint(painter, event.rect(), trajectory, frame, arena_frame)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._redraw()
+
+    def _paint(
+        self,
+        painter: QPainter,
+        dirty: QRect,
+        trajectory: Trajectory | None,
+        frame: int,
+        arena_frame: ArenaFrame | None,
+    ) -> None:
+        colours, arena, area = self._theme.colours, self._painter_for(arena_frame), self._floor_area
+        painter.drawPixmap(0, 0, self._backdrop(arena))
+        painter.setFont(self.font())
+        painter.setClipRect(area)
+        if reading := self._reading():
+            paint_reading(painter, arena, reading, colours.text)
+        if arena_frame:
+            arena.fighters(painter, colours, arena_frame)
+        else:
+            painter.setPen(QColor(colours.text))
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, self._waiting_text())
+        painter.setClipping(False)
+
+        if dirty.top() < area.top():
+            caption = PROBE_CAPTION if self._inspector.probe else self._viewer.caption
+            arena_text.write(painter, self._line(MARGIN / 2), caption, colours.text)
+        if trajectory and arena_frame and dirty.bottom() > area.bottom():
+            self._paint_footer(painter, trajectory, frame, arena_frame)
+
+    def _backdrop(self, arena: ArenaPainter) -> QPixmap:
+        """The walls and the floor, drawn again only when they look different."""
+        colours, ratio = self._theme.colours, self.devicePixelRatio()
+        walls = self._viewer.monitor.experiment.fight.arena
+        look = (arena.to_screen, walls, self.size(), colours, ratio)
+        if look != self._backdrop_look:
+            self._backdrop_look, self._pixmap = look, QPixmap(self.size() * ratio)
+            self._pixmap.setDevicePixelRatio(ratio)
+            self._pixmap.fill(QColor(colours.panel))
+            with QPainter(self._pixmap) as painter:
+                painter.setClipRect(self._floor_area)
+                arena.floor(painter, colours)
+        return self._pixmap
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        wanted = self._zoom * math.exp(event.angleDelta().y() / 600)
+        self._zoom = min(max(wanted, 1.0), LARGEST_ZOOM)
+        self._redraw()
+
+    def _line(self, top: float) -> QRectF:
+        return QRectF(MARGIN, top, self.width() - 2 * MARGIN, self.fontMetrics().height())
+
+    def _paint_footer(
+        self, painter: QPainter, trajectory: Trajectory, frame: int, arena_frame: ArenaFrame
+    ) -> None:
+        colours, experiment = self._theme.colours, self._viewer.monitor.experiment
+        line = self._line(self._floor_area.bottom() + 2)
+        arena_text.paint_health(painter, colours, line, experiment, arena_frame)
+        line.translate(0, line.height() + MARGIN)
+        seconds = trajectory.players[frame].tick / rules.TICKS_PER_SECOND
+        arena_text.write(painter, line, f"{seconds:.1f} s", colours.faint, right=True)
+        action = arena_text.action_text(trajectory, frame, self._reading())
+        arena_text.write(painter, line, action, colours.text)
+
+    def _reading(self) -> Reading | None:
+        return self._inspector.answer.reading if self._inspector.probe else None
+
+    def _waiting_text(self) -> str:
+        monitor = self._viewer.monitor
+        if monitor.progress.state is SessionState.PREPARING:
+            return "Getting ready…\nThe first start compiles the simulator."
+        return "Waiting for Minecraft…" if monitor.games else ""

@@ -1,0 +1,1 @@
+"""Plots over an episode and over training."""

@@ -1,0 +1,1 @@
+"""What the policy values, and why it chose an action."""

@@ -1,0 +1,1 @@
+"""The run's state and dials, its episodes, and the list of runs."""

@@ -1,0 +1,135 @@
+"""The one place that knows the built-in agents: their names, their settings and their classes.
+
+A learner is a settings class here, a field of `LearnerSections`, and a file in `core/agents`. The
+field's name is its section in TOML and, with hyphens, the agent's name. Classes are named as text,
+so that commands which only read settings need not import numba.
+"""
+
+import math
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from core.experiment.section import Section, setting
+
+
+def _discount(default: float) -> Any:
+    return setting(default, "Discount per decision", ge=0, le=1)
+
+
+def _step_size(default: float) -> Any:
+    return setting(default, "Step size at the start", gt=0, le=1)
+
+
+def _last_epsilon(default: float) -> Any:
+    return setting(default, "Share of random actions in the end", ge=0, le=1)
+
+
+def _halving(default: int) -> Any:
+    return setting(default, "Decisions an arena until it is halved; 0: never", ge=0)
+
+
+class LearnerSettings(Section):
+    """What every learner has. An agent of your own gets these."""
+
+    gamma: float = _discount(0.97)
+    learning_rate: float = _step_size(0.03)
+    learning_rate_halving: int = _halving(0)
+    epsilon_start: float = setting(1.0, "Share of random actions at the start", ge=0, le=1)
+    epsilon_end: float = _last_epsilon(0.02)
+    epsilon_decisions: int = setting(1000, "Decisions an arena from start to end epsilon", ge=1)
+
+    agent_class: ClassVar[str] = ""  # as module:Class
+    shapes_policy: ClassVar[tuple[str, ...]] = ()  # the settings that a policy brings with it
+    learn_at_once: ClassVar[dict[str, int]] = {}  # values with which a few steps run every kernel
+
+    def epsilon_after(self, decisions_per_arena: float) -> float:
+        left = max(0.0, 1 - decisions_per_arena / self.epsilon_decisions)
+        return self.epsilon_end + left * (self.epsilon_start - self.epsilon_end)
+
+    def learning_rate_after(self, decisions_per_arena: float) -> float:
+        halving = self.learning_rate_halving or math.inf
+        return self.learning_rate / (1 + decisions_per_arena / halving)
+
+    def suited_to(self, decisions: int, in_minecraft: bool, from_policy: bool) -> dict[str, Any]:
+        """The values that suit a budget of about so many decisions."""
+        return {}
+
+
+class QLearningSettings(LearnerSettings):
+    """Tabular Q-learning."""
+
+    initial_value: float = setting(0.0, "What every cell of the table starts at")
+
+    agent_class = "core.agents.q_learning:QLearning"
+
+
+class SarsaSettings(LearnerSettings):
+    """Linear n-step Sarsa."""
+
+    learning_rate: float = _step_size(0.001)
+    steps: int = setting(8, "The n of n-step returns", ge=1, le=200)
+
+    agent_class = "core.agents.sarsa:Sarsa"
+
+
+class DqnSettings(LearnerSettings):
+    """Double DQN with n-step returns."""
+
+    gamma: float = _discount(0.99)
+    learning_rate: float = _step_size(0.001)
+    learning_rate_halving: int = _halving(60_000)
+    epsilon_end: float = _last_epsilon(0.05)
+    steps: int = setting(6, "The n of n-step returns", ge=1, le=200)
+    width: int = setting(64, "Units in each of the two hidden layers", ge=4, le=1024)
+    batch: int = setting(128, "Steps in one update", ge=1, le=8192)
+    decisions_per_update: int = setting(64, "Decisions between updates", ge=1)
+    memory: int = setting(60_000, "Steps in the replay memory", ge=100, le=5_000_000)
+    warm_up: int = setting(5_000, "Steps stored before the first update", ge=1)
+    target_updates: int = setting(20, "Updates between copies to the target network", ge=1)
+    averaging: float = setting(0.002, "How fast the policy follows the network", gt=0, le=1)
+    reward_scale: float = setting(1.0, "Rewards are learned in this unit", gt=0)
+
+    agent_class = "core.agents.dqn:Dqn"
+    shapes_policy = ("width",)
+    learn_at_once: ClassVar = {"steps": 1, "warm_up": 1, "decisions_per_update": 1}
+
+    def suited_to(self, decisions: int, in_minecraft: bool, from_policy: bool) -> dict[str, Any]:
+        # A horde takes about 2,000 updates to learn. With fewer than 8 decisions between them,
+        # the network overfits its memory.
+        between_updates = max(8, decisions // 2000)
+        # In the game, 300 decisions are half a minute.
+        warm_up = min(max(1, decisions // 16), 300 if in_minecraft else self.warm_up)
+        suited: dict[str, Any] = {"warm_up": min(self.warm_up, warm_up)}
+        if not from_policy:
+            suited["decisions_per_update"] = min(self.decisions_per_update, between_updates)
+        elif in_minecraft or between_updates < self.decisions_per_update:
+            # With so small a memory, larger or more steps undo what the policy has learned.
+            suited["learning_rate"] = min(self.learning_rate, 1e-4)
+        return suited
+
+
+class LearnerSections(Section):
+    q_learning: QLearningSettings = QLearningSettings()
+    sarsa: SarsaSettings = SarsaSettings()
+    dqn: DqnSettings = DqnSettings()
+    custom: LearnerSettings = LearnerSettings()  # for a user's own agent
+
+
+BASELINES = {  # the agents that do not learn
+    "random": "core.agents.baselines:RandomAgent",
+    "scripted": "core.agents.baselines:ScriptedAgent",
+}
+
+_SECTIONS: dict[str, LearnerSettings] = dict(LearnerSections())
+LEARNER_SECTIONS = tuple(_SECTIONS)
+SECTION_OF = {name.replace("_", "-"): name for name, each in _SECTIONS.items() if each.agent_class}
+AGENT_CLASSES = {
+    agent: _SECTIONS[name].agent_class for agent, name in SECTION_OF.items()
+} | BASELINES
+POLICY_SHAPE_KEYS = tuple(
+    f"{name}.{key}" for name, each in _SECTIONS.items() for key in each.shapes_policy
+)
+
+if TYPE_CHECKING:
+    AgentName = str
+else:
+    AgentName = Literal[tuple(AGENT_CLASSES)]

@@ -1,0 +1,147 @@
+"""Carries out a session's requests: who plays next, the learner or the baseline, and how soon.
+
+Whatever is requested, the learner's rollout sees the same calls in the same order, so watching,
+pausing and pacing never change a run. The baseline has a rollout of its own, and learning stands
+still while it plays.
+"""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from core import rules
+from core.live.messages import Requests, SessionState
+from core.live.pacing import FASTEST, BudgetPacer, Pace, RateLimiter
+from core.live.worker import IDLE_SECONDS
+from core.rng import Stream, stream_seed
+from core.runs.active_run import BASELINE_EPISODES, ActiveRun
+from core.storage.episodes import Episodes
+from core.storage.trajectory import Trajectory
+from core.training.evaluation import random_agent
+from core.training.rollout import Rollout
+
+BASELINE_TICKS_PER_SECOND = 2000  # unwatched; more would only crowd the plots
+BURST_SECONDS = 0.005  # at maximum speed; to read the requests at every step would slow training
+_PLAYING = (SessionState.TRAINING, SessionState.BASELINE)
+
+
+class DriverResult(NamedTuple):
+    wait: float = 0.0  # seconds until the next call
+    stepped: bool = False  # it has played what a request to step asks for
+
+
+class Driver(ABC):
+    def __init__(self, run: ActiveRun, baseline_arenas: int) -> None:
+        self.run, self._trainer = run, run.trainer
+        self.trajectory: Trajectory | None = None  # of the arena being watched, if one is
+        self._unlogged: list[Episodes] = []
+        agent = random_agent(run.experiment, baseline_arenas)
+        played = max(BASELINE_EPISODES, len(run.logs.baselines))
+        self._baseline = Rollout(
+            run.trainer.env.for_another(agent.task),
+            agent,
+            stream_seed(run.experiment.settings.training.seed, Stream.BASELINE) + played,
+            lambda _, finished: self._unlogged.append(finished),
+        )
+        self._baseline.keep_traces()
+        run.trainer.rollout.keep_traces()
+
+    def state(self, requests: Requests) -> SessionState:
+        if requests.paused:
+            is_pausing = self._must_play_on() and not requests.error
+            return SessionState.PAUSING if is_pausing else SessionState.PAUSED
+        if requests.baseline:
+            return SessionState.BASELINE
+        is_over = self._trainer.finished and not self._must_play_on()
+        return SessionState.FINISHED if is_over else SessionState.TRAINING
+
+    @abstractmethod
+    def play(self, requests: Requests) -> DriverResult: ...
+
+    def log_baseline(self) -> None:
+        if self._unlogged:
+            self.run.add_baseline(Episodes.join(self._unlogged).frame("random"))
+            self._unlogged.clear()
+
+    def _must_play_on(self) -> bool:
+        return False
+
+
+class PausableDriver(Driver):
+    """Stops at any tick, and keeps to the pace that is asked for."""
+
+    def __init__(self, run: ActiveRun) -> None:
+        super().__init__(run, baseline_arenas=1)
+        self._limiter, self._pacer = RateLimiter(), BudgetPacer(0)
+        self._requests: Requests | None = None
+
+    def play(self, requests: Requests) -> DriverResult:
+        if requests is not self._requests:  # time spent under other requests is not made up for
+            self._requests, self._pacer = requests, BudgetPacer(self._trainer.share_spent)
+        is_training = not requests.baseline
+        stepping = requests.step and not (is_training and self._trainer.finished)
+        if not stepping and self.state(requests) not in _PLAYING:
+            return DriverResult(IDLE_SECONDS)
+        is_paced = not stepping and not (is_training and self.run.is_evaluating)
+        if is_paced and (wait := self._wait(requests.pace, is_training)):
+            return DriverResult(wait)
+
+        rollout = self._trainer.rollout if is_training else self._baseline
+        watched = stepping or requests.pace.times_real is not None
+        if watched:
+            rollout.env.watch(0)
+        elif rollout.env.recorders:
+            rollout.env.recorders, self.trajectory = {}, None
+        decisions = rollout.decisions
+        (self.run if is_training else rollout).step(one_tick=watched)
+        if watched:
+            self.trajectory = rollout.trajectory(0) or self.trajectory
+        elif requests.pace is FASTEST and is_training:
+            self._burst()
+        return DriverResult(stepped=rollout.decisions > decisions)
+
+    def _burst(self) -> None:
+        until = time.perf_counter() + BURST_SECONDS
+        while not self._trainer.finished and time.perf_counter() < until:
+            self.run.step()
+
+    def _wait(self, pace: Pace, is_training: bool) -> float:
+        if pace.times_real:
+            return self._limiter.wait(1 / (rules.TICKS_PER_SECOND * pace.times_real))
+        if not is_training:
+            ticks = self._baseline.task.reflex.decision_ticks
+            return self._limiter.wait(ticks / BASELINE_TICKS_PER_SECOND)
+        return self._pacer.wait(self._trainer.share_spent) if pace.spreads_budget else 0.0
+
+
+class RealTimeDriver(Driver):
+    """Plays every episode to its end. Both agents share the arenas, and take turns by episodes."""
+
+    def __init__(self, run: ActiveRun) -> None:
+        super().__init__(run, baseline_arenas=len(run.trainer.env.active))
+
+    def play(self, requests: Requests) -> DriverResult:
+        if requests.error:
+            return DriverResult(IDLE_SECONDS)
+        learner, baseline = self._trainer.rollout, self._baseline
+        may_begin = requests.step or self.state(requests) in _PLAYING
+        started = baseline.started + learner.started
+        if baseline.in_progress or (requests.baseline and not learner.in_progress):
+            playing = baseline
+            baseline.limit = math.inf if may_begin and requests.baseline else 0
+            baseline.step()
+        else:
+            playing = learner
+            is_spent = self._trainer.share_spent >= 1
+            self.run.step(draining=not may_begin or requests.baseline or is_spent)
+        if (active := playing.env.active).any():
+            self.trajectory = playing.trajectory(int(active.argmax())) or self.trajectory
+        return DriverResult(stepped=baseline.started + learner.started > started)
+
+    def _must_play_on(self) -> bool:
+        return bool(self._trainer.rollout.in_progress or self._baseline.in_progress)
+
+
+def make_driver(run: ActiveRun) -> Driver:
+    return PausableDriver(run) if run.trainer.env.can_pause else RealTimeDriver(run)

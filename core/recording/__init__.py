@@ -1,0 +1,1 @@
+"""Records episodes as they are played, and chooses those to keep as replays."""

@@ -1,0 +1,54 @@
+"""Writes an experiment as files that people and commands can read."""
+
+import itertools
+from pathlib import Path
+
+from core.errors import InputError
+from core.experiment.experiment import Experiment
+from core.experiment.files import choices_toml, load_experiment, load_mission, settings_in
+from core.experiment.mission import Mission
+from core.experiment.settings import Settings
+from core.storage.files import make_folder, write_bytes, write_text
+from core.storage.folder import EXPERIMENT_FILE, MISSION_FILE
+from core.storage.manifest import Manifest
+
+
+def save_experiment(experiment: Experiment, path: Path) -> None:
+    """As the TOML file `path`, with its mission beside it under a name that is free."""
+    suffixes = itertools.chain([""], (f"-{count}" for count in itertools.count(2)))
+    names = (path.with_name(f"{path.stem}{suffix}.mission.xml") for suffix in suffixes)
+    xml = experiment.mission.xml.encode()
+    mission = next(name for name in names if not name.exists() or name.read_bytes() == xml)
+    write_bytes(mission, xml)
+    write_text(path, choices_toml(experiment, mission.name))
+
+
+def write_experiment(folder: Path, mission: Mission, toml: str, earlier: Settings | None) -> None:
+    """Bring `experiment.toml` and `mission.xml` in a run's or a study's folder up to date.
+
+    People may edit them, so the TOML file is replaced only while it holds nothing but the
+    `earlier` settings that we wrote there.
+    """
+    toml_file, mission_file = folder / EXPERIMENT_FILE, folder / MISSION_FILE
+    if not mission_file.exists():
+        write_text(mission_file, mission.xml)
+    elif load_mission(mission_file).digest != mission.digest:
+        raise InputError(f"{mission_file} holds another mission. Choose another folder.")
+    if toml_file.exists():
+        found = load_experiment(toml_file).settings.in_force()
+        if found == settings_in(toml).in_force():
+            return
+        if not (earlier and found == earlier.in_force()) or b"#" in toml_file.read_bytes():
+            raise InputError(
+                f"{toml_file} has been edited, and does not hold the settings that are about to "
+                "run. Move it out of that folder; a new one will be written."
+            )
+    write_text(toml_file, toml)
+
+
+def write_code(folder: Path, experiment: Experiment, manifest: Manifest) -> None:
+    """A copy for people, of the user's files as they ran. Nothing runs it unasked."""
+    make_folder(tasks := folder / manifest.task_folder)
+    for place, code in ((folder, experiment.user_agent), (tasks, experiment.user_task)):
+        if code and not (place / code.path.name).exists():
+            write_bytes(place / code.path.name, code.source)

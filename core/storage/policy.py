@@ -1,0 +1,214 @@
+"""Policy files: arrays and a description, with nothing in them that runs."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from core import rules
+from core.agents import Agent, make_agent
+from core.agents.agent import copy_policy_arrays
+from core.errors import InputError
+from core.experiment.experiment import Experiment, is_user_code
+from core.experiment.learners import POLICY_SHAPE_KEYS
+from core.records import Array, Arrays
+from core.storage.files import read_arrays, write_arrays
+from core.storage.folder import RunFolder
+from core.tasks import make_task
+from core.tasks.spec import TaskSpec
+
+LARGEST_POLICY = 64 * 2**20  # bytes
+_TASK_PREFIX = "task."  # of the arrays that belong to the task
+_CONDITION_SECTIONS = ("player.", "mobs.", "delay.", "task.", "rewards.")
+
+
+class About(BaseModel):
+    agent: str
+    task: str
+    task_spec: TaskSpec
+    code: dict[str, str] = {}  # the digest of each of the user's classes, by FILE.py:Class
+    decisions: int = Field(0, ge=0)  # of training in its own run
+    # In that run and those that it began from. Schedules go by this.
+    decisions_per_arena: float = Field(0.0, ge=0, allow_inf_nan=False)
+    conditions: dict[str, Any] = {}  # of the fight
+    training: dict[str, Any] = {}  # the settings of the learner and of training
+
+
+def conditions_of(experiment: Experiment) -> dict[str, Any]:
+    """All that makes one fight harder than another, or pays it differently."""
+    fight, arena = experiment.fight, experiment.settings.arena
+    values = experiment.values.items()
+    conditions = {key: value for key, value in values if key.startswith(_CONDITION_SECTIONS)} | {
+        "rules": rules.VERSION,
+        "arena.size": list(fight.arena.size) if fight.arena else None,
+        "arena.difficulty": arena.difficulty,
+        "arena.time_limit": fight.time_limit_ms / 1000,
+        "arena.random_start": fight.player_start is None,
+        "mobs.count": len(fight.mobs),
+        "mobs.kinds": sorted(set(fight.mobs)),
+        "player.weapon": fight.weapon,
+        "player.armour": list(fight.armour),
+    }
+    if fight.player_start:
+        conditions["player.start"] = list(fight.player_start)
+    if fight.mob_starts:
+        conditions["mobs.starts"] = [list(pose) for pose in fight.mob_starts]
+    else:
+        conditions["arena.start_distance"] = arena.start_distance
+    return conditions
+
+
+def _training_of(experiment: Experiment) -> dict[str, Any]:
+    sections = ("training.", f"{experiment.learner_section}.")
+    return {key: value for key, value in experiment.values.items() if key.startswith(sections)}
+
+
+def _holds_finite_numbers(array: Array) -> bool:
+    return array.dtype.kind in "biuf" and bool(np.isfinite(array).all())
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    about: About
+    arrays: Arrays
+
+    @classmethod
+    def of(cls, agent: Agent, decisions: int, decisions_per_arena: float) -> "Policy":
+        task, experiment = agent.task, agent.task.experiment
+        about = About(
+            agent=experiment.agent_name,
+            task=task.name,
+            task_spec=task.spec,
+            code={str(code): code.digest for code in experiment.user_code},
+            decisions=decisions,
+            decisions_per_arena=decisions_per_arena,
+            conditions=conditions_of(experiment),
+            training=_training_of(experiment),
+        )
+        own = {_TASK_PREFIX + name: np.array(getattr(task, name)) for name in task.policy_arrays}
+        return cls(about, agent.policy() | own)
+
+    @classmethod
+    def load(cls, path: Path | str) -> "Policy":
+        """From a policy's file, or from a run's folder."""
+        path = RunFolder(Path(path)).policy if Path(path).is_dir() else Path(path)
+        header, arrays = read_arrays(path, "policy", LARGEST_POLICY)
+        try:
+            policy = cls(About.model_validate(header), arrays)
+        except ValidationError:
+            raise InputError(f"{path} does not say what it was trained for.") from None
+        if not policy.is_finite:
+            raise InputError(f"{path} holds values that are not finite numbers.")
+        folder = RunFolder(path.parent)
+        if path == folder.policy and policy.about.task_spec.rewards is None:
+            with suppress(InputError):
+                return policy._completed_from(folder)
+        return policy
+
+    @property
+    def is_finite(self) -> bool:
+        return all(map(_holds_finite_numbers, self.arrays.values()))
+
+    def has_arrays_of(self, other: "Policy") -> bool:
+        return self.arrays.keys() == other.arrays.keys() and all(
+            np.array_equal(array, other.arrays[name]) for name, array in self.arrays.items()
+        )
+
+    def save(self, path: Path) -> None:
+        write_arrays(path, "policy", self.about.model_dump(), self.arrays)
+
+    def fitted_to(self, experiment: Experiment) -> Experiment:
+        """The experiment with this policy's kind of agent, and the settings that shape it."""
+        agent = self.about.agent
+        if is_user_code(agent):
+            if not experiment.user_agent or experiment.user_agent.name != agent.rpartition(":")[2]:
+                raise InputError(
+                    f"The policy needs its own code. If you trust it, add --agent {agent}."
+                )
+            return experiment
+        own = self.fixed_settings()
+        for key, value in own.items():
+            if key in experiment.origins.overridden and experiment.values[key] != value:
+                raise InputError(
+                    f"The policy has {key}={value}, not {experiment.values[key]}. "
+                    "Leave that option out, or begin without a policy."
+                )
+        return replace(experiment.adapted(own), user_agent=None)
+
+    def fixed_settings(self) -> dict[str, Any]:
+        """Those without which its arrays mean nothing."""
+        if is_user_code(self.about.agent):
+            return {}
+        training = self.about.training.items()
+        return {"agent": self.about.agent} | {k: v for k, v in training if k in POLICY_SHAPE_KEYS}
+
+    def agent_for(self, experiment: Experiment) -> Agent:
+        """A new agent, with a task of its own."""
+        task = make_task(self.fitted_to(experiment))
+        self._require_fit(task.name, task.spec, ("features", "actions"))
+        agent = make_agent(task)
+        if agent.reads_bins:
+            self._require_fit(task.name, task.spec, ("bins",))
+        self.load_into(agent)
+        return agent
+
+    def load_into(self, agent: Agent) -> None:
+        agent.load_policy(self.arrays)
+        of_task = {
+            name.removeprefix(_TASK_PREFIX): array
+            for name, array in self.arrays.items()
+            if name.startswith(_TASK_PREFIX)
+        }
+        copy_policy_arrays(of_task, agent.task, agent.task.policy_arrays)
+
+    def require_own_code(self, experiment: Experiment) -> None:
+        """Refuse code that has the name of this policy's, but has been edited since."""
+        if edited := self._edited_code(experiment):
+            raise InputError(
+                f"{edited[0]} has changed since the policy was trained with it. "
+                "Name the copy in the policy's run instead."
+            )
+
+    def differences(self, experiment: Experiment) -> list[str]:
+        """How the fight differs from the one that this policy was trained on."""
+        then, now = dict(self.about.conditions), conditions_of(experiment)
+        if experiment.user_task or is_user_code(self.about.task):
+            then["task"], now["task"] = self.about.task, str(experiment.user_task or "built in")
+        return [
+            f"{key} was {then[key]!s:.80} in training and is {value!s:.80} here"
+            for key, value in now.items()
+            if then.get(key, value) != value
+        ] + [f"{name} has changed since training" for name in self._edited_code(experiment)]
+
+    def _edited_code(self, experiment: Experiment) -> list[str]:
+        own = self.about.code
+        codes = [code for code in experiment.user_code if str(code) in own]
+        return [str(code) for code in codes if not code.has_digest(own[str(code)])]
+
+    def _require_fit(self, task: str, spec: TaskSpec, parts: tuple[str, ...]) -> None:
+        about = self.about
+        if different := [part for part in about.task_spec.conflicts(spec) if part in parts]:
+            if not is_user_code(about.task):
+                cure = f"use a {about.task} experiment, without --task"
+            elif about.task == task:
+                cure = "name the copy of that file in the policy's run"
+            else:
+                cure = f"add --task {about.task}"
+            raise InputError(
+                f"The policy is for the {about.task} task, whose {' and '.join(different)} differ "
+                f"from those of {task} here. To play it, {cure}."
+            )
+
+    def _completed_from(self, folder: RunFolder) -> "Policy":
+        """A policy of format 1 says less about its training than the run around it does."""
+        manifest, about = folder.manifest(), self.about
+        experiment = folder.experiment()
+        conditions = conditions_of(experiment) | {"rules": about.conditions.get("rules")}
+        if manifest.agent != about.agent or not about.conditions.items() <= conditions.items():
+            return self
+        known = {"code": manifest.digests, "conditions": conditions}
+        training = _training_of(experiment) | about.training
+        return Policy(about.model_copy(update=known | {"training": training}), self.arrays)

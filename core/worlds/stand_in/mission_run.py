@@ -1,0 +1,137 @@
+"""One mission on the stand-in, tick by tick in the mod's order: play, observe, then obey."""
+
+import asyncio
+import random
+import time
+from collections import deque
+from typing import NamedTuple
+
+from core import rules
+from core.experiment.mission import Mission
+from core.experiment.places import Pose
+from core.worlds.stand_in.fault_injection import FrameCorrupter, InjectedFault, frame
+from core.worlds.stand_in.handlers import MissionHandlers
+from core.worlds.stand_in.interpreter import obey
+from core.worlds.stand_in.level import Level
+from core.worlds.stand_in.observer import Observer
+
+PING = '<?xml version="1.0" encoding="UTF-8"?><ping/>'
+DEATH_TICKS = 20  # from the last heartbeat to PLAYER_DIED
+FAULT_TICK = 5  # after the first summons
+
+
+class Crash(Exception):
+    """The stand-in goes away without a word, and comes back with a new world."""
+
+
+class GroundTruth(NamedTuple):
+    """What really happened in a mission, to hold against what a client made of it."""
+
+    fault: str | None
+    status: str
+    died: bool
+    mobs_left: int
+    kills: int
+    damage_dealt: float
+    damage_taken: float
+
+
+class MissionRun:
+    def __init__(
+        self,
+        mission: Mission,
+        handlers: MissionHandlers,
+        level: Level,
+        fault: InjectedFault | None,
+        rng: random.Random,
+    ) -> None:
+        self._mission, self._handlers, self._level, self._fault = mission, handlers, level, fault
+        self._observer, self._corrupter = Observer(level, handlers), FrameCorrupter(rng)
+        self._fight_ticks: int | None = None
+        self._at_the_end: GroundTruth | None = None
+        self._taken_before = 0.0  # the last summons, and so in starts that were given up
+        if fault is InjectedFault.WRONG_START:
+            level.player.health /= 2
+            level.player.x = level.setup.min_x if mission.arena else level.player.x + 3
+
+    def truth(self, status: str) -> GroundTruth:
+        """As of the tick in which the fight was decided, if it was."""
+        level, player = self._level, self._level.player
+        left = int((level.zombies["health"] > 0).sum())
+        totals = (
+            int(player.kills),
+            float(player.damage_dealt),
+            float(player.damage_taken - self._taken_before),
+        )
+        now = GroundTruth(self._fault, status, bool(player.health <= 0), left, *totals)
+        return (self._at_the_end or now)._replace(status=status)
+
+    async def play(
+        self,
+        commands: deque[str],
+        control: asyncio.StreamWriter,
+        observations: asyncio.StreamWriter,
+    ) -> tuple[str, str]:
+        """Returns the status and the reason of the mission's end."""
+        tick_seconds = self._mission.ms_per_tick / 1000
+        due = pinged = time.perf_counter()
+        ticks = dead_ticks = 0
+        while ticks * rules.MS_PER_TICK < (self._mission.time_limit_ms or 2**62):
+            # A late tick is not made up for by a rush, which would starve the agent of time.
+            due = max(due + tick_seconds, time.perf_counter() + tick_seconds / 2)
+            await asyncio.sleep(due - time.perf_counter())
+            ticks += 1
+            self._tick()
+            dead_ticks += self._level.player.health <= 0
+            if dead_ticks > DEATH_TICKS:
+                return "PLAYER_DIED", "MALMO_AGENT_DIED"
+            if control.is_closing() or observations.is_closing():
+                return "ENDED", "MALMO_AGENT_NOT_RESPONDING"
+            if due - pinged > 1:
+                pinged = due
+                control.write(frame(PING))
+            active = self._fault if (self._fight_ticks or 0) >= FAULT_TICK else None
+            if observation := self._observer.observe():
+                observations.write(self._corrupter.bytes_for(observation, active))
+            while commands:
+                line = commands.popleft()
+                if line.lower().strip() == "quit" and "quit" in self._handlers.verbs:
+                    return "ENDED", "agent_quit"
+                self._obey(line)
+        return "ENDED", "time_up"
+
+    def _obey(self, line: str) -> None:
+        if line.startswith("chat /summon"):
+            self._taken_before = self._level.player.damage_taken
+        if line.startswith("chat /summon") and self._fight_ticks is None:
+            self._fight_ticks = 0
+            if self._fault is InjectedFault.MISSING_MOB:
+                return
+            if self._fault is InjectedFault.EXTRA_MOB:
+                obey(self._level, self._handlers, line)
+        obey(self._level, self._handlers, line)
+
+    def _tick(self) -> None:
+        level = self._level
+        level.tick()
+        if self._fight_ticks is None:
+            return
+        self._fight_ticks += 1
+        won = level.player.kills and not level.zombies["health"].any()
+        if self._at_the_end is None and (won or level.player.health <= 0):
+            self._at_the_end = self.truth("")
+        if self._fight_ticks != FAULT_TICK:
+            return
+        beside = Pose(level.player.x + 0.1, level.player.z + 0.1)
+        match self._fault:
+            case InjectedFault.CRASH:
+                raise Crash
+            case InjectedFault.VANISHING_MOB:
+                for key in list(level.things):
+                    level.kill(key, leave_corpse=False)
+            case InjectedFault.INTRUDER:
+                level.add("Zombie", beside)
+            case InjectedFault.LITTER:
+                level.add("Zombie", beside, life=0.0)
+                level.add("rotten_flesh", beside, life=None)
+                level.add("XPOrb", beside, life=None)
