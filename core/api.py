@@ -44,6 +44,9 @@ def train(
     use = Use(in_minecraft=bool(games), from_policy=start_from is not None)
     for unused in unused_settings(replace(to_run, origins=experiment.origins), use):
         on_unused(unused)
+    for key, value in start_from.fixed_settings().items() if start_from else ():
+        if experiment.origins.file.get(key, value) != value:
+            on_unused(Unused(key, f"the policy has {key}={value}"))
     with blaming(*experiment.user_code):
         run = open_run(experiment, folder, games, start_from, resume)
         with closing(run), deferred_interrupt() as interrupt:

@@ -16,7 +16,22 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels take a record, such as a Body, or any that extends it, and numba compiles each apart.
 warnings.filterwarnings("ignore", "(?s).*considered a subtype of Record")
 
-_CONSTANTS = ("rules.py", "settings.py")
+_CORE = Path(__file__).parent
+# The files without a kernel from which kernels take a constant or the layout of a record.
+_KERNEL_INPUTS = (
+    *("compiled.py", "records.py", "rules.py", "agents/agent.py", "envs/vector.py"),
+    *("experiment/settings.py", "storage/episodes.py", "storage/trajectory.py", "tasks/scene.py"),
+    *("worlds/contract.py", "worlds/simulator/state.py"),
+)
+
+
+def kernel_sources() -> list[Path]:
+    return [
+        path
+        for path in sorted(_CORE.rglob("*.py"))
+        if path.relative_to(_CORE).as_posix() in _KERNEL_INPUTS
+        or b"from core.compiled" in path.read_bytes()
+    ]
 
 
 def _cache_folder() -> Path:
@@ -26,10 +41,8 @@ def _cache_folder() -> Path:
     to a function, record or rule that the kernel imports.
     """
     digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        source = path.read_bytes()
-        if b"core.compiled" in source or b"core.records" in source or path.name in _CONSTANTS:
-            digest.update(source)
+    for path in kernel_sources():
+        digest.update(path.read_bytes())
     return user_cache_path("zombie-arena", appauthor=False) / "kernels" / digest.hexdigest()[:16]
 
 

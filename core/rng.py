@@ -1,7 +1,7 @@
 """Random numbers for kernels, from a generator whose whole state is one field of a record.
 
-The generator is SplitMix64 (Steele, Lea and Flood, 2014). Each episode has its own, so its
-course depends on its seed and its actions, and on no other arena.
+The generator is SplitMix64 (Steele, Lea and Flood, 2014). Each episode has its own, so it
+depends only on its seed and its actions, and on no other arena.
 """
 
 from enum import IntEnum

@@ -1,18 +1,22 @@
 """Saves and restores the attributes of a user's agent or task, without pickle.
 
 Arrays and numbers are stored as they are. Anything else is stored as JSON in which each value is
-tagged with its kind: `{"list": [...]}`. No class is ever made from a file, so an object of the
-user's own is restored into the one that their `__init__` has made.
+tagged with its kind: `{"list": [...]}`. A file can name only named tuples and the classes of code
+that the user has named, and no method of either runs when it is read.
 """
 
 import json
+import random
+import sys
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
+from core.errors import RunError
 from core.saving import SavedState, StateDict
 
 USER_MODULE_PREFIX = "user_code_"
@@ -27,9 +31,16 @@ def is_storable(value: Any) -> bool:
     return bool(_stored_attributes({"value": value}))
 
 
-def save_attributes(owner: object, names: Iterable[str]) -> StateDict:
-    """Those of the attributes that can be stored."""
-    return _stored_attributes({name: getattr(owner, name) for name in names})
+def save_attributes(owner: object, names: Iterable[str], required: bool = False) -> StateDict:
+    """Unless they are `required`, attributes such as functions and open files are left out."""
+    values = {name: getattr(owner, name) for name in names}
+    state = _stored_attributes(values)
+    if required and (left_out := values.keys() - state.keys()):
+        raise RunError(
+            f"{type(owner).__name__}.{min(left_out)} cannot be saved. Keep in it only arrays, "
+            "numbers, text, generators, and collections and objects of your own that hold those."
+        )
+    return state
 
 
 def load_attributes(owner: object, names: Iterable[str], saved: SavedState) -> None:
@@ -42,8 +53,8 @@ def load_attributes(owner: object, names: Iterable[str], saved: SavedState) -> N
         else:
             try:
                 setattr(owner, name, _decode(json.loads(stored.item()), current))
-            except (_Unsupported, ValueError, TypeError, KeyError, RecursionError):
-                saved.require(False, name, "does not fit what the class's __init__ makes")
+            except (_Unsupported, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+                saved.require(False, name, "holds something that its class does not define")
 
 
 def _stored_attributes(values: dict[str, Any]) -> dict[str, Any]:
@@ -77,6 +88,20 @@ def _restored_array(stored: Any, current: Any) -> Any:
     return stored.item() if stored.dtype in (np.int64, np.float64, np.bool_) else stored[()]
 
 
+def _name_of(kind: type) -> list[str]:
+    return [kind.__module__, kind.__qualname__]
+
+
+def _class_named(name: list[str]) -> Any:
+    """From a module that is loaded already."""
+    module, path = name
+    kind: Any = reduce(lambda owner, part: vars(owner)[part], path.split("."), sys.modules[module])
+    is_named_tuple = issubclass(kind, tuple) and hasattr(kind, "_fields")
+    if not (is_named_tuple or kind.__module__.startswith(USER_MODULE_PREFIX)):
+        raise _Unsupported
+    return kind
+
+
 def _encode(value: Any) -> Any:
     if value is None or type(value) in (bool, int, float, str):
         return value
@@ -85,13 +110,22 @@ def _encode(value: Any) -> Any:
         return {"array": [array.ravel().tolist(), array.dtype.str, array.shape]}
     if isinstance(value, np.random.Generator):
         return {"generator": value.bit_generator.state}
+    if type(value) is random.Random:
+        return {"random": _encode(value.getstate())}
+    if type(value) is np.random.RandomState:
+        return {"random_state": _encode(value.get_state())}
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return {"named_tuple": [_name_of(type(value)), [_encode(item) for item in value]]}
     if isinstance(value, dict):
         return {"dict": [[_encode(key), _encode(item)] for key, item in value.items()]}
     if type(value) in _COLLECTIONS.values():
         return {type(value).__name__: [_encode(item) for item in value]}
     if _is_users_object(value):
-        fields = {name: item for name, item in vars(value).items() if is_storable(item)}
-        return {"object": {name: _encode(item) for name, item in fields.items()}}
+        fields = {}
+        for name, item in vars(value).items():
+            with suppress(_Unsupported):
+                fields[name] = _encode(item)
+        return {"object": [_name_of(type(value)), fields]}
     raise _Unsupported
 
 
@@ -109,6 +143,16 @@ def _decode(tagged: Any, current: Any) -> Any:
         rng = current if isinstance(current, np.random.Generator) else np.random.default_rng()
         rng.bit_generator.state = content
         return rng
+    if kind == "random":
+        generator = current if type(current) is random.Random else random.Random()
+        generator.setstate(_decode(content, None))
+        return generator
+    if kind == "random_state":
+        legacy = current if type(current) is np.random.RandomState else np.random.RandomState()
+        legacy.set_state(_decode(content, None))
+        return legacy
+    if kind == "named_tuple":
+        return tuple.__new__(_class_named(content[0]), [_decode(item, None) for item in content[1]])
     if kind == "dict":
         result = current if isinstance(current, dict) else {}  # a defaultdict stays one
         pairs = [(_decode(key, None), item) for key, item in content]
@@ -117,11 +161,12 @@ def _decode(tagged: Any, current: Any) -> Any:
         result.update(items)
         return result
     if kind == "object":
-        if not _is_users_object(current):
-            raise _Unsupported
-        fields = vars(current)
-        fields.update({name: _decode(item, fields.get(name)) for name, item in content.items()})
-        return current
+        instance = (
+            current if _is_users_object(current) else object.__new__(_class_named(content[0]))
+        )
+        fields = vars(instance)
+        fields.update({name: _decode(item, fields.get(name)) for name, item in content[1].items()})
+        return instance
     earlier = dict(enumerate(current)) if isinstance(current, list | tuple | deque) else {}
     elements = [_decode(item, earlier.get(index)) for index, item in enumerate(content)]
     if isinstance(current, deque):

@@ -24,9 +24,9 @@ def check(
         "ms_per_tick": experiment.ms_per_tick,
         "task": settings.task.name,
         "agent": settings.agent,
-        "simulator": not fight.reasons,
+        "simulator": not fight.unsimulated,
         "minecraft": not fight.unplayable,
-        "reasons": fight.reasons,
+        "reasons": fight.unsimulated,
     }
     if json:
         output.print_json(found)
@@ -42,7 +42,7 @@ def check(
         "Time limit": f"{fight.time_limit_ms / 1000:g} s",
         "Task": f"{settings.task.name}, played by {settings.agent}",
         "Minecraft": _verdict(found["minecraft"]),
-        "Simulator": "\n".join([_verdict(found["simulator"]), *fight.reasons]),
+        "Simulator": "\n".join([_verdict(found["simulator"]), *fight.unsimulated]),
     }
     output.print_table(rows.items())
 

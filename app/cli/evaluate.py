@@ -10,6 +10,7 @@ from core.errors import InputError
 
 if TYPE_CHECKING:
     from core.experiment.experiment import Experiment
+    from core.storage.ownership import OutputFolder
     from core.storage.policy import Policy
 
 _HEADERS = ("Policy", "Episodes", "Wins", "95% interval", "Deaths", "Time-outs")
@@ -56,7 +57,7 @@ def evaluate(
             "Name what to evaluate: --policy FILE, --agent random or --agent scripted."
         )
     if out:
-        _require_own_table(out)
+        _output_of(out).require_ours([out.name])
     named = [(str(file or experiment.agent_name), file) for file in files or [None]]
     rows = output.try_each(
         "policy", named, lambda file: _play(experiment, file, episodes, games), json
@@ -84,7 +85,9 @@ def _play(
     summary = api.summarise(results)
     summary["differences"] = policy.differences(experiment) if policy else []
     summary["training_decisions"] = policy.about.decisions if policy else None
-    if games and not experiment.fight.reasons:  # the same starts, so that only the world differs
+    if (
+        games and not experiment.fight.unsimulated
+    ):  # the same starts, so that only the world differs
         summary["simulator"] = api.summarise(api.evaluate(experiment, policy, episodes))
     return summary
 
@@ -102,19 +105,10 @@ def _refuse_unused(experiment: "Experiment", policy: "Policy | None", in_minecra
             handle(unused)
 
 
-def _require_own_table(path: Path) -> None:
-    """Only an earlier table of ours is replaced, and not one with a column of someone's marks."""
-    from core.storage.files import make_folder
+def _output_of(table: Path) -> "OutputFolder":
+    from core.storage.ownership import OutputFolder
 
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file, such as {path / 'results.csv'}.")
-    if path.exists() and path.stat().st_size:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            header = set(file.readline(10_000).strip().split(","))
-        columns = _flat({"simulator": dict.fromkeys(_SIMULATED)}).keys()
-        if not {"policy", "win_rate"} <= header <= columns:
-            raise InputError(f"{path} holds something other than our table. Choose another name.")
-    make_folder(path.parent)
+    return OutputFolder(table.parent, f"table {table.name}")
 
 
 def _print(rows: list[dict[str, Any]]) -> None:
@@ -163,4 +157,6 @@ def _write_csv(rows: list[dict[str, Any]], path: Path) -> None:
     from core.storage.files import write_bytes
     from core.storage.tables import csv_bytes
 
-    write_bytes(path, csv_bytes(pl.DataFrame(map(_flat, rows), infer_schema_length=None)))
+    table = pl.DataFrame(map(_flat, rows), infer_schema_length=None)
+    with _output_of(path).replacing() as scratch:
+        write_bytes(scratch / path.name, csv_bytes(table))

@@ -150,7 +150,7 @@ class ExperimentForm(QDialog):
         fight = self.preview.experiment.fight
         size = "{} × {}".format(*fight.arena.size) if fight.arena else "No walls"
         facts = f"{size}, mobs: {len(fight.mobs)}, {fight.time_limit_ms / 1000:g} s."
-        self.summary.setText(" ".join([facts, *fight.reasons]))
+        self.summary.setText(" ".join([facts, *fight.unsimulated]))
         self.preview.update()
         for button in self._finishers:
             button.setEnabled(not self.problem.text())

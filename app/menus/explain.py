@@ -28,4 +28,4 @@ class ExplainMenu(QMenu):
     def _follow(self) -> None:
         self.probe.setChecked(self._inspector.probe is not None)
         self.play.setChecked(self._viewer.mode is Mode.PLAY)
-        self.play.setEnabled(not self._viewer.monitor.experiment.fight.reasons)
+        self.play.setEnabled(not self._viewer.monitor.experiment.fight.unsimulated)

@@ -1,4 +1,4 @@
-"""Decides who fights on the stage: the policy, the random agent or the user."""
+"""Decides who fights in the demos: the policy, the random agent or the user."""
 
 import asyncio
 from functools import partial
@@ -13,7 +13,7 @@ from core.storage.record import RunRecord
 from core.storage.trajectory import Trajectory
 from core.training.evaluation import playing_agent, random_agent
 
-# While the budget is paced, exhibitions are quick and short so that several fit in.
+# While the budget is paced, demos are quick and short so that several fit in.
 PACED_TIMES_REAL, PACED_FIGHT_SECONDS = 3, 9
 LONGEST_DEMO = 45  # seconds, while there may be a newer policy to show
 
@@ -37,7 +37,7 @@ class Demos:
         self._player.skip()
 
     def direct(self, is_watched: bool) -> None:
-        """Called every frame. The stage rests while the arena shows something else."""
+        """Called every frame. The demo waits while the arena shows something else."""
         monitor, player = self._monitor, self._player
         is_paused = monitor.paused and player.showing is not None and not self.human
         player.frozen = is_paused or not is_watched
@@ -57,10 +57,10 @@ class Demos:
         await asyncio.wrap_future(self._player.stop())
 
     def _next_demo(self) -> Demo | None:
-        """Called on the stage's thread, so it only reads."""
+        """Called on the demo player's thread, so it only reads."""
         monitor, run, human = self._monitor, self._monitor.run_token, self.human
         experiment, progress = monitor.experiment, monitor.progress
-        if experiment.fight.reasons or progress.state is SessionState.PREPARING:
+        if experiment.fight.unsimulated or progress.state is SessionState.PREPARING:
             return None
         if human:
             return Demo(run, lambda: human, f"Your fight. {human.instructions}")
@@ -87,7 +87,7 @@ class Demos:
         return Demo(run, make_agent, title, seconds=LONGEST_DEMO)
 
     def _log_human(self, demo: Demo, results: pl.DataFrame) -> None:
-        """Called on the stage's thread."""
+        """Called on the demo player's thread."""
         session = self._monitor.session
         if demo.run is self._monitor.run_token:
             self._unannounced = results

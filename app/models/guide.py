@@ -35,7 +35,7 @@ class Guide:
                 f"{manifest.totals.episodes:,} episodes.",
                 Offer("Continue it", partial(self._continue, folder)),
             )
-        elif monitor.games and not monitor.experiment.fight.reasons:
+        elif monitor.games and not monitor.experiment.fight.unsimulated:
             self._tell(
                 "Training in Minecraft, at 20 ticks a second. "
                 "The simulator takes seconds, and the policy carries over.",

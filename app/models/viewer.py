@@ -29,7 +29,7 @@ class Viewer(QObject):
         self.monitor = monitor
         self.mode = Mode.LIVE
         self.trajectory: Trajectory | None = None
-        self.position = 0.0  # a frame of the film, or a moment between two
+        self.position = 0.0  # a frame of the trajectory, or a moment between two
         self.caption = ""
         self.rolling = False
         self.demos = Demos(monitor)
@@ -101,7 +101,7 @@ class Viewer(QObject):
             self._jump(self.trajectory.hits(), direction)
 
     def play(self, wanted: bool) -> None:
-        """Hand the exhibition's player to the keyboard, or take it back."""
+        """Hand the demo's player to the keyboard, or take it back."""
         self.demos.restart(human=wanted)
         self._enter(Mode.PLAY if wanted else Mode.LIVE)
 

@@ -121,7 +121,8 @@ class Agent:
         copy_policy_arrays(policy, self, self.policy_arrays)
 
     def state_dict(self) -> StateDict:
-        return {"rng": self.rng, **save_attributes(self, (*self.policy_arrays, *self.extra_state))}
+        names = (*self.policy_arrays, *self.extra_state)
+        return {"rng": self.rng, **save_attributes(self, names, required=True)}
 
     def load_state_dict(self, saved: SavedState) -> None:
         saved.restore_generator("rng", self.rng)

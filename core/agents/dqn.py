@@ -157,7 +157,14 @@ class Dqn(Agent):
         self.n_step.forget(arenas)
 
     def warm_up_left(self) -> int:
-        return max(0, self.settings.warm_up - self.stored)
+        if self.updates:
+            return 0
+        settings = self.settings
+        return (
+            max(0, settings.warm_up - self.stored)
+            + settings.decisions_per_update
+            - self.since_update
+        )
 
     def load_policy(self, policy: Arrays) -> None:
         super().load_policy(policy)

@@ -6,6 +6,7 @@ while they still explore, and a network would hardly be updated.
 
 from core import rules
 from core.experiment.experiment import Experiment
+from core.experiment.files import base_settings
 
 DECISIONS_PER_EPISODE = 80  # the presets' episodes average 65 to 280 while they learn
 MOST_EXPLORATION = 0.5  # the share of the budget within which epsilon must reach its end
@@ -34,7 +35,10 @@ def fitted_to_budget(
         for name, value in learner.suited_to(decisions, games > 0, from_policy).items()
     }
     if not games:
-        most_arenas = max(1, int(decisions * MOST_EXPLORATION / learner.epsilon_decisions))
+        # By the usual schedule, or the arenas would undo a change to it.
+        usual = base_settings(experiment.origins.preset)
+        exploring = getattr(usual, experiment.learner_section or "custom").epsilon_decisions
+        most_arenas = max(1, int(decisions * MOST_EXPLORATION / exploring))
         suited["training.arenas"] = min(experiment.settings.training.arenas, most_arenas)
     return experiment.with_defaults(suited)
 

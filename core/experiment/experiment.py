@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from core.errors import InputError
 from core.experiment.fight import Fight, resolve_fight
-from core.experiment.learners import SECTION_OF, LearnerSettings
+from core.experiment.learners import LEARNER_SECTIONS, SECTION_OF, LearnerSettings
 from core.experiment.mission import Mission
 from core.experiment.overrides import apply_overrides, flatten
 from core.experiment.settings import Settings
@@ -102,6 +102,12 @@ class Experiment:
     def values(self) -> dict[str, Any]:
         """Every setting by its dotted key."""
         return flatten(self.settings.model_dump())
+
+    @property
+    def effective_settings(self) -> dict[str, Any]:
+        """Those in force, by section, without the sections of other learners."""
+        others = set(LEARNER_SECTIONS) - {self.learner_section}
+        return {name: each for name, each in self.settings.in_force().items() if name not in others}
 
     @property
     def ms_per_tick(self) -> int:

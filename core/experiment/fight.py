@@ -30,7 +30,9 @@ class Fight:
     armour: tuple[str, ...]
     time_limit_ms: int
     unplayable: tuple[str, ...]  # why neither world can play it
-    reasons: tuple[str, ...]  # why the simulator cannot, those included
+    unsimulated: tuple[str, ...]  # why the simulator cannot, those included
+    # Nothing but the player can hurt a mob and none can join, so in the game either is a fault.
+    is_closed: bool
 
     @property
     def walls(self) -> Bounds:
@@ -56,6 +58,13 @@ def resolve_fight(mission: Mission, settings: Settings) -> Fight:
     mobs = tuple(mob.kind for mob in drawn) or ("Zombie",) * (settings.mobs.count or 0)
     weapon = _weapon(mission, settings)
     unplayable = (*mission.unplayable, *(() if mobs else [NO_OPPONENT]))
+    unsimulated = (
+        *(() if room else mission.terrain_reasons),
+        *mission.other_reasons,
+        *unplayable,
+        *_fighter_reasons(mobs, bystanders, weapon),
+        *(() if random_start else _placement_reasons(drawn, arena, mission.floor_y)),
+    )
     fight = Fight(
         arena=arena,
         plain_room=room is not None,
@@ -70,13 +79,8 @@ def resolve_fight(mission: Mission, settings: Settings) -> Fight:
         armour=_armour(mission, settings),
         time_limit_ms=_time_limit_ms(mission, settings),
         unplayable=unplayable,
-        reasons=(
-            *(() if room else mission.terrain_reasons),
-            *mission.other_reasons,
-            *unplayable,
-            *_fighter_reasons(mobs, bystanders, weapon),
-            *(() if random_start else _placement_reasons(drawn, arena, mission.floor_y)),
-        ),
+        unsimulated=unsimulated,
+        is_closed=not unsimulated,  # the simulator knows no other source of harm or of mobs
     )
     if len(mobs) > MOST_MOBS:
         raise InputError(f"The mission draws {len(mobs)} mobs; the limit is {MOST_MOBS}.")

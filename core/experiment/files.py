@@ -46,7 +46,7 @@ def exact_toml(settings: Settings, mission_file: str) -> str:
 def choices_toml(experiment: Experiment, mission_file: str) -> str:
     """A TOML file with only what was chosen or differs, so the rest is still fitted to a run."""
     preset, chosen = experiment.origins.preset, experiment.origins.chosen
-    usual = flatten(_base_settings(preset).model_dump())
+    usual = flatten(base_settings(preset).model_dump())
     document: dict[str, Any] = {"preset": preset} if preset else {}
     document["mission"] = mission_file
     for key, value in experiment.values.items():
@@ -64,10 +64,11 @@ def settings_in(toml: str) -> Settings:
     document = tomllib.loads(toml)
     del document["mission"]
     preset = document.pop("preset", None)
-    return apply_overrides(_base_settings(preset), flatten(document))
+    return apply_overrides(base_settings(preset), flatten(document))
 
 
-def _base_settings(preset: str | None) -> Settings:
+def base_settings(preset: str | None) -> Settings:
+    """Those of a preset, or else the defaults."""
     return _load_preset(preset)[0] if preset and preset in PRESETS else Settings()
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from core.experiment.experiment import Experiment
+from core.experiment.files import base_settings
 from core.experiment.learners import LEARNER_SECTIONS
 from core.experiment.overrides import FIELDS, flatten
-from core.experiment.settings import BUDGET_KEYS, Settings
+from core.experiment.settings import BUDGET_KEYS
 
-_DEFAULTS = flatten(Settings().model_dump())
 _EVALUATION_KEYS = ("training.evaluate_every", "training.evaluation_episodes")
 
 
@@ -37,7 +37,13 @@ def warn(unused: Unused) -> None:
 def unused_settings(experiment: Experiment, use: Use) -> list[Unused]:
     """Among the overrides, and what the user's file changes."""
     origins, reasons = experiment.origins, reasons_for_no_effect(experiment, use)
-    changed_in_file = {key for key, value in origins.file.items() if value != _DEFAULTS.get(key)}
+    # A run's own file has every setting, and those as its task's preset has them are no choice.
+    usual = [
+        flatten(base_settings(name).model_dump()) for name in (None, experiment.settings.task.name)
+    ]
+    changed_in_file = {
+        key for key, value in origins.file.items() if all(value != each.get(key) for each in usual)
+    }
     if not set(BUDGET_KEYS).isdisjoint(origins.overridden):  # which is meant to replace the file's
         changed_in_file -= set(BUDGET_KEYS)
     chosen = changed_in_file | set(origins.overridden)

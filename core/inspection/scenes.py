@@ -1,4 +1,4 @@
-"""Scenes that no world is playing: taken from a film, or laid out on a grid."""
+"""Scenes that no world is playing: taken from a trajectory, or laid out on a grid."""
 
 import math
 
@@ -11,8 +11,7 @@ from core.compiled import kernel
 from core.experiment.experiment import Experiment
 from core.records import Array
 from core.storage.trajectory import ACTION, TICK, Trajectory
-from core.tasks import Scene
-from core.tasks.scene import LONG_AGO
+from core.tasks.scene import LONG_AGO, Scene
 from core.tasks.task import checked_features
 from core.worlds.contract import Snapshots
 from core.worlds.geometry import bearing, nearest_living, squared_distance

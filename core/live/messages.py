@@ -1,4 +1,4 @@
-"""What passes between a session and its window: orders one way, and progress the other."""
+"""What passes between a session and its window: requests one way, and progress the other."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -5,8 +5,9 @@ import numpy as np
 from core.compiled import kernel
 from core.records import Floats, Indices, Table, table
 from core.storage.trajectory import ACTION, TICK, Trajectory
-from core.tasks import Scene, Task
+from core.tasks import Task
 from core.tasks.reflex import Reflex, react
+from core.tasks.scene import Scene
 from core.worlds.contract import Controls, Snapshots, Status
 from core.worlds.simulator.state import SimulatorState
 from core.worlds.simulator.tick import tick_each

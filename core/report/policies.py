@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.errors import InputError
+from core.experiment.defaults import continuing_schedules
 from core.experiment.experiment import UserClass
 from core.experiment.files import exact_toml
 from core.report.series import ReportedRun, Series
@@ -45,11 +46,16 @@ def _free_name(parent: Path, name: str) -> Path:
 def _copy_run(run: ReportedRun, target: Path) -> None:
     """From what has been read and checked, so that the copy is of the run that is reported."""
     record, copy = run.record, RunFolder(target)
-    _write_experiment(run, target, exact_toml(record.experiment.settings, MISSION_FILE))
+    experiment, start = record.experiment, None
+    if record.manifest.from_policy:
+        start = Policy.load(record.folder.start_policy)
+        if record.manifest.schedule_has_head_start:  # the file must say what really ran
+            experiment = continuing_schedules(experiment, start.about.decisions_per_arena)
+    _write_experiment(run, target, exact_toml(experiment.settings, MISSION_FILE))
     copy.write_manifest(record.manifest)
     run.policy.save(copy.policy)
-    if record.manifest.from_policy:
-        Policy.load(record.folder.start_policy).save(copy.start_policy)
+    if start:
+        start.save(copy.start_policy)
 
 
 def _write_experiment(run: ReportedRun, target: Path, toml: str) -> None:

@@ -11,7 +11,7 @@ from core import api
 from core.errors import InputError
 from core.experiment.experiment import UserClass
 from core.storage.folder import RunFolder
-from core.storage.record import read_run
+from core.storage.record import RunRecord, read_run
 from core.studies.plan import STUDY_FILE, Plan
 from core.training.evaluation import HELD_OUT_EPISODES
 
@@ -30,7 +30,7 @@ class ReportedRun:
                 f"{folder.episodes} was held by another program, and lacks the last episodes. "
                 "Close that program, and train with --resume to write them."
             )
-        if record.experiment.fight.reasons and episodes.is_empty():
+        if record.experiment.fight.unsimulated and episodes.is_empty():
             raise InputError(f"{folder.path} has not finished an episode yet. Train for longer.")
         self._is_scored = folder.held_out.name in manifest.tables and folder.held_out.exists()
         if not self._is_scored:
@@ -40,7 +40,7 @@ class ReportedRun:
     def held_out(self) -> pl.DataFrame:
         """The saved policy's greedy episodes in the simulator; none if it cannot play the fight."""
         record, folder = self.record, self.record.folder
-        if record.experiment.fight.reasons:
+        if record.experiment.fight.unsimulated:
             return self.episodes.clear()
         if not self._is_scored:
             return api.evaluate(record.experiment, self.policy)
@@ -60,6 +60,29 @@ class Series:
     commands: list[str]  # that repeat it, from there
 
 
+def _require_seeds_of_one_experiment(runs: list[ReportedRun]) -> None:
+    def but_for_the_seed(record: RunRecord) -> object:
+        settings = record.experiment.adapted({"training.seed": 0}).effective_settings
+        return (
+            settings,
+            record.experiment.mission.digest,
+            record.manifest.agent,
+            record.manifest.code,
+        )
+
+    first = runs[0].record
+    for record in (run.record for run in runs):
+        if record.folder.path.name != f"seed-{record.manifest.seed}":
+            raise InputError(
+                f"{record.folder.path} holds the run of seed {record.manifest.seed}. Remove it."
+            )
+        if but_for_the_seed(record) != but_for_the_seed(first):
+            raise InputError(
+                f"{record.folder.path} and {first.folder.path} differ in more than their seeds, as "
+                "after --resume. Move the changed one out of the study, and repeat its command."
+            )
+
+
 def load_series(
     sources: Sequence[Path], trusted: Sequence[UserClass] = ()
 ) -> tuple[list[Series], list[Path]]:
@@ -74,6 +97,7 @@ def load_series(
                 if runs := [
                     ReportedRun(RunFolder(path), trusted) for path in paths if path.exists()
                 ]:
+                    _require_seeds_of_one_experiment(runs)
                     series.append(Series(arm.label, runs, source, [plan.command]))
         else:
             run = ReportedRun(RunFolder(source), trusted)

@@ -116,6 +116,6 @@ def require_ability_to_learn(agent: Agent) -> None:
         )
     if agent.warm_up_left() > Budget.of(experiment.settings.training).decisions:
         raise InputError(
-            f"The budget would end within the warm-up of {agent.warm_up_left():,} decisions. Lower "
-            f"{experiment.learner_section}.warm_up, or raise training.decisions."
+            f"The budget would end within the warm-up of {agent.warm_up_left():,} decisions. "
+            "Raise training.decisions, or set the learner to make its first update sooner."
         )

@@ -14,7 +14,7 @@ from core.training.trainer import Trainer
 
 
 class Repetition:
-    """Evaluations, pauses and the clock never change a run's course, so they are left out."""
+    """Evaluations, pauses and the clock never change a run's episodes, so they are left out."""
 
     def __init__(self, folder: RunFolder, trusted: Sequence[UserClass] = ()) -> None:
         self._manifest = folder.manifest()

@@ -1,4 +1,4 @@
-"""Episodes as rows: in the loop's records, in data frames and in CSV files."""
+"""Episodes as rows: in the rollout's records, in data frames and in CSV files."""
 
 from typing import Any, NamedTuple
 

@@ -63,7 +63,8 @@ class Manifest(BaseModel):
     task_spec: TaskSpec | None = None
     versions: dict[str, str] = Field(default_factory=_versions)
     changes: list[Change] = []
-    # Arenas stand idle at such a limit, so it shapes the run. By the decisions that it held until.
+    # Near a budget in episodes, arenas stop beginning new ones, which changes what is learned. So
+    # `repeat` needs each budget that the run has had, by the decision at which it was replaced.
     earlier_episode_limits: dict[int, int | None] = {}
     totals: Totals = Totals()
     outcomes: Outcomes | None = None  # of the training episodes

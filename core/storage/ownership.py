@@ -34,6 +34,11 @@ class OutputFolder:
             return not self.path.exists() or (self.path.is_dir() and is_unused(self.path))
         return not self._foreign(self._listed(), {})
 
+    def require_ours(self, names: list[str]) -> None:
+        """Refuse now, before any long work, if these files could not be written."""
+        self._require_ours(self._listed(), {name: [] for name in names})
+        make_folder(self.path)
+
     @contextmanager
     def replacing(self) -> Iterator[Path]:
         """Yields a scratch folder, whose files then take the place of the earlier output's."""
@@ -62,7 +67,7 @@ class OutputFolder:
             raise InputError(
                 f"The {self._kind} would replace or delete files in {self.path} that someone else "
                 f"wrote or changed: {', '.join(foreign[:MOST_NAMED])}{more}. "
-                "Choose another folder, or move them away."
+                "Choose another place, or move them away."
             )
 
     def _foreign(self, old: Digests, new: Digests) -> list[str]:

@@ -30,6 +30,7 @@ class About(BaseModel):
     task: str
     task_spec: TaskSpec
     code: dict[str, str] = {}  # the digest of each of the user's classes, by FILE.py:Class
+    task_makes_inputs: bool = False  # the user's task computes what the agent sees
     decisions: int = Field(0, ge=0)  # of training in its own run
     # In that run and those that it began from. Schedules go by this.
     decisions_per_arena: float = Field(0.0, ge=0, allow_inf_nan=False)
@@ -83,6 +84,7 @@ class Policy:
             task=task.name,
             task_spec=task.spec,
             code={str(code): code.digest for code in experiment.user_code},
+            task_makes_inputs=task.overrides_inputs(),
             decisions=decisions,
             decisions_per_arena=decisions_per_arena,
             conditions=conditions_of(experiment),
@@ -165,12 +167,21 @@ class Policy:
         copy_policy_arrays(of_task, agent.task, agent.task.policy_arrays)
 
     def require_own_code(self, experiment: Experiment) -> None:
-        """Refuse code that has the name of this policy's, but has been edited since."""
+        """Refuse edited code, and other code where only its own gives its arrays meaning."""
+        about = self.about
         if edited := self._edited_code(experiment):
             raise InputError(
                 f"{edited[0]} has changed since the policy was trained with it. "
                 "Name the copy in the policy's run instead."
             )
+        needed = [("--agent", about.agent, experiment.user_agent)]
+        needed += [("--task", about.task, experiment.user_task)] * about.task_makes_inputs
+        for option, name, given in needed:
+            if name in about.code and not (given and given.has_digest(about.code[name])):
+                raise InputError(
+                    f"The policy needs its own code. If you trust it, add {option} {name}, "
+                    "of which its run holds a copy."
+                )
 
     def differences(self, experiment: Experiment) -> list[str]:
         """How the fight differs from the one that this policy was trained on."""

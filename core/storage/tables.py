@@ -75,7 +75,8 @@ def read_table(
             path, cells.drop(form.columns, strict=False).slice(0, expected.rows)
         )
     is_whole = frame.select(_is_whole(form)).to_series()
-    if len(frame) > (expected.rows or 0) and not ends_in_line_break and not is_whole[-1]:
+    is_cut = len(frame) > (expected.rows or 0) and not ends_in_line_break and not is_whole[-1]
+    if is_cut and frame.item(-1, 0) is not None:  # a row of ours begins with a number
         frame, is_whole = frame.head(-1), is_whole.head(-1)  # a line that was being written
 
     rows = len(frame) if expected.rows is None else expected.rows
@@ -114,10 +115,11 @@ def _parse(path: Path, form: TableFormat) -> tuple[pl.DataFrame, bool]:
                 if kind != pl.String and name.encode() in data[: data.find(b"\n")]
             },
             ignore_errors=True,
-            truncate_ragged_lines=True,
         )
     except pl.exceptions.PolarsError:
-        raise InputError(f"{path} is not CSV in UTF-8. {_CURE}") from None
+        raise InputError(
+            f"{path} is not CSV in UTF-8, or a row has more cells than the first. {_CURE}"
+        ) from None
     cells = cells.with_columns(pl.col(pl.String).replace("", None))
     return cells.filter(pl.any_horizontal(pl.all().is_not_null())), data.endswith(b"\n")
 

@@ -140,7 +140,9 @@ def _variants(
         reasons |= no_effect
         if _label(base, swept) not in stored_labels:
             swept = {key: value for key, value in swept.items() if key not in no_effect}
-        variants[_label(base, swept)] = base.with_settings(swept)
+        is_stored_apart = any(label.startswith(f"{base.agent_name}, ") for label in stored_labels)
+        if swept or not (sweeps and is_stored_apart):  # format 1 swept every agent over everything
+            variants[_label(base, swept)] = base.with_settings(swept)
     for key in sweeps:
         if key not in effective:
             raise InputError(f"{Unused(key, reasons[key])}. Sweep another setting.")

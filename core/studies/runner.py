@@ -8,8 +8,9 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from core import api
 from core.agents import make_agent
@@ -17,7 +18,6 @@ from core.errors import InputError, describe
 from core.experiment.defaults import fitted_to_budget, keys_fitted_to_budget
 from core.experiment.experiment import Experiment
 from core.experiment.files import settings_in
-from core.experiment.settings import Settings
 from core.experiment.unused import Unused, Use, unused_settings, warn
 from core.runs.create import require_ability_to_learn
 from core.storage.experiment_files import write_experiment
@@ -66,12 +66,15 @@ class Study:
         sweeps: Mapping[str, Sequence[str]],
         on_unused: Callable[[Unused], None] = warn,
     ) -> None:
-        self._experiment, self.folder = experiment, folder
+        self.folder = folder
         self._stored = Plan.read(folder) if (folder / STUDY_FILE).exists() else None
         labels = [arm.label for arm in self._stored.arms] if self._stored else []
-        self.plan, jobs = plan_study(experiment, agents, seeds, sweeps, labels)
-        arms = [self._fitted(jobs[first : first + seeds]) for first in range(0, len(jobs), seeds)]
-        self.jobs = [job for arm in arms for job in arm]
+        toml = self._stored and self._stored.experiment_toml
+        self._last_written = settings_in(toml) if toml else experiment.settings
+        _, jobs = plan_study(experiment, agents, seeds, sweeps, labels)
+        self._experiment = experiment.with_settings(self._shared_defaults(jobs, seeds))
+        self.plan, self.jobs = plan_study(self._experiment, agents, seeds, sweeps, labels)
+        arms = [self.jobs[first : first + seeds] for first in range(0, len(jobs), seeds)]
         self.missing = [job for job in self.jobs if not job.is_done(folder)]
 
         for unused in _unused_by_all([job.experiment for job in jobs[::seeds]], experiment):
@@ -90,7 +93,7 @@ class Study:
         """Yields each missing run as it ends. Whatever fails, those before it are kept."""
         with locked(self.folder):
             mission, toml = self._experiment.mission, self.plan.experiment_toml
-            write_experiment(self.folder, mission, toml, self._settings_last_written())
+            write_experiment(self.folder, mission, toml, self._last_written)
             write_document(self.folder / STUDY_FILE, self.plan)
             if scheduler:
                 results = run_on_cluster(_play, self.missing, workers, scheduler)
@@ -101,19 +104,22 @@ class Study:
                     _unpack(result.archive, self.folder / result.job.folder)
                 yield result._replace(archive=b"")
 
-    def _fitted(self, arm: list[Job]) -> list[Job]:
-        """Further seeds get the defaults that the arm's stored runs were given."""
-        experiment = arm[0].experiment
-        done = next((job for job in arm if job.is_done(self.folder)), None)
-        model = RunFolder(self.folder / done.folder).experiment() if done else None
-        values = (model or fitted_to_budget(experiment)).values
-        keys = set(keys_fitted_to_budget(experiment)) - experiment.origins.chosen
-        fixed = {key: values[key] for key in sorted(keys)}
-        return [job._replace(experiment=job.experiment.with_settings(fixed)) for job in arm]
+    def _shared_defaults(self, jobs: list[Job], seeds: int) -> dict[str, Any]:
+        """Arms are compared, so what is fitted to the budget is fitted once, for all of them.
 
-    def _settings_last_written(self) -> Settings | None:
-        toml = self._stored and self._stored.experiment_toml
-        return settings_in(toml) if toml else None
+        It is what the stored runs were given, or else what suits the arm with the least budget.
+        """
+        done = {job.label.rpartition(", seed")[0]: job for job in jobs if job.is_done(self.folder)}
+        stored = [RunFolder(self.folder / job.folder).experiment().values for job in done.values()]
+        values: dict[str, Any] = {}
+        for job in jobs[::seeds]:
+            fitted = fitted_to_budget(job.experiment).values
+            for key in keys_fitted_to_budget(job.experiment):
+                values[key] = min(values.get(key, fitted[key]), fitted[key])
+        for job, settings in zip(done.values(), stored, strict=True):
+            values |= {key: settings[key] for key in keys_fitted_to_budget(job.experiment)}
+        chosen = {key for job in jobs for key in job.experiment.origins.chosen}  # swept ones too
+        return {key: values[key] for key in sorted(values.keys() - chosen)}
 
     def _require_same_study(self) -> None:
         """A study may grow, but what it holds already must belong to the new plan as it is."""
@@ -125,7 +131,10 @@ class Study:
                 cause = f"the run '{manifest.name}', which this command leaves out"
             elif stored.mission.digest != experiment.mission.digest:
                 cause = "another mission"
-            elif stored.settings.in_force() != experiment.settings.in_force():
+            elif (
+                replace(stored, user_agent=experiment.user_agent).effective_settings
+                != experiment.effective_settings
+            ):
                 cause = "other settings"
             elif run.missing_code(manifest, experiment) or (
                 len(manifest.code) != len(experiment.user_code)

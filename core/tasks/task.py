@@ -16,7 +16,7 @@ from core.tasks import rewards
 from core.tasks.reflex import Reflex, controls_of
 from core.tasks.scene import Scene
 from core.tasks.spec import Action, Axis, TaskSpec
-from core.user_state import load_attributes, save_attributes
+from core.user_state import USER_MODULE_PREFIX, load_attributes, save_attributes
 
 
 @kernel
@@ -93,6 +93,12 @@ class Task:
     def script(self, features: Floats) -> Indices:
         """The actions of a hand-coded fighter."""
         raise NotImplementedError
+
+    def overrides_inputs(self) -> bool:
+        """Whether a user's code computes what an agent sees."""
+        methods = (self.features, self.states, self.linear_features)
+        is_users = any(method.__module__.startswith(USER_MODULE_PREFIX) for method in methods)
+        return is_users or bool(self.policy_arrays)
 
     def unbinned_features(self) -> list[str]:
         """The features that `states` does not tell apart."""

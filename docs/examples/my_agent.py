@@ -20,7 +20,7 @@ class MyAgent(Agent):
         self.table = np.full((states, len(task.actions)), 1000.0)
 
     def values(self, features):
-        """A row of action values for each row of features. The loop explores and chooses."""
+        """A row of action values for each row of features. The highest is played, or explored."""
         return self.table[self.task.states(features)]
 
     def learn(self, steps, learning_rate):

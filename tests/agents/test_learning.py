@@ -76,7 +76,7 @@ def test_the_example_task_adds_a_feature_and_a_reward(tmp_path):
     record = api.train(experiment.with_task(f"{EXAMPLES / 'my_task.py'}:Central"), tmp_path)
     assert list(record.policy.about.task_spec.features)[-1] == "off_centre"
     assert read_csv(record.folder.episodes)["reward_custom"].max() < 0
-    with pytest.raises(InputError, match=r"features differ.*add --task my_task\.py:Central"):
+    with pytest.raises(InputError, match=r"add --task my_task\.py:Central"):
         played(experiment, record.policy)
 
 

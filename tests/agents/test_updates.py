@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from core.agents import Steps, make_agent
-from core.agents.dqn import td_gradient
+from core.agents.dqn import _recent_rows, td_gradient
 from core.agents.n_step import NStep, Returns
 from core.agents.network import NetworkShape, adam, forward, huber_gradient, initial_weights
 from core.api import load_experiment
@@ -146,3 +146,75 @@ def test_a_batch_that_is_taken_in_parts_has_the_same_gradient(monkeypatch):
     whole = agent._gradient(rows)
     monkeypatch.setattr("core.agents.dqn.LARGEST_PRODUCT", 30 * 64**2 + 9999)
     assert whole.any() and agent._gradient(rows) == approx(whole, abs=1e-6)
+
+
+def test_the_dqn_waits_updates_copies_and_averages_on_schedule():
+    keys = ("steps", "warm_up", "decisions_per_update", "target_updates", "averaging")
+    agent = agent_for(
+        "horde", **{f"dqn.{k}": v for k, v in zip(keys, (1, 4, 2, 3, 0.8), strict=True)}
+    )
+    features, history = np.linspace(-1, 1, 64), []
+    for _ in range(11):
+        average = agent.weights.copy()
+        agent.learn(step(features, 1, 1, features), learning_rate=0.01)
+        history.append((agent.updates, np.array_equal(agent.target, agent.online)))
+        if len(history) in (5, 11):  # the first update, and the fourth
+            share = 10 / 11 if len(history) == 5 else 0.8
+            assert agent.weights == approx(average + share * (agent.online - average), abs=1e-6)
+    assert [updates for updates, _ in history] == [0, 0, 0, 0, 1, 1, 2, 2, 3, 3, 4]
+    assert [updates for updates, is_copy in history if is_copy] == [0, 0, 0, 0, 3, 3]
+
+
+def test_the_dqn_learns_in_its_own_units_and_reports_in_the_users():
+    settings = {"dqn.steps": 1, "dqn.warm_up": 1, "dqn.decisions_per_update": 1}
+    agent = agent_for("boss-duel", agent="dqn", **settings)  # whose reward_scale is 500
+    before = agent.values(np.float32([FAR]))[0, 2]
+    agent.learn(step(FAR, 2, 1000, NEAR, ending="terminated"), learning_rate=1e-12)
+    assert (agent.memory.features[0].tolist(), agent.memory.rewards[0]) == ([4, 0, 0], 2)
+    loss = (1000 - before) / 500 - 0.5
+    assert agent.metrics() == approx(
+        {"mean_value": before, "td_error": 1000 - before, "loss": loss}, rel=1e-4
+    )
+    for _ in range(300):
+        agent.learn(step(FAR, 2, 1000, NEAR, ending="terminated"), learning_rate=0.003)
+    assert agent.values(np.float32([FAR]))[0, 2] == approx(1000, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("stored", "newest", "oldest"), [(50, 49, 0), (70_000, 9999, 50_000), (240_000, 59_999, 30_000)]
+)
+def test_batches_come_from_the_recent_part_of_the_memory(stored, newest, oldest):
+    assert _recent_rows(np.array([0, 1 - 1e-9]), stored, 60_000).tolist() == [newest, oldest]
+
+
+def test_each_head_has_an_output_for_each_combination_of_its_controls():
+    shape = agent_for("horde").shape
+    assert (shape.outputs, len(np.unique(shape.parts, axis=0))) == (1 + 9 + 3, 27)
+
+
+def test_adam_follows_the_paper_over_several_steps():
+    weights, moments, mean, square, expected = (
+        np.zeros(1, np.float32),
+        np.zeros((2, 1), np.float32),
+        0,
+        0,
+        0,
+    )
+    for count, slope in enumerate([3, -1, 0.5], 1):
+        adam(weights, np.float32([slope]), moments, count, 0.01)
+        mean, square = 0.9 * mean + 0.1 * slope, 0.999 * square + 0.001 * slope**2
+        expected -= 0.01 * mean / (1 - 0.9**count) / (square / (1 - 0.999**count)) ** 0.5
+    assert weights[0] == approx(expected, rel=1e-3)
+
+
+def test_the_tables_and_sarsas_metrics_are_their_errors_after_the_update():
+    table = agent_for("boss-duel", **{"q_learning.gamma": 0.5})
+    table.q[0], table.q[20] = 10, [1, 40, 3, 4]
+    table.learn(step(NEAR, 2, 5, FAR), learning_rate=0.1)
+    assert table.metrics() == approx({"mean_value": 11.5, "td_error": 25 - 11.5})
+
+    sarsa = agent_for("one-zombie", **{"sarsa.steps": 1, "sarsa.gamma": 0.5})
+    sarsa.weights[1, 0] = 8
+    sarsa.learn(step([10, 45], 0, 2, [20, 0], next_action=1), learning_rate=0.1)
+    value = 0.3 * 0.5 + 0.15 * 0.25 + 0.6
+    assert sarsa.metrics() == approx({"mean_value": value, "td_error": 2 + 0.5 * 8.6 - value})

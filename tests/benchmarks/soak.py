@@ -69,7 +69,7 @@ def run(scratch):
     )
     yield (
         "Faults",
-        f"{sum(bool(truth['mishap']) for truth in truths)} injected, {len(dropped)} episodes dropped",
+        f"{sum(bool(truth['fault']) for truth in truths)} injected, {len(dropped)} episodes dropped",
     )
     for episode, text in usage.items():
         yield f"At episode {episode}", text

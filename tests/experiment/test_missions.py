@@ -60,7 +60,7 @@ def test_public_missions(number, shared):
         fight.weapon,
         fight.time_limit_ms / 1000,
     ] == facts
-    assert reason in " ".join(fight.reasons) if reason else not fight.reasons
+    assert reason in " ".join(fight.unsimulated) if reason else not fight.unsimulated
 
 
 @pytest.mark.parametrize(("number", "line"), [("08", 17), ("10", 61), ("19", 16), ("20", 27)])
@@ -78,7 +78,7 @@ def test_repaired_public_missions(number, shared, tmp_path):
     (tmp_path / "m.xml").write_text(public(shared, number).read_text().replace(wrong, right))
     fight = load_experiment(tmp_path / "m.xml").fight
     assert fight.arena.size == size
-    assert reason in " ".join(fight.reasons)
+    assert reason in " ".join(fight.unsimulated)
 
 
 def test_an_oblong_room_with_armour_and_the_defaults_of_a_bare_mission(tmp_path):
@@ -127,13 +127,13 @@ def test_an_oblong_room_with_armour_and_the_defaults_of_a_bare_mission(tmp_path)
 )
 def test_it_says_why_the_simulator_cannot_play(drawn, reason, tmp_path):
     assert reason in " ".join(
-        load_experiment(mission_with(tmp_path, (ZOMBIE, ZOMBIE + drawn))).fight.reasons
+        load_experiment(mission_with(tmp_path, (ZOMBIE, ZOMBIE + drawn))).fight.unsimulated
     )
 
 
 def test_a_mission_without_mobs_takes_them_from_the_settings(tmp_path):
     fight = load_experiment(mission_with(tmp_path, (ZOMBIE, "")), {"mobs.count": 4}).fight
-    assert (fight.mobs, fight.reasons) == (("Zombie",) * 4, ())
+    assert (fight.mobs, fight.unsimulated) == (("Zombie",) * 4, ())
 
 
 @pytest.mark.parametrize(

@@ -164,9 +164,9 @@ def test_a_list_of_files_cannot_lead_out_of_its_folder(trained, tmp_path, withou
 def test_other_commands_replace_only_their_own_files(command, trained, tmp_path):
     line = "evaluate boss-duel --agent random --episodes 3 --out marks.csv"
     assert [command(line).status for _ in range(2)] == [0, 0]
-    marks = (tmp_path / "marks.csv").read_text().replace("\n", ",grade\n")
+    marks = (tmp_path / "marks.csv").read_text().replace("random", "late: minus 10")
     (tmp_path / "marks.csv").write_text(marks)
-    assert "other than our table" in command(line).error
+    assert "someone else wrote or changed: marks.csv" in command(line).error
     (tmp_path / "fidelity.png").write_text("mine")
     assert "fidelity.png" in command("fidelity --out .", trained("boss-duel").folder.path).error
     assert (tmp_path / "marks.csv").read_text() == marks

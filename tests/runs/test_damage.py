@@ -91,7 +91,9 @@ def damages(suffix, data, rng):
         del lines[rng.randrange(len(lines))]
         forms |= {"a line removed": b"".join(lines), "UTF-16": data.decode().encode("utf-16")}
     if suffix == ".csv":
-        forms["sorted"] = as_spreadsheet(data, order=lambda rows: sorted(rows, key=lambda r: r[3]))
+        forms["sorted"] = as_spreadsheet(
+            data, order=lambda rows: sorted(rows, key=lambda r: r[:4][-1])
+        )
         forms["a column added"] = data.replace(b"\n", b",mine\n")
         forms["a sum added"] = data + b"total,,,123\n"
     return forms
@@ -199,7 +201,7 @@ def resume_with(run, change, scratch):
         ("agent.online", None, np.nan),
         ("rollout.env.action_states", "action", 27),
         ("rollout.env.action_states", "previous_action", -2),
-        ("rollout.env.action_states", "active", False),
+        ("rollout.episodes", "outcome", 1),
         ("rollout.env.simulator.west_to_east", None, 3),
         ("rollout.env.simulator.mobs", "clock", 3),
         ("rollout.env.simulator.mobs", "x", np.inf),
@@ -259,3 +261,13 @@ def test_resuming_needs_no_history_and_leaves_other_peoples_files_in_its_folders
         file.write_text("mine")
     assert command("train boss-duel --out run --episodes 99 --resume --json").json["episodes"] == 99
     assert [file.read_text() for file in mine] == ["mine"] * 3
+
+
+@pytest.mark.parametrize("addition", [b"mean,,,12.5", b",my note\n"])
+def test_what_someone_typed_into_a_log_stops_resuming(addition, command, tmp_path):
+    command("train boss-duel --out run --episodes 3")
+    log = tmp_path / "run" / "episodes.csv"
+    typed = (log.read_bytes().rstrip() if b"note" in addition else log.read_bytes()) + addition
+    log.write_bytes(typed)
+    assert command("train boss-duel --out run --episodes 5 --resume").status == 2
+    assert log.read_bytes() == typed

@@ -137,3 +137,10 @@ def test_a_replay_with_an_action_that_does_not_exist_is_refused(trained, tmp_pat
     original = next(iter(trained("boss-duel").folder.replays.iterdir()))
     with pytest.raises(InputError, match="not a whole replay"):
         Trajectory.load(rewrite_npz(shutil.copy(original, tmp_path), spoil))
+
+
+def test_a_report_says_which_schedule_a_run_of_format_1_really_had(command, tmp_path):
+    command("export --out report", FORMAT_1 / "from-policy")
+    handed_in = api.load_experiment(tmp_path / "report/policies/from-policy/experiment.toml")
+    first_epsilon = read_csv(FORMAT_1 / "from-policy" / "episodes.csv")["epsilon"][0]
+    assert handed_in.settings.q_learning.epsilon_start == pytest.approx(first_epsilon, abs=1e-3)

@@ -31,6 +31,7 @@ from tests.helpers import QUICK_FIGHT, read_csv, snapshot_of
         ("train horde --set arena.width=30 --set arena.random_start=false", "in a plain room"),
         ("train horde --arenas 8 --minecraft 1", "each game is one arena"),
         ("train horde --set dqn.warm_up=999 --set training.decisions=99", "within the warm-up"),
+        ("train horde --set dqn.decisions_per_update=999 --set training.decisions=99", "warm-up"),
         ("train horde --seed 1 --set training.seed=2", "either --seed or --set training.seed"),
         ("train horde --agent dqn --set agent=random", "either --agent or --set agent"),
         ("train horde --set mobs.count=1 --set mobs.count=2", "set to both 1 and 2"),
@@ -167,8 +168,8 @@ def test_in_the_game_the_budget_is_an_hour_and_a_network_soon_learns(stand_in, t
     game = api.Address.parse(stand_in().address)
     with closing(open_run(experiment, RunFolder(tmp_path), [game], start)) as run:
         assert run.trainer.budget.decisions == 3600 * 10
-        assert run.trainer.agent.warm_up_left() == 300
-        while run.trainer.rollout.decisions < 400:
+        assert run.trainer.agent.warm_up_left() == 300 + 64
+        while run.trainer.rollout.decisions < 450:
             run.step()
         assert not np.array_equal(
             run.trainer.latest_policy().arrays["weights"], start.arrays["weights"]
@@ -184,3 +185,13 @@ def test_in_the_game_the_budget_is_an_hour_and_a_network_soon_learns(stand_in, t
 )
 def test_a_chosen_setting_that_wasted_the_budget_is_named(options, words, command):
     assert words in command(f"train {options} --episodes 200 --out run").error
+
+
+def test_a_file_is_told_where_a_policy_overrules_it_and_a_runs_own_file_gets_no_note(
+    command, tmp_path
+):
+    command("train boss-duel --out run --episodes 1")
+    assert "no effect" not in command("train run/experiment.toml --out a --episodes 2").error
+    (tmp_path / "a.toml").write_text('preset = "boss-duel"\nagent = "sarsa"')
+    error = command("train a.toml --policy run --out b --episodes 1").error
+    assert "agent has no effect, as the policy has agent=q-learning" in error

@@ -107,3 +107,26 @@ def test_mistakes_are_found_before_anything_runs(agents, sweeps, words, tmp_path
     with pytest.raises(InputError, match=words):
         study(tmp_path / "study", agents, 1, sweeps)
     assert not (tmp_path / "study").exists()
+
+
+def test_every_arm_has_the_same_arenas_whatever_is_swept(tmp_path):
+    sweeps = {"q_learning.epsilon_decisions": ["100", "10000"]}
+    planned = study(tmp_path, ["q-learning", "dqn"], 1, sweeps, **{"training.episodes": 200})
+    assert [job.experiment.settings.training.arenas for job in planned.jobs] == [8, 8, 8]
+    assert "arenas = 8" in planned.plan.experiment_toml
+
+
+def test_a_new_arm_gets_the_defaults_that_the_stored_ones_had(tmp_path):
+    list(study(tmp_path, ["q-learning"], 1).run(workers=1))
+    grown = study(tmp_path, ["q-learning", "dqn"], 1)
+    assert [job.experiment.settings.training.arenas for job in grown.jobs] == [2, 2]
+
+
+def test_runs_that_differ_in_more_than_their_seeds_are_not_pooled(command, tmp_path):
+    list(study(tmp_path / "st", ["random"]).run(workers=1))
+    first, second = sorted((tmp_path / "st").glob("runs/*/*"))
+    command("train boss-duel --resume --episodes 40 --out", first)
+    assert "differ in more than their seeds" in command("export st --out report").error
+    shutil.rmtree(first)
+    shutil.copytree(second, first)
+    assert "holds the run of seed 1" in command("export st --out report").error

@@ -1,5 +1,7 @@
 """A user's task: its state, and what is done when it does not fit."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -190,3 +192,52 @@ def test_a_policy_is_refused_where_its_numbers_would_mean_something_else(
     for policy in policies:
         with pytest.raises(InputError, match=f"whose {part} differ"):
             policy.agent_for(with_task(tmp_path, "BossDuel", body))
+
+
+REMEMBERING = """
+    import collections, dataclasses, random
+
+    @dataclasses.dataclass
+    class Entry:
+        distance: float
+
+    Pair = collections.namedtuple("Pair", "first second")
+
+    def __init__(self, experiment):
+        super().__init__(experiment)
+        self.entries, self.pairs = self.collections.deque(maxlen=5), []
+        self.dice = self.random.Random(0), np.random.RandomState(0)
+
+    def custom_reward(self, scene, arenas):
+        self.entries.append(self.Entry(float(scene.now.players["x"][0])))
+        self.pairs = [*self.pairs[-3:], self.Pair(np.ones(2), self.dice[0].random())]
+        remembered = sum(entry.distance for entry in self.entries) + self.pairs[0].second
+        return remembered + self.dice[1].rand()
+"""
+
+
+def test_collections_that_fill_with_a_users_own_objects_are_checkpointed(tmp_path):
+    experiment = with_task(tmp_path, "BossDuel", REMEMBERING, **{"training.episodes": 6})
+    source = experiment.user_task.path
+    pair = '    Pair = collections.namedtuple("Pair", "first second")\n'
+    source.write_text(source.read_text().replace(pair, pair + '    Pair.__qualname__ = "T.Pair"\n'))
+    experiment = experiment.with_code_read_again()
+    api.train(experiment, tmp_path / "a", should_stop=lambda trainer: trainer.rollout.ended == 3)
+    one, other = (api.train(experiment, tmp_path / name, resume=True).folder for name in "ab")
+    assert read_csv(one.episodes).drop("seconds").equals(read_csv(other.episodes).drop("seconds"))
+
+
+def test_a_policy_is_never_scored_with_someone_elses_code(tmp_path):
+    mine = (EXAMPLES / "my_agent.py").read_text()
+    for name, source in {"alice": mine, "copy": mine, "bob": mine.replace("1000.0", "0.0")}.items():
+        (tmp_path / f"{name}.py").write_text(source)
+    body = "def features(self, scene, arenas): return -super().features(scene, arenas)"
+    experiment = with_task(tmp_path, "BossDuel", body)
+    alice, copy, bob = (
+        experiment.with_agent(f"{tmp_path}/{n}.py:MyAgent") for n in ("alice", "copy", "bob")
+    )
+    policy = api.train(alice, tmp_path / "run").policy
+    assert len(api.evaluate(copy, policy, 2)) == 2
+    for other, cure in ((bob, "--agent alice.py"), (replace(alice, user_task=None), "--task t.py")):
+        with pytest.raises(InputError, match=f"needs its own code.*{cure}"):
+            api.evaluate(other, policy, 2)

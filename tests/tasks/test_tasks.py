@@ -109,3 +109,52 @@ def test_the_reflex_faces_the_boss_and_swings_each_time_the_sword_is_charged():
         swings += [env.scene.now.players[0].tick] * int(env.controls[0].attack)
     assert np.diff(swings)[0] == 12
     assert env.scene.now.players[0].damage_dealt >= 200 * (1 - 0.4 / 25)
+
+
+def test_the_walls_are_sensed_along_each_direction_from_the_players_yaw():
+    scene = scene_with((0, 0, 0), yaw=90)  # facing west, so north is on the right
+    scene.now.players["x"], scene.now.players["z"] = -8, 4
+    walls = load_experiment("horde").fight.arena
+    west, south = -8 - walls.min_x, walls.max_z - 4
+    seen = features_of("horde", scene)
+    assert [
+        seen[f"wall_{way}"] for way in ("ahead", "ahead_left", "left", "behind", "right")
+    ] == approx([1 - west / 10, 1 - west * 2**0.5 / 10, 1 - south / 10, 0, 0], abs=1e-6)
+
+
+def test_the_hordes_features_of_one_scene_worked_out_on_paper():
+    scene = scene_with((-0.6, 0.8, 0), (0, -12, 0))
+    player, before = scene.now.players, scene.before.players
+    player["tick"], player["health"], player["y"], before["tick"] = 10, 15, 0.5, 8
+    before["z"], before["x"] = -0.216, 0.108
+    scene.now.mobs["health"][0, 0], scene.now.mobs["y"][0, 0] = 5, 0.25
+    scene.before.mobs["x"][0, 0], scene.before.mobs["z"][0, 0] = -0.6 * 1.216, 0.8 * 1.216
+    scene.action_states[0] = (True, 9 + 2, 18 + 5, 4)  # forward right, turn left; back, turn right
+    expected = {
+        "health": 0.75,
+        "height": 0.5,
+        "charge": 0.5,
+        "zombies_left": 4 / 12,
+        "speed_ahead": 0.5,
+        "speed_right": 0.25,
+        "move": 1,
+        "strafe": 1,
+        "turn": -1,
+        "previous_move": -1,
+        "previous_strafe": 0,
+        "previous_turn": 1,
+        "zombie1_nearness": 5 / 3,
+        "zombie1_ahead": 0.8,
+        "zombie1_right": 0.6,
+        "zombie1_off_aim": 0.6,
+        "zombie1_health": 0.25,
+        "zombie1_height": 0.25,
+        "zombie1_approach": 0.5,
+        "zombie2_nearness": 0,
+        "zombie2_ahead": -1,
+        "near_crowd_ahead": 2 * 0.5 / 1.5,  # (2 x 0.8 - 1) x 5/6 = 0.5
+        "far_crowd_behind": 2 / 13,  # (1 - 12/16) / 3 = 1/12
+    }
+    seen = features_of("horde", scene)
+    assert {name: seen[name] for name in expected} == approx(expected, abs=1e-4)
+    assert abs(seen["zombie2_off_aim"]) == 1

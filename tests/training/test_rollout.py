@@ -1,5 +1,6 @@
 import itertools
 import time
+from collections import Counter
 from contextlib import closing
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from pytest import approx
 
 from core import api
-from core.agents import make_agent
+from core.agents import Steps, make_agent
 from core.envs import make_env
 from core.envs.real_time import RealTimeEnv
 from core.live.messages import SessionState
@@ -18,6 +19,7 @@ from core.storage.episodes import Episodes
 from core.storage.folder import RunFolder, numbered_files
 from core.storage.trajectory import ACTION, EXPLORED, VALUES, Trajectory
 from core.tasks import make_task
+from core.training.evaluator import PeriodicEvaluator
 from core.training.rollout import Rollout
 from core.training.schedule import Schedule
 from core.worlds.contract import Status
@@ -168,3 +170,72 @@ def test_a_budget_in_seconds_leaves_time_for_the_last_evaluation(tmp_path):
             run.step()
     assert run.trainer.seconds == approx(500, abs=1)
     assert run.record().evaluations["decisions"][-1] == run.trainer.totals.decisions
+
+
+def test_each_step_leads_on_to_the_next_and_the_rewards_add_up_to_the_episode():
+    experiment = api.load_experiment("boss-duel", {"training.arenas": 1})
+    agent, batches, ended = make_agent(make_task(experiment)), [], []
+    agent.learn = lambda steps, rate: batches.append([column.copy() for column in steps])
+    schedule = Schedule(agent.settings, 1)
+    rollout = Rollout(make_env(agent.task), agent, 0, lambda _, done: ended.append(done), schedule)
+    while not rollout.ended:
+        rollout.step()
+    steps, episode = Steps(*map(np.concatenate, zip(*batches, strict=True))), ended[0].rows[0]
+    assert len(set(steps.actions)) == 4
+    assert np.array_equal(steps.next_actions[:-1], steps.actions[1:])
+    assert np.array_equal(steps.next_features[:-1], steps.features[1:])
+    assert (
+        np.flatnonzero(steps.terminated).tolist() == [episode.steps - 1] == [rollout.decisions - 1]
+    )
+    assert steps.rewards.sum() == approx(episode.score) == ended[0].terms.sum()
+    assert rollout.ticks == episode.ticks
+
+
+def test_training_choosing_the_baseline_and_the_report_share_no_episode(tmp_path, monkeypatch):
+    seeds, begin = [], Simulator.begin
+
+    def note(world, arenas, chosen):
+        seeds.extend(chosen.tolist())
+        begin(world, arenas, chosen)
+
+    settings = {"training.episodes": 5, "training.replay_megabytes": 0}
+    experiment = api.load_experiment("boss-duel", settings)
+    monkeypatch.setattr(Simulator, "begin", note)
+    record = api.train(experiment, tmp_path)
+    in_training = Counter(seed for seed in seeds if seed > 9)  # the rest only compile
+    seeds.clear()
+    api.evaluate(experiment, record.policy, 300)
+    held_out = {seed for seed in seeds if seed > 9}
+    assert len(held_out) == 300 and held_out.isdisjoint(in_training)
+    assert Counter(in_training.values()) == {1: 5 + 200, len(record.evaluations): 200}
+
+
+@pytest.mark.parametrize(
+    ("rows", "best"),
+    [
+        ([(90, 5, 9), (91, 9, 0), (80, 1, 9)], 1),
+        ([(90, 5, 0), (90, 6, 9)], 0),
+        ([(0, np.nan, 3), (0, np.nan, 2)], 0),
+        ([(90, 5, 1), (90, 5, 1)], 1),
+    ],
+)
+def test_the_best_policy_is_by_wins_then_speed_then_return_then_the_latest(rows, best):
+    evaluator = PeriodicEvaluator(api.load_experiment("horde"), evaluates=True)
+    evaluator.results = results = np.zeros(len(rows), evaluator.results.dtype)
+    results["wins"], results["time_to_kill"], results["return"] = np.transpose(rows)
+    results["decisions"], results["deaths"] = range(len(rows)), 100 - results["wins"]
+    chosen, wins = evaluator.best(), rows[best][0]
+    assert (chosen.decisions, chosen.win_rate, chosen.outcomes.deaths) == (
+        best,
+        wins / 100,
+        200 - 2 * wins,
+    )
+
+
+def test_policies_are_kept_at_doubling_gaps_and_evaluated_at_the_set_one_then_every_tenth(tmp_path):
+    settings = {"training.arenas": 1, "training.decisions": 900, "training.evaluate_every": 64}
+    settings |= {"training.evaluation_episodes": 1, "arena.time_limit": 1}
+    record = api.train(api.load_experiment("boss-duel", settings), tmp_path)
+    evaluated = [*range(0, 641, 64), 704, 775, 853, 900]
+    assert record.evaluations["decisions"].to_list() == evaluated
+    assert sorted(record.history) == sorted([2, 4, 8, 16, 32, *evaluated])

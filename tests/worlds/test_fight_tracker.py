@@ -1,6 +1,7 @@
 """What the link makes of observations, without sockets."""
 
 import json
+from contextlib import nullcontext
 
 import pytest
 
@@ -115,3 +116,74 @@ def test_a_creeper_that_blows_up_is_gone_and_no_kill(tmp_path):
         0,
         16,
     )
+
+
+def test_a_snapshot_has_each_pose_with_heights_above_the_floor():
+    judge = tracker()
+    pose = {"x": -3, "y": 4.5, "z": 7, "yaw": 30}
+    assert judge.observe(seen(9001, life=17, mob=None, extras=[entity("Zombie", "z") | pose]))
+    assert judge.snapshot.mobs[0][0].item() == (-3, 0.5, 7, 30, 20, True)
+    assert judge.player.item() == (1, 0, 2, 0, 17, 1, Status.FIGHTING, 3, 0, 0)
+
+
+@pytest.mark.parametrize(("jump", "is_fault"), [(40, False), (41, True), (-41, True)])
+def test_the_clock_may_jump_by_40_ticks(jump, is_fault):
+    with pytest.raises(Fault, match=f"jumped by {jump} ") if is_fault else nullcontext():
+        assert tracker().observe(seen(9000 + jump))
+
+
+@pytest.mark.parametrize(("later", "is_fault"), [(30, False), (31, True)])
+def test_a_wound_is_the_players_for_30_observations_after_a_swing(later, is_fault):
+    judge = tracker()
+    judge.note_swing()
+    for _ in range(later - 1):
+        judge.observe(seen())
+    with pytest.raises(Fault) if is_fault else nullcontext():
+        judge.observe(seen(mob=13))
+    assert (judge.player.damage_dealt, judge.player.kills) == (0 if is_fault else 7, 0)
+
+
+@pytest.mark.parametrize(("later", "x", "z", "dealt"), [(6, 4, 6, 7), (7, 4, 6, 0), (6, 4.1, 6, 0)])
+def test_in_sunlight_it_must_come_within_6_observations_and_5_blocks(later, x, z, dealt, tmp_path):
+    judge = daylight_tracker(tmp_path, "Zombie")
+    judge.note_swing()
+    for life in [20] * (later - 1) + [13]:
+        judge.observe(seen(mob=None, extras=[entity("Zombie", "z", life) | {"x": x, "z": z}]))
+    assert judge.player.damage_dealt == dealt
+
+
+def test_how_a_fight_ends():
+    timed = tracker(**{"arena.time_limit": 0.1})
+    statuses = [(timed.observe(seen(time)), timed.player.status)[1] for time in (9001, 9002)]
+    assert statuses == [Status.FIGHTING, Status.TIMEOUT]
+
+    both, unseen = tracker(), tracker()
+    both.note_swing()
+    both.observe(seen(9001, life=-2, mob=0))
+    unseen.observe(seen(9001, life=5))
+    unseen.note_death()
+    for judge in (both, unseen):
+        assert (judge.player.status, judge.player.health, judge.player.damage_taken) == (
+            Status.DEATH,
+            0,
+            20,
+        )
+
+
+def test_a_corpse_is_present_only_while_it_is_seen():
+    judge = FightTracker(load_experiment("horde", {"mobs.count": 2}), "Fighter", ["z", "y"], 1)
+    present = []
+    for other in ([entity("Zombie", "y")], [entity("Zombie", "y", 0)], *[[]] * 25):
+        judge.note_swing()
+        judge.observe(seen(extras=other))
+        present.append(judge.snapshot.mobs[0]["present"].tolist())
+    assert present[:3] == [[True, True], [True, True], [True, False]]
+
+
+def test_a_mob_that_joins_and_a_player_who_is_missing_are_faults():
+    with pytest.raises(Fault, match="another mob joined"):
+        tracker().observe(seen(extras=[entity("Spider", "s")]))
+    judge = tracker()
+    with pytest.raises(Fault, match="the player is missing"):
+        for _ in range(21):
+            judge.observe(None)

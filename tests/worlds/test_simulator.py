@@ -15,6 +15,9 @@ from pytest import approx
 from core.api import load_experiment
 from core.errors import InputError
 from core.experiment.places import Bounds, Pose
+from core.rng import Stream
+from core.training.evaluation import Evaluation
+from core.training.trainer import Trainer
 from core.worlds.contract import Status
 from core.worlds.simulator.world import Simulator
 
@@ -272,5 +275,165 @@ def test_it_refuses_a_fight_that_it_cannot_represent():
     experiment = load_experiment("horde")
     with pytest.raises(InputError, match=r"The floor is lava.*--minecraft"):
         Simulator(
-            replace(experiment.fight, reasons=("The floor is lava.",)), experiment.settings, 1
+            replace(experiment.fight, unsimulated=("The floor is lava.",)), experiment.settings, 1
         )
+
+
+@pytest.mark.parametrize(
+    ("height", "rising", "wait", "damage"),
+    [(0.3, -0.2, 20, 10.5), (0.3, 0.2, 20, 7), (0, -0.0784, 20, 7), (0.3, -0.2, 6, 7 * 0.41632)],
+)
+def test_a_charged_hit_while_falling_is_critical(height, rising, wait, damage):
+    lab = Lab([(0.5, 2.5)], **STILL, **{"mobs.armour": 0})
+    lab.player.y, lab.player.vy, lab.player.on_ground = height, rising, height == 0
+    lab.player.charge = wait - 1
+    lab.play(attack=True)
+    assert lab.player.damage_dealt == approx(damage)
+
+
+def test_sharpness_follows_the_charge_in_a_straight_line():
+    lab = Lab([(0.5, 2.5)], **STILL, **{"mobs.armour": 0, "player.sharpness": 3})
+    lab.player.charge = 5
+    lab.play(attack=True)
+    assert lab.player.damage_dealt == approx(7 * 0.41632 + 2 * 0.52)
+
+
+@pytest.mark.parametrize(
+    ("neighbour", "change", "swept"),
+    [
+        ((2.05, 2.0), {}, True),
+        ((2.15, 2.0), {}, False),  # outside the target's box and its margin
+        ((0.5, 3.55), {}, False),  # over 3 blocks from the player
+        ((1.5, 2.0), {"charge": 9}, False),
+        ((1.5, 2.0), {"last_step": 0.2}, False),
+        ((1.5, 2.0), {"on_ground": False, "y": 0.1, "vy": 0.1}, False),
+    ],
+)
+def test_what_a_sweep_needs(neighbour, change, swept):
+    lab = Lab([(0.5, 2.0), neighbour], **STILL, **{"mobs.armour": 0})
+    for name, value in change.items():
+        setattr(lab.player, name, value)
+    lab.play(attack=True)
+    assert lab.zombies["health"][1] == 20 - swept
+    assert (lab.zombies["z"][1] > neighbour[1] + 0.3) == swept
+
+
+@pytest.mark.parametrize(("resistance", "blocks"), [(0, [0.817, 1.313, 1.686]), (1, [0, 0, 0])])
+def test_a_mob_is_knocked_back_as_recorded_unless_it_resists(resistance, blocks):
+    lab = Lab(
+        [(2.1, 1.7)], player=(0.5, 0.5, -53), **STILL, **{"mobs.knockback_resistance": resistance}
+    )
+    lab.play(attack=True)
+    offsets = lab.play(8, lambda: (lab.zombies["x"][0] - 2.1, lab.zombies["z"][0] - 1.7))
+    assert offsets[[1, 4, 7]] == approx(np.outer(blocks, [0.8, 0.6]), abs=2e-3)
+
+
+def test_a_hit_calls_the_zombies_within_35_blocks_of_the_victim():
+    lab = Lab([(0.5, 2.5), (30.5, 2.5), (0.5, -34)], **STILL)
+    lab.zombies["clock"] = 1  # no goal check in this tick
+    lab.play(attack=True)
+    assert lab.zombies["has_target"].tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(("distance", "strikes"), [(1.42, 4), (1.44, 0)])
+def test_a_zombie_strikes_within_1_43_blocks_every_20_ticks(distance, strikes):
+    lab = Lab([(0.5, 0.5 + distance, 180)], **{"mobs.speed": 0, "mobs.damage": 1})
+    lab.zombies["has_target"], lab.zombies["clock"] = True, 0
+
+    def hold_still():
+        lab.player.x, lab.player.y, lab.player.z, lab.player.vy, lab.player.vz = 0.5, 0, 0.5, -1, 0
+        return lab.player.damage_taken
+
+    hits = np.flatnonzero(np.diff(lab.play(70, hold_still), prepend=0))
+    assert hits.tolist() == [0, 20, 40, 60][:strikes]
+
+
+@pytest.mark.parametrize(("distance", "gaps"), [(10, (4, 10)), (20, (9, 15)), (33, (14, 20))])
+def test_a_zombie_finds_a_new_path_less_often_from_afar(distance, gaps):
+    lab = Lab([(0.5, 0.5 + distance, 180)], **STILL)
+    lab.zombies["has_target"] = True
+
+    def flee():
+        lab.player.x = lab.zombies["pathed_x"][0].clip(-1, 1) + (
+            1.1 if lab.zombies["pathed_x"][0] <= 0 else -1.1
+        )
+        return lab.zombies["pathed_x"][0]
+
+    paths = lab.play(1500, flee)[9:]
+    between = np.diff(np.flatnonzero(np.diff(paths)))
+    assert (between.min(), between.max()) == gaps
+
+
+def test_a_zombie_heads_for_the_centre_of_the_players_block_and_turns_90_degrees_a_tick():
+    lab = Lab([(0.5, 9.5, 0)], player=(-0.1, -0.9, 0))
+    lab.zombies["has_target"], lab.zombies["clock"] = True, 0
+    ahead = lab.play(2, lambda: (lab.zombies["ahead_x"][0], lab.zombies["ahead_z"][0]))
+    assert (lab.zombies["waypoint_x"][0], lab.zombies["waypoint_z"][0]) == (-0.5, -0.5)
+    assert ahead == approx(np.array([[-1, 0], [-0.095, -0.995]]), abs=0.01)
+
+
+def test_beyond_35_blocks_a_zombie_forgets_the_player_and_wanders_up_to_10_blocks():
+    lab = Lab([(40.5, 0.5)] + [(x + 0.5, 60.5) for x in range(-90, 90, 2)], **STILL)
+    lab.zombies["has_target"] = True
+    lab.play(360)
+    wandering = lab.zombies[lab.zombies["waypoint_z"] != 0][1:]
+    assert not lab.zombies["has_target"].any() and 45 < len(wandering) < 70  # 90 x (1 - 1/e)
+    for axis in "xz":
+        offsets = wandering[f"waypoint_{axis}"] - wandering[axis]
+        assert -10 <= offsets.min() < -7 and 7 < offsets.max() <= 10
+
+
+def test_overlapping_bodies_push_each_other_apart_and_corpses_do_not():
+    lab = Lab([(0.9, 0.5), (20.5, 0.5), (20.5, 0.75), (40.5, 0.5), (40.75, 0.5)], **STILL)
+    lab.zombies["health"][4], lab.zombies["corpse_ticks"][4] = 0, 9
+    lab.play()
+    assert lab.zombies["vx"] == approx([0.1 * 0.4**0.5, 0, 0, 0, 0])
+    assert lab.zombies["vz"] == approx([0, -0.05, 0.05, 0, 0])
+    assert (lab.player.vx, lab.player.server_vx) == approx((-0.05 * 0.4**0.5, -0.1 * 0.4**0.5))
+
+
+def test_a_wall_stops_motion_on_its_own_axis_only():
+    lab = Lab(player=(99.6, 0.5, -45))
+    lab.play(30, move=1)
+    assert (lab.player.x, lab.player.vx) == (approx(99.7), 0)
+    assert lab.player.vz == approx(0.21585 * 0.546 / 2**0.5, abs=1e-4)
+
+
+def test_a_mobs_yaw_is_reported_in_256ths_of_a_circle():
+    lab = Lab([(0.5, 90.5, 10)], **STILL)
+    lab.play(3)
+    assert lab.seen["yaw"][0] == 7 * 360 / 256
+
+
+def test_without_saturation_the_player_heals_a_point_every_80_ticks_while_well_fed():
+    lab = Lab(**{"player.regeneration": True})
+    lab.player.health, lab.player.saturation = 10, 0
+    healed = np.flatnonzero(np.diff(lab.play(400, lambda: lab.player.health), prepend=10)) + 1
+    assert (healed.tolist(), lab.player.health, lab.player.food) == ([80, 160, 240], 13, 16)
+
+
+@pytest.mark.parametrize(
+    ("own", "mobs", "status"), [(0, 0, "DEATH"), (1, 0, "WIN"), (1, 1, "TIMEOUT")]
+)
+def test_in_the_last_tick_a_death_comes_before_a_win_and_that_before_a_time_out(own, mobs, status):
+    lab = Lab(**{"arena.time_limit": 0.1})
+    assert lab.play(1, lambda: lab.status[0]).tolist() == [Status.FIGHTING]
+    lab.player.health, lab.zombies["health"] = own, mobs
+    assert lab.play(1, lambda: lab.status[0]).tolist() == [Status[status]]
+
+
+def test_training_varies_the_delay_and_the_noise_and_evaluation_does_not():
+    experiment = load_experiment("horde", {"training.arenas": 200})
+    training, evaluation = Trainer(experiment), Evaluation(experiment, None, 200, Stream.HELD_OUT)
+    conditions = []
+    for rollout in (training.rollout, evaluation.rollout):
+        rollout.step()
+        conditions.append(rollout.env.state_dict()["simulator"]["arenas"])
+    varied, exact = conditions
+    assert (set(varied["delay"]), set(exact["delay"])) == ({1, 2, 3}, {2})
+    noise = varied["turn_noise"] / (2.4 / 9)
+    assert (noise.min(), noise.max(), set(exact["turn_noise"])) == (
+        approx(0.5, abs=0.03),
+        approx(1.5, abs=0.03),
+        {2.4 / 9},
+    )

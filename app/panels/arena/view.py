@@ -31,7 +31,7 @@ class ArenaView(QWidget):
         self._zoom = 1.0
         self._scene: object = None  # a change in this repaints everything
         self._position, self._footer_frame = math.nan, 0
-        self._read: tuple[int, bool] | None = None  # a frame, and whether it was the film's last
+        self._read: tuple[int, bool] | None = None  # a frame, and whether it was the last
         self._arena_frame: ArenaFrame | None = None  # at that frame
         self._busy = QRect()  # all that the fighters cover until the next one
         self._floor_area = QRectF()
@@ -96,7 +96,7 @@ class ArenaView(QWidget):
         return ArenaPainter(experiment, self._floor_area, self._zoom, player)
 
     def paint(self, painter: QPainter, trajectory: Trajectory, frame: int) -> None:
-        """The whole picture, at any frame of any film."""
+        """The whole picture, at any frame of any trajectory."""
         self._paint(painter, self.rect(), trajectory, frame, self._frame_of(trajectory, frame))
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -1,4 +1,4 @@
-"""Follows one fight through its observations, and tells what happened from what went wrong."""
+"""Follows one fight through its observations: its Snapshot, its score, its end, and any fault."""
 
 import math
 
@@ -21,8 +21,7 @@ class FightTracker:
     def __init__(self, experiment: Experiment, name: str, mob_ids: list[str], scale: int) -> None:
         self._fight, self._name, self._scale = experiment.fight, name, scale
         self._heals = experiment.settings.player.regeneration
-        # Where the simulator could play the fight, nothing but the player harms or adds mobs.
-        self._strict = not experiment.fight.reasons
+        self._strict = experiment.fight.is_closed
         self._columns = {mob_id: column for column, mob_id in enumerate(mob_ids)}
         self.snapshot = Snapshots.blank(1, len(mob_ids))
         self.player: PlayerView = self.snapshot.players[0]

@@ -48,7 +48,7 @@ class SetupCommands:
         self.mob_health = experiment.settings.mobs.health / self.scale
         self.pitch = LOW_MOB_PITCH if BELOW_EYE_LEVEL & set(self._fight.mobs) else 0.0
         # Known for certain only where the terrain is understood.
-        self.floor_y = None if self._fight.reasons else self._fight.floor_y
+        self.floor_y = None if self._fight.unsimulated else self._fight.floor_y
         self.kinds = {*self._fight.mobs, *(mob.kind for mob in self._fight.bystanders)}
         for kind in self.kinds:
             _word(kind.lower())

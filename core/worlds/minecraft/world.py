@@ -67,7 +67,8 @@ class Minecraft:
             if snapshot:
                 self.snapshots.players[arena] = snapshot.players[0]
                 self.snapshots.mobs[arena] = snapshot.mobs[0]
-                self._faults_in_a_row *= snapshot.players[0].status == Status.FIGHTING
+                if snapshot.players[0].status != Status.FIGHTING:  # an episode was finished
+                    self._faults_in_a_row = 0
             else:
                 self._faults_in_a_row += 1
                 status = self._games[arena].status

@@ -17,9 +17,9 @@ class Simulator:
     """`arenas` copies of a fight. With `varied`, delay and noise differ from episode to episode."""
 
     def __init__(self, fight: Fight, settings: Settings, arenas: int, varied: bool = False) -> None:
-        if fight.reasons:
+        if fight.unsimulated:
             raise InputError(
-                f"The simulator cannot play this fight. {' '.join(fight.reasons)} "
+                f"The simulator cannot play this fight. {' '.join(fight.unsimulated)} "
                 "Change the mission, or run it in the game with --minecraft HOST:PORT."
             )
         self.snapshots = Snapshots.blank(arenas, len(fight.mobs))

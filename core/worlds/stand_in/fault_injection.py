@@ -38,7 +38,7 @@ def frame(text: str) -> bytes:
 
 
 class FrameCorrupter:
-    """Turns each observation into the bytes to send now, spoilt by one mishap or none."""
+    """Turns each observation into the bytes to send now, spoilt by one fault or none."""
 
     def __init__(self, rng: random.Random) -> None:
         self._rng = rng

@@ -46,7 +46,7 @@ class Level:
         fight = resolve_fight(mission, _SETTINGS)
         start = fight.player_start or Pose(0.5, 0.5)
         fight = replace(fight, mobs=("Zombie",) * CAPACITY, mob_starts=(start,) * CAPACITY)
-        fight = replace(fight, reasons=(), time_limit_ms=2**50)
+        fight = replace(fight, unsimulated=(), time_limit_ms=2**50)
         self.simulator = Simulator(fight, _SETTINGS, 1)
         self.simulator.begin(_ARENA, np.array([seed]))
         state = self.simulator.state

@@ -17,7 +17,7 @@ from core.worlds.stand_in.observer import Observer
 
 PING = '<?xml version="1.0" encoding="UTF-8"?><ping/>'
 DEATH_TICKS = 20  # from the last heartbeat to PLAYER_DIED
-FAULT_TICK = 5  # after the first summons
+FAULT_TICK = 5  # after the first /summon
 
 
 class Crash(Exception):
@@ -49,7 +49,7 @@ class MissionRun:
         self._observer, self._corrupter = Observer(level, handlers), FrameCorrupter(rng)
         self._fight_ticks: int | None = None
         self._at_the_end: GroundTruth | None = None
-        self._taken_before = 0.0  # the last summons, and so in starts that were given up
+        self._taken_before = 0.0  # damage before the last /summon, in starts that were given up
         if fault is InjectedFault.WRONG_START:
             level.player.health /= 2
             level.player.x = level.setup.min_x if mission.arena else level.player.x + 3

@@ -21,11 +21,11 @@ from core.worlds.stand_in.mission_run import PING, Crash, GroundTruth, MissionRu
 HOST = "127.0.0.1"
 LONGEST_LINE = 10_000_000
 REQUEST_SECONDS = 10.0
-STALL_TICKS = 100  # how long it is busy, slow or away when that is the mishap
+STALL_TICKS = 100  # how long it is busy, slow or away when that is the fault
 
 
 class StandIn:
-    """With `mishap_rate` 0.1, one mission in ten suffers the next of `mishaps` in turn."""
+    """With `fault_rate` 0.1, one mission in ten suffers the next of `faults` in turn."""
 
     def __init__(
         self,
@@ -89,13 +89,13 @@ class StandIn:
         fault = self._next_fault()
         try:
             with suppress(OSError), ExitStack() as connections:
-                await self._perform(accepted, commands_port, fault, connections)
+                await self._run_mission(accepted, commands_port, fault, connections)
             if fault is InjectedFault.BUSY:
                 await _stall(accepted.mission)
         finally:
             self._handshake.busy = False
 
-    async def _perform(
+    async def _run_mission(
         self,
         accepted: AcceptedMission,
         commands_port: int,

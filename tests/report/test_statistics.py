@@ -1,0 +1,67 @@
+import numpy as np
+import polars as pl
+from pytest import approx
+
+from core import api
+from core.report.series import load_series
+from core.report.statistics import (
+    bootstrap_interval,
+    chance_of_beating,
+    comparisons_table,
+    mean_curve,
+    results_table,
+)
+from core.storage.curves import XAxis
+from core.studies.runner import Study
+
+
+def test_a_studys_statistics_are_over_seeds(tmp_path):
+    experiment = api.load_experiment("one-zombie", {"training.episodes": 60, "training.arenas": 4})
+    outcomes = list(Study(experiment, tmp_path, ["scripted", "random"], 3, {}).run(workers=1))
+    series, rates = (
+        load_series([tmp_path])[0],
+        [100 * each.held_out.win_rate for each in outcomes[3:]],
+    )
+    random = results_table(series).row(1, named=True)
+    assert (random["seeds"], random["episodes"], random["win_percent"]) == (
+        3,
+        3000,
+        approx(np.mean(rates)),
+    )
+    assert (
+        min(rates) - 1e-9
+        <= random["win_percent_low"]
+        < random["win_percent_high"]
+        <= max(rates) + 1e-9
+    )
+    assert comparisons_table(series).row(0) == ("scripted", "random", 1, 1, 1)
+    band = mean_curve(series[1], "return", XAxis.EPISODES)
+    assert band.mean[-1] == approx(
+        np.mean([run.episodes["return"].tail(band.window).mean() for run in series[1].runs])
+    )
+    assert band.low[-1] < band.mean[-1] < band.high[-1]
+
+
+def test_the_chance_of_beating_counts_ties_half():
+    assert chance_of_beating(np.array([1, 2, 3]), np.array([2, 0])) == approx((1 + 1.5 + 2) / 6)
+
+
+def test_the_bootstrap_interval_of_a_large_sample_is_the_normal_one():
+    sample = np.random.default_rng(0).normal(size=400)
+    margin = 1.96 * sample.std() / 20
+    assert bootstrap_interval((sample,), np.mean) == approx(
+        (sample.mean() - margin, sample.mean() + margin), abs=0.012
+    )
+
+
+def test_a_single_run_gets_wilsons_interval_and_plain_means():
+    outcomes = ["win"] * 6 + ["death"] * 3 + ["timeout"]
+    numbers = dict.fromkeys(("return", "ticks", "kills", "damage_dealt", "damage_taken"), range(10))
+    summary = api.summarise(pl.DataFrame({"outcome": outcomes, **numbers}))
+    assert summary["win_rate_interval"] == approx([0.3127, 0.8318], abs=1e-4)
+    assert [summary[key] for key in ("win_rate", "deaths", "timeouts", "mean_ticks")] == [
+        0.6,
+        3,
+        1,
+        4.5,
+    ]

@@ -1,0 +1,108 @@
+"""What the link tells the game, word for word, and what it checks before a fight begins."""
+
+import asyncio
+
+import pytest
+
+from core.api import load_experiment
+from core.experiment.places import Pose, Spawn
+from core.records import table
+from core.worlds.contract import Controls
+from core.worlds.minecraft.command_encoder import CommandEncoder
+from core.worlds.minecraft.episode_start import EpisodeStart
+from core.worlds.minecraft.faults import Fault
+from core.worlds.minecraft.observation import Observation
+from core.worlds.minecraft.setup_commands import SetupCommands, scale_boss
+from tests.helpers import mission_with
+
+START, ZOMBIE = Pose(1.5, -2, 90), Spawn("Zombie", Pose(7, 8, -45), 4)
+
+
+def test_only_changed_controls_are_sent_and_a_swing_is_one_click():
+    encoder, (controls,) = CommandEncoder(), table(Controls, 1)
+    controls.move, controls.turn = 1, -0.5
+    assert encoder.commands(controls) == ["move 1", "turn -0.5"]
+    assert encoder.commands(controls) == []
+    controls.move, controls.attack, controls.set_yaw, controls.yaw = 0, True, True, -90
+    assert encoder.commands(controls) == ["move 0", "setYaw 270.000", "attack 1", "attack 0"]
+
+
+def test_the_duel_is_set_up_at_a_quarter_of_its_health_and_damage():
+    setup = SetupCommands(load_experiment("boss-duel", {"player.armour": "iron"}))
+    chat = [line.removeprefix("chat ") for line in setup.rules_and_gear + setup.summon([ZOMBIE])]
+    assert chat == [
+        "/gamerule sendCommandFeedback false",
+        "/gamerule naturalRegeneration false",
+        "/gamerule doMobLoot false",
+        "/gamerule doMobSpawning false",
+        "/difficulty normal",
+        "/replaceitem entity @p slot.hotbar.0 diamond_sword 1 0 {ench:[{id:16,lvl:85}]}",
+        "/replaceitem entity @p slot.armor.feet iron_boots",
+        "/replaceitem entity @p slot.armor.legs iron_leggings",
+        "/replaceitem entity @p slot.armor.chest iron_chestplate",
+        "/replaceitem entity @p slot.armor.head iron_helmet",
+        "/summon zombie 7.000 4.000 8.000 {Rotation:[-45.0f,0f],PersistenceRequired:1}",
+        *(
+            f"/entitydata @e[type=zombie] {{Attributes:[{{Name:generic.{name},Base:{base:f}}}]}}"
+            for name, base in (("attackDamage", 7), ("knockbackResistance", 1), ("maxHealth", 875))
+        ),
+        "/entitydata @e[type=zombie] {Health:875.000000f}",
+    ]
+    assert setup.place_player(START)[:4] == [
+        "turn 0",
+        "tp 1.500 4.000 -2.000",
+        "setYaw 90.000",
+        "setPitch 0",
+    ]
+
+
+def test_a_plain_fight_is_not_scaled_and_the_player_looks_down_at_a_spider(tmp_path):
+    setup = SetupCommands(load_experiment("horde"))
+    assert (setup.scale, len(setup.summon([ZOMBIE]))) == (1, 1)
+    assert setup.rules_and_gear[-1].endswith("hotbar.0 diamond_sword")
+    assert scale_boss(load_experiment("horde", {"mobs.health": 1024})) == (1, 0)
+    assert SetupCommands(load_experiment(mission_with(tmp_path, ("Zombie", "Spider")))).pitch == 25
+
+
+def start_with(player=None, mob=None, mobs=1):
+    """Against a game that turns 3 observations after it is told, and may get the rest wrong."""
+    sent, looks = [], []
+
+    async def look():
+        own = {"name": "Fighter", "x": 0, "y": 4, "z": 0, "life": 20}
+        last = sent[-1] if sent else ""
+        looks.append(last)
+        if last == "turn 1":
+            own["yaw"] = 9 * max(0, looks.count(last) - 2)
+        elif last:
+            own |= START._asdict() | (player or {})
+        zombie = {"name": "Zombie", "id": "z", "y": 4, "life": 20, **ZOMBIE.pose._asdict()}
+        zombies = [zombie | (mob or {})] * mobs if "/summon" in last else []
+        return [Observation(entities=[own, *zombies])]
+
+    start = EpisodeStart(SetupCommands(load_experiment("horde")), "Fighter", sent.extend, look)
+    return asyncio.run(start.prepare(START, [ZOMBIE]))[1], start.delay, len(looks)
+
+
+def test_a_start_measures_the_delay_and_waits_for_the_sword_to_charge():
+    nearly = {"x": 1.7, "y": 4.2, "yaw": 90.9 - 360}
+    assert start_with(nearly, {"x": 8.9}) == (["z"], 3, 1 + 3 + 13 + 1)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        ({"player": {"x": 1.8}}, "the player is in the wrong place"),
+        ({"player": {"y": 4.3}}, "not on the floor"),
+        ({"player": {"yaw": 91.5}}, "faces the wrong way"),
+        ({"player": {"life": 19}}, "the player has 19 health"),
+        ({"mob": {"z": 10.1}}, "a mob is in the wrong place"),
+        ({"mob": {"life": 19}}, "a mob has 19 health, not 20"),
+        ({"mob": {"name": "Husk"}}, "must allow cheats"),
+        ({"mobs": 0}, "there are 0 mobs, not 1"),
+        ({"mobs": 2}, "there are 2 mobs, not 1$"),
+    ],
+)
+def test_a_wrong_start_is_a_fault(mistake, words):
+    with pytest.raises(Fault, match=f"the start was wrong 3 times: .*{words}"):
+        start_with(**mistake)
