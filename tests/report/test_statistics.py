@@ -12,6 +12,7 @@ from core.report.statistics import (
     results_table,
 )
 from core.storage.curves import XAxis
+from core.storage.outcomes import Outcomes
 from core.studies.runner import Study
 
 
@@ -40,6 +41,7 @@ def test_a_studys_statistics_are_over_seeds(tmp_path):
         np.mean([run.episodes["return"].tail(band.window).mean() for run in series[1].runs])
     )
     assert band.low[-1] < band.mean[-1] < band.high[-1]
+    assert band.x == approx(np.arange(1, 201) * 60 / 200)
 
 
 def test_the_chance_of_beating_counts_ties_half():
@@ -65,3 +67,10 @@ def test_a_single_run_gets_wilsons_interval_and_plain_means():
         1,
         4.5,
     ]
+
+
+def test_outcomes_add_up_and_read_as_a_sentence():
+    total = Outcomes(wins=1000, deaths=1, timeouts=2) + Outcomes(wins=990, deaths=0, timeouts=7)
+    assert (total.episodes, total.win_rate) == (2000, 0.995)
+    assert str(total) == "1,990 wins, 1 death and 9 time-outs"
+    assert str(total + total) == "3,980 wins, 2 deaths and 18 time-outs"

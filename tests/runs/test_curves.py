@@ -58,3 +58,25 @@ def test_a_summary_of_fixed_size_keeps_exact_means(block_sizes):
     assert raw[:-1].tolist() == x[:-1].tolist()
     assert mean[:-1].tolist() == [(at + max(1, at - window + 1)) / 2 for at in x[:-1]]
     assert mean[-1] == (added + max(1, x[-2] - window + 1)) / 2
+
+
+def test_a_zoomed_curve_has_a_point_beyond_each_edge_and_a_window_that_suits_the_view():
+    curves = Curves.of(episodes(5000), Totals(decisions=35_000), arenas=1)
+    spans = [(1001, 1798), (1001, 1797), (1001, 2998), (0, 5000)]
+    zoomed = [curves.sample("return", XAxis.EPISODES, 10_000, span) for span in spans]
+    assert zoomed[0].x.tolist() == list(range(1000, 1800))
+    assert [curve.window for curve in zoomed] == [20, 10, 50, 100]
+
+
+def test_a_long_curve_is_thinned_to_the_same_episodes_wherever_the_view_begins():
+    curves = Curves.of(episodes(1000), Totals(decisions=7000), arenas=1)
+    whole, part = (curves.sample("return", XAxis.EPISODES, 100, (x, 990)).x for x in (0, 100))
+    assert whole.tolist() == [*range(1, 991, 16), 991]
+    assert part.tolist() == whole[whole > 100].tolist()
+
+
+def test_an_evaluation_is_placed_on_any_axis_by_its_decisions():
+    curves = Curves.of(episodes(20), Totals(decisions=140, seconds=2), arenas=1)
+    assert [curves.position(np.array([70]), axis)[0] for axis in XAxis] == [70, 10, 1]
+    assert [axis.column for axis in XAxis] == ["decisions", "episode", "seconds"]
+    assert [axis.label for axis in XAxis] == ["Decisions", "Episodes", "Training time (s)"]

@@ -17,8 +17,10 @@ from core.live.session import Session
 from core.runs.create import open_run
 from core.storage.episodes import Episodes
 from core.storage.folder import RunFolder, numbered_files
+from core.storage.manifest import Totals
 from core.storage.trajectory import ACTION, EXPLORED, VALUES, Trajectory
 from core.tasks import make_task
+from core.training.budget import Budget
 from core.training.evaluator import PeriodicEvaluator
 from core.training.rollout import Rollout
 from core.training.schedule import Schedule
@@ -239,3 +241,11 @@ def test_policies_are_kept_at_doubling_gaps_and_evaluated_at_the_set_one_then_ev
     evaluated = [*range(0, 641, 64), 704, 775, 853, 900]
     assert record.evaluations["decisions"].to_list() == evaluated
     assert sorted(record.history) == sorted([2, 4, 8, 16, 32, *evaluated])
+
+
+def test_a_budget_is_spent_by_its_first_limit_and_more_training_doubles_what_was_used():
+    overrides = {"training.episodes": 100, "training.seconds": 8}
+    budget = Budget.of(api.load_experiment("horde", overrides).settings.training)
+    assert [budget.share_spent(25, 10**9, seconds) for seconds in (1, 4)] == [0.25, 0.5]
+    more = budget.doubled(Totals(episodes=103, seconds=5))
+    assert more == {"training.episodes": 206, "training.seconds": 16}

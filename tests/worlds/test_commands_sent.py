@@ -106,3 +106,8 @@ def test_a_start_measures_the_delay_and_waits_for_the_sword_to_charge():
 def test_a_wrong_start_is_a_fault(mistake, words):
     with pytest.raises(Fault, match=f"the start was wrong 3 times: .*{words}"):
         start_with(**mistake)
+
+
+def test_no_armour_clears_the_slots_that_a_mission_may_have_filled():
+    commands = SetupCommands(load_experiment("horde", {"player.armour": "bare"})).rules_and_gear
+    assert [line.split()[-1] for line in commands if "slot.armor" in line] == ["air"] * 4
