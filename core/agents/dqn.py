@@ -159,12 +159,9 @@ class Dqn(Agent):
     def warm_up_left(self) -> int:
         if self.updates:
             return 0
-        settings = self.settings
-        return (
-            max(0, settings.warm_up - self.stored)
-            + settings.decisions_per_update
-            - self.since_update
-        )
+        # The step that completes the warm-up already counts toward the first update.
+        to_store = max(0, self.settings.warm_up - 1 - self.stored)
+        return to_store + self.settings.decisions_per_update - self.since_update
 
     def load_policy(self, policy: Arrays) -> None:
         super().load_policy(policy)

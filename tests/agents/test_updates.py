@@ -218,3 +218,29 @@ def test_the_tables_and_sarsas_metrics_are_their_errors_after_the_update():
     sarsa.learn(step([10, 45], 0, 2, [20, 0], next_action=1), learning_rate=0.1)
     value = 0.3 * 0.5 + 0.15 * 0.25 + 0.6
     assert sarsa.metrics() == approx({"mean_value": value, "td_error": 2 + 0.5 * 8.6 - value})
+
+
+def test_the_dqn_counts_down_to_its_first_update():
+    agent = agent_for("horde", **{"dqn.steps": 1, "dqn.warm_up": 4, "dqn.decisions_per_update": 3})
+    left = []
+    while not agent.updates:
+        left.append(agent.warm_up_left())
+        agent.learn(step(np.zeros(64), 1, 1, np.zeros(64)), learning_rate=0.01)
+    assert (left, agent.warm_up_left()) == ([6, 5, 4, 3, 2, 1], 0)
+
+
+def test_the_dqns_loss_is_half_the_square_of_a_small_error():
+    agent = agent_for("horde", **{"dqn.steps": 1})
+    assert agent.metrics() == {}
+    value = agent.values(np.ones((1, 64), np.float32))[0, 0]
+    agent.learn(step(np.ones(64), 0, value + 0.6, np.ones(64), ending="terminated"), 0.01)
+    assert agent.metrics()["loss"] == approx(0.18, rel=1e-4)
+
+
+def test_sarsa_explains_its_update_with_the_numbers_that_it_used():
+    agent = agent_for("one-zombie", **{"sarsa.steps": 1, "sarsa.gamma": 0.5})
+    agent.weights[:], agent.intercept[:] = [[2, 0], [8, 0], [0, 0]], 1
+    agent.learn(step([10, 45], 0, 2, [20, 0], next_action=1), learning_rate=0.1)
+    assert "2.00 + 0.5 × 9.00 = 6.50" in agent.explain_last_update()
+    assert agent.explain_last_update().endswith("0.1 × (6.50 − 2.00) x")
+    assert agent.intercept == approx([1 + 0.1 * 4.5])

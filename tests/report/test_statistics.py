@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import polars as pl
 from pytest import approx
@@ -11,7 +13,8 @@ from core.report.statistics import (
     mean_curve,
     results_table,
 )
-from core.storage.curves import XAxis
+from core.storage.curves import Curves, XAxis
+from core.storage.manifest import Totals
 from core.storage.outcomes import Outcomes
 from core.studies.runner import Study
 
@@ -74,3 +77,39 @@ def test_outcomes_add_up_and_read_as_a_sentence():
     assert (total.episodes, total.win_rate) == (2000, 0.995)
     assert str(total) == "1,990 wins, 1 death and 9 time-outs"
     assert str(total + total) == "3,980 wins, 2 deaths and 18 time-outs"
+
+
+def series_of(*outcomes):
+    """A seed for each text of wins and deaths, such as "wwd". Its episode n lasts n seconds."""
+    runs = []
+    for letters in outcomes:
+        number = np.arange(1, len(letters) + 1)
+        columns = ("episode", "end_decisions", "return", "kills", "damage_dealt", "damage_taken")
+        frame = pl.DataFrame(
+            dict.fromkeys(columns, number)
+            | {"decisions": number - 1, "seconds": number - 1.0, "ticks": 20 * number}
+            | {"outcome": ["win" if letter == "w" else "death" for letter in letters]}
+        )
+        curves = Curves.of(frame, Totals(decisions=len(frame)), arenas=1)
+        record = SimpleNamespace(curves=curves, manifest=SimpleNamespace(world="simulator"))
+        runs.append(SimpleNamespace(record=record, episodes=frame, held_out=frame))
+    return SimpleNamespace(label="ours", runs=runs)
+
+
+def test_a_mean_curve_covers_only_the_stretch_that_every_seed_has():
+    band = mean_curve(series_of("w" * 20, "d" * 40), "wins", XAxis.EPISODES)
+    assert band.x[-1] == 20
+    assert np.isnan(band.mean[band.x < 1]).all() and set(band.mean[band.x >= 1]) == {50}
+
+
+def test_a_seed_without_wins_is_left_out_of_the_time_to_kill():
+    series = series_of("w" * 10, "w" * 5 + "d" * 5, "d" * 10)
+    band = mean_curve(series, "time_to_kill", XAxis.EPISODES)
+    assert (band.mean[-1], results_table([series])["time_to_kill"][0]) == ((5.5 + 3) / 2,) * 2
+
+
+def test_the_results_of_one_run_have_wilsons_interval_in_per_cent():
+    (row,) = results_table([series_of("w" * 6 + "d" * 4)]).rows(named=True)
+    interval = [row[f"win_percent{end}"] for end in ("", "_low", "_high")]
+    assert interval == approx([60, 31.27, 83.18], abs=0.01)
+    assert (row["phase"], row["wins"], row["deaths"]) == ("held-out", 6, 4)

@@ -168,7 +168,7 @@ def test_in_the_game_the_budget_is_an_hour_and_a_network_soon_learns(stand_in, t
     game = api.Address.parse(stand_in().address)
     with closing(open_run(experiment, RunFolder(tmp_path), [game], start)) as run:
         assert run.trainer.budget.decisions == 3600 * 10
-        assert run.trainer.agent.warm_up_left() == 300 + 64
+        assert run.trainer.agent.warm_up_left() == 299 + 64
         while run.trainer.rollout.decisions < 450:
             run.step()
         assert not np.array_equal(

@@ -1,5 +1,7 @@
 """Walking, turning, pushing and walls, against recordings and the rules on paper."""
 
+import math
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -62,3 +64,39 @@ def test_a_wall_stops_motion_on_its_own_axis_only():
     lab.play(30, move=1)
     assert (lab.player.x, lab.player.vx) == (approx(99.7), 0)
     assert lab.player.vz == approx(0.21585 * 0.546 / 2**0.5, abs=1e-4)
+
+
+def test_a_fight_begins_with_everyone_standing_as_they_do_ever_after():
+    lab = Lab(**STILL)
+
+    def standing():
+        return [(body.y, body.vy, body.on_ground) for body in (lab.player, lab.zombies[0])]
+
+    assert standing() == [(0, approx(-0.0784), True)] * 2
+    assert lab.play(2, standing).tolist() == [[[0, approx(-0.0784), 1]] * 2] * 2
+
+
+@pytest.mark.parametrize("yaw", [0, 37, 160, -100])
+def test_steps_are_relative_to_the_yaw(yaw):
+    ahead = np.array([-math.sin(math.radians(yaw)), math.cos(math.radians(yaw))])
+    for controls, way in (({"move": 1}, ahead), ({"strafe": 1}, [-ahead[1], ahead[0]])):
+        lab = Lab(player=(0, 0, yaw))
+        lab.play(10, **controls)
+        place = np.array([lab.player.x, lab.player.z])
+        assert place / np.hypot(*place) == approx(way, abs=0.01)
+
+
+def test_pushes_are_equal_and_opposite_whatever_the_order_from_west_to_east():
+    lab = Lab([(20.9, 0.9), (0.5, 0.9), (30.5, 0.5), (20.5, 0.5)], **STILL)
+    lab.play()
+    push = 0.1 * 0.4**0.5
+    assert lab.zombies["vx"] == approx([push, 0, 0, -push])
+    assert lab.zombies["vz"] == approx([push, push, 0, -push], abs=0.01)
+    assert lab.player.server_vz == approx(-lab.zombies["vz"][1])
+
+
+def test_the_server_forgets_a_push_at_the_rate_of_friction():
+    lab = Lab()
+    lab.player.server_vx, lab.player.server_vz = 0.2, -0.1
+    lab.play()
+    assert (lab.player.server_vx, lab.player.server_vz) == approx((0.2 * 0.546, -0.1 * 0.546))

@@ -125,3 +125,29 @@ def test_a_zombies_reach_counts_the_difference_in_height(own, zombies, strikes):
     lab.player.y, lab.zombies["y"] = own, zombies
     lab.play()
     assert (lab.player.health < 20) == strikes
+
+
+@pytest.mark.parametrize(("distance", "attacks"), [(1.0, True), (5.0, False)])
+def test_in_the_air_a_zombie_finds_no_path_and_attacks_only_within_reach(distance, attacks):
+    lab = Lab([(0.5, 0.5 + distance, 180)])
+    zombie = lab.zombies[0]
+    zombie.has_target, zombie.clock, zombie.y, zombie.on_ground = True, 0, 0.5, False
+    lab.play()
+    assert (zombie.has_path, zombie.attacking, lab.player.health < 20) == (False, attacks, attacks)
+    assert (zombie.repath_ticks >= 4 + 15) == attacks  # a failed path costs 15 more ticks
+
+
+def test_a_zombie_stops_at_its_waypoint():
+    lab = Lab([(0.5, 60.5, 0)])
+    zombie = lab.zombies[0]
+    zombie.has_path, zombie.waypoint_x, zombie.waypoint_z = True, 0.5, 62.5
+    while zombie.has_path and zombie.z < 63:
+        lab.play()
+    assert 62.5 - 0.45 < zombie.z < 62.5 - 0.2
+
+
+def test_a_wandering_zombie_heads_for_no_block_beyond_the_walls():
+    lab = Lab([(99.5, -99.5), (-99.5, 99.5)] * 40, **STILL)
+    lab.play(600)
+    reach = np.abs([lab.zombies["waypoint_x"], lab.zombies["waypoint_z"]])
+    assert reach.max() == 99.5 and ((reach > 85) & (reach < 95)).any()

@@ -1,0 +1,44 @@
+import math
+
+import numpy as np
+from pytest import approx
+
+from core.worlds.contract import Snapshots
+from core.worlds.geometry import NO_MOB, bearing, in_crosshair, nearest_living
+
+
+def random_scenes(count):
+    rng, scenes = np.random.default_rng(0), Snapshots.blank(count, 6)
+    for views in scenes:
+        for name, low, high in (("x", 8, 13), ("z", -13, -8), ("y", 0, 2), ("yaw", -720, 720)):
+            views[name] = rng.uniform(low, high, views.shape)
+    scenes.mobs["health"] = rng.integers(3, size=scenes.mobs.shape)
+    scenes.mobs["present"] = rng.random(scenes.mobs.shape) < 0.8
+    return zip(*scenes, strict=True)
+
+
+def first_box_along_the_ray(player, mobs):
+    """By walking the ray in steps of a millimetre."""
+    along, yaw = np.arange(0, 3, 0.001)[:, None], math.radians(player.yaw)
+    x, z = player.x - along * math.sin(yaw), player.z + along * math.cos(yaw)
+    is_level = (mobs["y"] <= player.y + 1.62) & (player.y + 1.62 <= mobs["y"] + 1.95)
+    is_inside = (abs(x - mobs["x"]) <= 0.3) & (abs(z - mobs["z"]) <= 0.3)
+    hits = np.argwhere(is_inside & is_level & mobs["present"])
+    return set(hits[hits[:, 0] == hits[0, 0], 1]) if len(hits) else {NO_MOB}
+
+
+def test_the_crosshair_meets_the_box_that_a_walk_along_the_ray_meets_first():
+    targets = [(in_crosshair(*s), first_box_along_the_ray(*s)) for s in random_scenes(600)]
+    assert all(found in expected for found, expected in targets)
+    assert sum(found != NO_MOB for found, _ in targets) > 50
+
+
+def test_turning_by_the_bearing_faces_the_nearest_living_mob():
+    for player, mobs in random_scenes(100):
+        distances = np.hypot(mobs["x"] - player.x, mobs["z"] - player.z)
+        nearest = nearest_living(player, mobs)
+        assert nearest == np.where(mobs["health"] > 0, distances, np.inf).argmin()
+        turn = bearing(player, mobs[nearest])
+        yaw, distance = math.radians(player.yaw + turn), distances[nearest]
+        faced = player.x - distance * math.sin(yaw), player.z + distance * math.cos(yaw)
+        assert abs(turn) <= 180 and faced == approx((mobs[nearest].x, mobs[nearest].z))
