@@ -19,7 +19,7 @@ def _all_finite(values: Array) -> bool:
 
 
 @kernel
-def _all_below(values: Indices, limit: int) -> bool:
+def all_below(values: Indices, limit: int) -> bool:
     within = True
     for value in values:
         within &= 0 <= value < limit
@@ -39,7 +39,7 @@ def numbers(
 def indices(method: str, result: ArrayLike, count: int, limit: int) -> Indices:
     """What `method` returned, as `count` whole numbers from 0 up to `limit`."""
     array = _shaped(method, result, (count,), np.int64)
-    if not _all_below(array, limit) or (array is not result and (array != result).any()):
+    if not all_below(array, limit) or (array is not result and (array != result).any()):
         raise RunError(f"{method}() must return whole numbers from 0 to {limit - 1}.")
     return array
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -50,6 +51,8 @@ _CACHE_FOLDER = _cache_folder()
 with suppress(OSError):
     _CACHE_FOLDER.mkdir(parents=True, exist_ok=True)
 _CAN_CACHE = os.access(_CACHE_FOLDER, os.W_OK)  # if not, each start compiles again
+# Dividing by zero gives infinity, as in numpy. No C code calls a kernel, so it needs no wrapper.
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def _compile(function: Function, **options: bool) -> Function:
@@ -58,10 +61,7 @@ def _compile(function: Function, **options: bool) -> Function:
     usual_folder, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE_FOLDER)
     try:
         jit: Any = numba.njit
-        wrap = jit(
-            cache=_CAN_CACHE, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-        )
-        return cast("Function", wrap(function))
+        return cast("Function", jit(cache=_CAN_CACHE, nogil=True, **_OPTIONS, **options)(function))
     finally:
         config.CACHE_DIR = usual_folder
 
@@ -72,8 +72,9 @@ def kernel(function: Function) -> Function:
 
 
 def inner_kernel(function: Function) -> Function:
-    """Compile a function for inlining into kernels. Python cannot call it."""
-    return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+    """A function that kernels inline. When Python calls it, it runs uncompiled."""
+    register: Any = register_jitable
+    return cast("Function", register(_nrt=False, forceinline=True, **_OPTIONS)(function))
 
 
 def array_kernel(function: Function) -> Function:

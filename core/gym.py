@@ -12,6 +12,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
+from core import checks
 from core.envs import TimeStep, make_env
 from core.errors import InputError
 from core.experiment.experiment import Experiment
@@ -79,14 +80,14 @@ class VectorArena(gymnasium.vector.VectorEnv[Floats, Array, Array]):
     def step(self, actions: Array) -> tuple[Floats, Array, Array, Array, Info]:
         if not self._is_reset:
             raise InputError("Call reset() before step().")
-        playing = np.flatnonzero(self._env.active)
+        (playing,) = self._env.active.nonzero()
         self._env.act(playing, self._checked(actions)[playing])
         seen = self._play_until_due(self._all)
         observations = self._features * self._task.scale
         won = self._env.scene.now.players["status"] == Status.WIN.value
         info: Info = {"is_success": won, "_is_success": seen.ended}
 
-        if len(ended := np.flatnonzero(seen.ended)):
+        if len(ended := seen.ended.nonzero()[0]):
             self._env.act(ended, np.zeros_like(ended))  # which leaves them idle
             if self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP:
                 final = {"final_obs": observations, "final_info": dict(info)}
@@ -102,24 +103,19 @@ class VectorArena(gymnasium.vector.VectorEnv[Floats, Array, Array]):
     def _checked(self, actions: Array) -> Indices:
         whole = np.ascontiguousarray(actions, np.int64)
         is_whole = whole is actions or bool((whole == actions).all())
-        count = len(self._task.actions)
-        if (
-            whole.shape != self._all.shape
-            or not is_whole
-            or whole.min() < 0
-            or whole.max() >= count
-        ):
+        is_shaped = whole.shape == self._all.shape
+        if not (is_whole and is_shaped and checks.all_below(whole, len(self._task.actions))):
             raise InputError(f"Actions must lie in {self.action_space}.")
         return whole
 
     def _play_until_due(self, arenas: Indices) -> TimeStep:
         """Begin an episode in the idle ones of `arenas`, and observe all once they are due."""
         env = self._env
-        is_waiting, is_lost = np.zeros((2, self.num_envs), np.bool_)
+        is_waiting, is_lost = np.zeros(self.num_envs, np.bool_), np.zeros(self.num_envs, np.bool_)
         is_waiting[arenas] = True
         is_starting = is_waiting & ~env.active
-        while is_waiting.any():
-            if is_starting.any():
+        while np.count_nonzero(is_waiting):  # on a few arenas, far quicker than any()
+            if np.count_nonzero(is_starting):
                 ready = env.ready_arenas()
                 ready = ready[is_starting[ready]]
                 env.reset(ready, self.np_random.integers(2**62, size=len(ready)))
@@ -129,7 +125,7 @@ class VectorArena(gymnasium.vector.VectorEnv[Floats, Array, Array]):
                 is_lost[lost], is_waiting[lost] = ~is_starting[lost], is_starting[lost]
 
         seen = env.observe(arenas)
-        if is_lost.any():
+        if np.count_nonzero(is_lost):
             rows = is_lost[arenas]
             seen.features[rows], seen.reward_terms[rows] = self._features[is_lost], 0
         self._features[arenas] = seen.features

@@ -55,7 +55,7 @@ class VectorEnv(ABC):
 
     def ready_arenas(self) -> Indices:
         """Those that could begin an episode now."""
-        return self._world.available(np.flatnonzero(~self.active))
+        return self._world.available((~self.active).nonzero()[0])
 
     def reset(self, arenas: Indices, seeds: Indices) -> None:
         """Begin an episode in each. A later `advance` returns it as due, or as lost."""

@@ -182,7 +182,8 @@ class ActiveRun(TrainerCallback):
     def on_episodes(self, arenas: Indices, finished: Episodes) -> None:
         self.logs.add_episodes(finished)
         self._has_unsaved_episodes = True
-        if finished.rows[0].outcome == Status.FAULT:  # lost episodes come in blocks of their own
+        # Lost episodes come in blocks of their own. numpy is slow to compare with an enum.
+        if int(finished.rows["outcome"][0]) == Status.FAULT:
             for episode in finished.rows["episode"].tolist():
                 self._writer.note("episode dropped", episode=episode)
         else:
