@@ -200,7 +200,7 @@ def test_adam_follows_the_paper_over_several_steps():
         0,
         0,
     )
-    for count, slope in enumerate([3, -1, 0.5], 1):
+    for count, slope in enumerate([3, -1, 0.5] * 50, 1):
         adam(weights, np.float32([slope]), moments, count, 0.01)
         mean, square = 0.9 * mean + 0.1 * slope, 0.999 * square + 0.001 * slope**2
         expected -= 0.01 * mean / (1 - 0.9**count) / (square / (1 - 0.999**count)) ** 0.5

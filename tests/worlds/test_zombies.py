@@ -50,7 +50,7 @@ def test_zombies_take_30_ticks_on_average_to_notice():
 
 
 def test_a_hit_calls_the_zombies_within_35_blocks_of_the_victim():
-    lab = Lab([(0.5, 2.5), (30.5, 2.5), (0.5, -34)], **STILL)
+    lab = Lab([(50.5, 52.5), (80.5, 52.5), (50.5, 16)], player=(50.5, 50.5, 0), **STILL)
     lab.zombies["clock"] = 1  # no goal check in this tick
     lab.play(attack=True)
     assert lab.zombies["has_target"].tolist() == [True, True, False]
