@@ -175,7 +175,7 @@ def _round_window(episodes: float) -> int:
 class CurveBuilder:
     def __init__(self, arenas: int, most_columns: int = LIVE_COLUMNS) -> None:
         self._table = np.zeros((_TOTALS + len(METRICS), most_columns))
-        self._totals = np.zeros((len(METRICS), 1))
+        self._totals = np.zeros(len(METRICS))
         self._arenas, self._stride, self._episodes, self._last_episode = arenas, 1, 0, 0
 
     def add(self, frame: pl.DataFrame) -> None:
@@ -188,20 +188,22 @@ class CurveBuilder:
             kept = self._table[:, ::2].copy()
             self._table[:, : kept.shape[1]] = kept
 
-        raw = frame.select(**METRICS).to_numpy(order="fortran").T
-        totals = self._totals + np.cumsum(np.where(np.isnan(raw), 0, raw), axis=1)
-        self._totals = totals[:, -1:]
         chosen = slice(-(before + 1) % self._stride, None, self._stride)
         new = self._table[:, before // self._stride + 1 : self._episodes // self._stride + 1]
         new[_COUNT] = np.arange(before + 1, self._episodes + 1)[chosen]
-        new[_EPISODE:_RAW] = frame.select(_PLACES).to_numpy(order="fortran").T[:, chosen]
-        new[_RAW:_TOTALS], new[_TOTALS:] = raw[:, chosen], totals[:, chosen]
+        # A row at a time, as copies of the whole table would take longer than the sums.
+        for row, name in enumerate(_PLACES, _EPISODE):
+            new[row] = frame[name].to_numpy()[chosen]
+        for index, metric in enumerate(frame.select(**METRICS)):
+            totals = self._totals[index] + np.cumsum(metric.fill_null(0).to_numpy())
+            new[_RAW + index], new[_TOTALS + index] = metric.to_numpy()[chosen], totals[chosen]
+            self._totals[index] = totals[-1]
 
     def curves(self, totals: Totals) -> Curves:
         """Up to where training stands."""
-        now = np.full((len(self._table), 1), np.nan)
+        now = np.full(len(self._table), np.nan)
         now[_COUNT], now[_EPISODE], now[_TOTALS:] = self._episodes, self._last_episode, self._totals
         now[_END_DECISIONS] = now[_START_DECISIONS] = totals.decisions
         now[_START_SECONDS] = totals.seconds
         kept = self._table[:, : self._episodes // self._stride + 1]
-        return Curves(np.hstack([kept, now]), self._stride, self._arenas)
+        return Curves(np.column_stack([kept, now]), self._stride, self._arenas)

@@ -44,11 +44,11 @@ class Fingerprint(BaseModel, frozen=True):
         return Fingerprint(rows=(self.rows or 0) + len(frame), checksums=checksums)
 
 
-def _canonical(column: pl.Series) -> bytes:
+def _canonical(column: pl.Series) -> bytes | memoryview:
     if column.dtype == pl.String:
         return str((column.fill_null("") + "\n").str.join("").item()).encode()
     values = column.cast(pl.Float64).fill_null(np.inf).to_numpy() + 0.0  # no -0.0
-    return bytes(values.astype("<f8").tobytes())
+    return memoryview(values.astype("<f8", copy=False))
 
 
 def csv_bytes(frame: pl.DataFrame, header: bool = True) -> bytes:
