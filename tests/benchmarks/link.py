@@ -32,9 +32,9 @@ def episodes_and_latencies(experiment, out, games):
 def run(scratch):
     with stand_in_processes(4) as games:
         for preset in ("boss-duel", "one-zombie", "horde"):
-            experiment = api.load_experiment(
-                preset, {"minecraft.ms_per_tick": 10, "training.seconds": 12, "dqn.warm_up": 100}
-            )
+            settings = {"minecraft.ms_per_tick": 10, "training.seconds": 12}
+            learns_soon = {"dqn.warm_up": 100} if preset == "horde" else {}
+            experiment = api.load_experiment(preset, settings | learns_soon)
             _, (usual, worst) = episodes_and_latencies(experiment, scratch / preset, games[:1])
             yield (
                 f"Observation to command, {preset}",
