@@ -79,7 +79,9 @@ def test_rewards_and_endings_are_those_of_the_fight():
 
 def test_the_same_environment_plays_in_the_game_and_truncates_what_a_fault_ends(stand_in):
     game = stand_in(faults=[InjectedFault.INTRUDER], fault_rate=0.5)
-    experiment, endings = load_experiment("one-zombie", QUICK_FIGHT), []
+    # Three hits take longer than the intruder does to come, and nothing else can end the fight.
+    settings = QUICK_FIGHT | {"player.sharpness": 0, "mobs.damage": 0, "arena.time_limit": 120}
+    experiment, endings = load_experiment("one-zombie", settings), []
     task = make_task(experiment)
     with Arena(experiment, minecraft=game.address) as env:
         for _ in range(4):
