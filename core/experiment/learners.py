@@ -39,6 +39,7 @@ class LearnerSettings(Section):
 
     agent_class: ClassVar[str] = ""  # as module:Class
     shapes_policy: ClassVar[tuple[str, ...]] = ()  # the settings that a policy brings with it
+    fills_table: ClassVar[tuple[str, ...]] = ()  # those that a starting policy leaves unused
     learn_at_once: ClassVar[dict[str, int]] = {}  # values with which a few steps run every kernel
 
     def epsilon_after(self, decisions_per_arena: float) -> float:
@@ -60,6 +61,7 @@ class QLearningSettings(LearnerSettings):
     initial_value: float = setting(0.0, "What every cell of the table starts at")
 
     agent_class = "core.agents.q_learning:QLearning"
+    fills_table = ("initial_value",)
 
 
 class SarsaSettings(LearnerSettings):
@@ -127,6 +129,9 @@ AGENT_CLASSES = {
 } | BASELINES
 POLICY_SHAPE_KEYS = tuple(
     f"{name}.{key}" for name, each in _SECTIONS.items() for key in each.shapes_policy
+)
+INITIAL_VALUE_KEYS = tuple(
+    f"{name}.{key}" for name, each in _SECTIONS.items() for key in each.fills_table
 )
 
 if TYPE_CHECKING:

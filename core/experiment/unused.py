@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from core.experiment.experiment import Experiment
 from core.experiment.files import base_settings
-from core.experiment.learners import LEARNER_SECTIONS
+from core.experiment.learners import INITIAL_VALUE_KEYS, LEARNER_SECTIONS
 from core.experiment.overrides import FIELDS, flatten
 from core.experiment.settings import BUDGET_KEYS
 
@@ -88,8 +88,8 @@ def _by_agent(experiment: Experiment, use: Use) -> Iterator[_Rule]:
         learning = () if experiment.user_agent else (f"{own}.",)  # a user's may read any setting
         yield (*only_in_training, *learning), "nothing is trained"
     if use.from_policy:
-        yield ("q_learning.initial_value",), "the table comes from the policy"
-    if training.episodes or training.seconds:
+        yield INITIAL_VALUE_KEYS, "the table comes from the policy"
+    if training.has_other_budget:
         yield ("training.decisions",), "the budget is in episodes or seconds"
     if not training.evaluate_every:
         yield ("training.evaluation_episodes",), "training.evaluate_every is 0"
