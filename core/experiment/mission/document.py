@@ -24,24 +24,32 @@ class MissionError(InputError):
         super().__init__(f"line {line or 1}: {cause}")
 
 
-def parse(xml: bytes) -> Element:
-    parser = etree.XMLParser(
+def new_parser(recover: bool = False) -> etree.XMLParser:
+    return etree.XMLParser(
+        recover=recover,
         resolve_entities=False,
         no_network=True,
         remove_comments=True,
         remove_pis=True,
         remove_blank_text=True,
     )
+
+
+def parse(xml: bytes) -> Element:
     # Missions copied out of a Python string often begin with a blank line.
     stripped = xml.lstrip()
     blank_lines = xml.count(b"\n", 0, len(xml) - len(stripped))
     try:
-        root = etree.fromstring(stripped, parser)
+        root = etree.fromstring(stripped, new_parser())
     except etree.XMLSyntaxError as error:
         cause = error.msg.partition(", line ")[0]
         raise MissionError(
             (error.lineno or 1) + blank_lines, f"the XML is not well-formed: {cause}."
         ) from None
+    return within_limits(root)
+
+
+def within_limits(root: Element) -> Element:
     if root.getroottree().docinfo.doctype:
         raise MissionError(1, "a mission needs no DOCTYPE or entities. Remove them.")
     if root.xpath("count(//*)") > MOST_ELEMENTS:
