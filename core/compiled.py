@@ -23,6 +23,7 @@ _KERNEL_INPUTS = (
     *("compiled.py", "records.py", "rules.py", "agents/agent.py", "envs/vector.py"),
     *("experiment/settings.py", "storage/episodes.py", "storage/trajectory.py", "tasks/scene.py"),
     *("worlds/contract.py", "worlds/simulator/state.py"),
+    *("kinds/blocks.py", "kinds/items.py", "kinds/mobs.py", "experiment/places.py"),
 )
 
 
@@ -75,6 +76,19 @@ def inner_kernel(function: Function) -> Function:
     """A function that kernels inline. When Python calls it, it runs uncompiled."""
     register: Any = register_jitable
     return cast("Function", register(_nrt=False, forceinline=True, **_OPTIONS)(function))
+
+
+def tuple_kernel(function: Function) -> Function:
+    """Like `inner_kernel`, for a function that returns records in a tuple, which no call can."""
+    register: Any = register_jitable
+    return cast("Function", register(_nrt=False, inline="always", **_OPTIONS)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """Like `inner_kernel`, for a function that is too long or too seldom run to be inlined."""
+    register: Any = register_jitable
+    # Left unsaid, `forceinline` would be inherited from the caller.
+    return cast("Function", register(_nrt=False, forceinline=False, **_OPTIONS)(function))
 
 
 def array_kernel(function: Function) -> Function:

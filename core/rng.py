@@ -4,11 +4,12 @@ The generator is SplitMix64 (Steele, Lea and Flood, 2014). Each episode has its 
 depends only on its seed and its actions, and on no other arena.
 """
 
+import math
 from enum import IntEnum
 
 import numpy as np
 
-from core.compiled import inner_kernel, kernel
+from core.compiled import inner_kernel, kernel, subroutine
 from core.records import Struct
 
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
@@ -62,3 +63,16 @@ def uniform(rng: Rng, low: float, high: float) -> float:
 def random_index(rng: Rng, count: int) -> int:
     """Uniform among 0 .. count - 1."""
     return int(count * random(rng))
+
+
+@inner_kernel
+def random_between(rng: Rng, limits: tuple[int, int]) -> int:
+    """Uniform among the whole numbers from the first limit to the second."""
+    return limits[0] + random_index(rng, limits[1] - limits[0] + 1)
+
+
+@subroutine
+def normal(rng: Rng, deviation: float) -> float:
+    """By the Box-Muller transform."""
+    radius = math.sqrt(-2 * math.log(1 - random(rng)))
+    return deviation * radius * math.cos(math.tau * random(rng))

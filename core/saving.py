@@ -84,7 +84,9 @@ class SavedState:
         """Copy an array in place, as kernels and views may hold `target`."""
         self._copy(name, self.array(name), target, limits)
 
-    def fill_records(self, name: str, target: Table[Any] | Array, **limits: Limits | None) -> None:
+    def fill_records(
+        self, name: str, target: Table[Any] | Array, /, **limits: Limits | None
+    ) -> None:
         """Copy records field by field. A field that was not saved keeps the value it has.
 
         Fields must be finite, unless `limits` gives others for them, or None for no check.

@@ -13,7 +13,11 @@ from textwrap import dedent, indent
 import numpy as np
 import polars as pl
 
+from core.experiment.experiment import Experiment
 from core.experiment.files import PRESET_FOLDER
+from core.experiment.mission import read_mission
+from core.experiment.overrides import apply_overrides
+from core.experiment.settings import Settings
 from core.worlds.stand_in.server import StandIn
 
 ROOT = Path(__file__).parents[1]
@@ -134,3 +138,50 @@ def write_class(folder, base, body, name="T", file="t.py"):
     source = f"{imports}\nclass {name}({base}):\n{indent(dedent(body), '    ')}\n"
     (folder / file).write_text(source, encoding="utf-8")
     return f"{folder / file}:{name}"
+
+
+def cuboid(block, x, y, z, **details):
+    """A DrawCuboid. Each of x, y and z is a number or a pair; y counts from the floor."""
+    (x1, x2), (y1, y2), (z1, z2) = (np.broadcast_to(span, 2) for span in (x, np.add(y, 4), z))
+    more = "".join(f' {name}="{value}"' for name, value in details.items())
+    corners = f'x1="{x1}" y1="{y1}" z1="{z1}" x2="{x2}" y2="{y2}" z2="{z2}"'
+    return f'<DrawCuboid {corners} type="{block}"{more}/>'
+
+
+def creature(kind, x, z, yaw=0, y=0):
+    return f'<DrawEntity x="{x}" y="{y + 4}" z="{z}" yaw="{yaw}" type="{kind}"/>'
+
+
+def room(half):
+    """Stone walls and a roof around the blocks from -half to half."""
+    outside, inside = (-half - 1, half + 1), (-half, half)
+    return cuboid("stone", outside, (-1, 4), outside) + cuboid("air", inside, (0, 3), inside)
+
+
+def mission_text(
+    drawing, start=(0.5, 0.5, 0), y=0, items=("diamond_sword",), handlers="", time=18000, **parts
+):
+    """A flat world whose floor is at y 4. `parts` are conditions, turn_speed and mode."""
+    x, z, yaw = start
+    slots = items.items() if isinstance(items, dict) else enumerate(items)
+    inventory = "".join(
+        f'<InventoryItem slot="{slot}" type="{item}" quantity="{64 if item == "arrow" else 1}"/>'
+        for slot, item in slots
+    )
+    return f"""<Mission xmlns="http://ProjectMalmo.microsoft.com"><About><Summary/></About>
+    <ServerSection><ServerInitialConditions>{parts.get("conditions", "")}
+    <Time><StartTime>{time}</StartTime><AllowPassageOfTime>false</AllowPassageOfTime></Time>
+    </ServerInitialConditions><ServerHandlers><FlatWorldGenerator generatorString="3;7,3*1;1;"/>
+    {drawing and f"<DrawingDecorator>{drawing}</DrawingDecorator>"}
+    <ServerQuitFromTimeUp timeLimitMs="30000" description="late"/></ServerHandlers></ServerSection>
+    <AgentSection mode="{parts.get("mode", "Adventure")}"><Name>Fighter</Name><AgentStart>
+    <Placement x="{x}" y="{y + 4}" z="{z}" yaw="{yaw}"/><Inventory>{inventory}</Inventory>
+    </AgentStart><AgentHandlers>{handlers}
+    <ContinuousMovementCommands turnSpeedDegs="{parts.get("turn_speed", 180)}"/>
+    </AgentHandlers></AgentSection></Mission>"""
+
+
+def experiment_of(drawing, settings=None, **mission):
+    """A bare mission's, with `settings` changed."""
+    read = read_mission(mission_text(drawing, **mission).encode(), "test")
+    return Experiment("test", apply_overrides(Settings(), settings or {}), read)

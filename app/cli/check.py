@@ -11,15 +11,23 @@ def check(
 ) -> None:
     """Say what was understood of an experiment, and what the simulator cannot do."""
     experiment = options.load(source, options.overrides_from(assignments))
-    fight, settings = experiment.fight, experiment.settings
+    fight, settings, gear = experiment.fight, experiment.settings, experiment.fight.gear
+    start, sharpness = fight.player_start and fight.player_start.pose, settings.player.sharpness
+    mobs = [" or ".join(mob.kinds) for mob in fight.mobs] + [prop.kind for prop in fight.props]
     found: dict[str, Any] = {
         "arena": fight.arena.size if fight.arena else None,
         "floor_y": fight.floor_y,
-        "start": fight.player_start._asdict() if fight.player_start else None,
-        "mobs": Counter([*fight.mobs, *(mob.kind for mob in fight.bystanders)]),
-        "weapon": fight.weapon,
-        "armour": fight.armour,
+        "start": start._asdict() if start else None,
+        "mobs": Counter(mobs),
+        "spawners": Counter(spawner.kind for spawner in fight.spawners),
+        "goal": fight.goal.name,
+        "protect": fight.goal.protect,
+        "weapon": gear.weapon,
+        "arrows": gear.arrows,
+        "shield": gear.shield,
+        "armour": gear.armour,
         "regeneration": settings.player.regeneration,
+        "turn_speed": fight.turn_speed,
         "time_limit_ms": fight.time_limit_ms,
         "ms_per_tick": experiment.ms_per_tick,
         "task": settings.task.name,
@@ -27,22 +35,29 @@ def check(
         "simulator": not fight.unsimulated,
         "minecraft": not fight.unplayable,
         "reasons": fight.unsimulated,
+        "notes": experiment.notes,
     }
     if json:
         output.print_json(found)
         return
-    start, sharpness = fight.player_start, settings.player.sharpness
+    counted = [f"{count} {kind}" for kind, count in found["mobs"].items()]
+    counted += [f"{count} spawner(s) of {kind}" for kind, count in found["spawners"].items()]
+    held = [gear.weapon or "none", *[f"Sharpness {sharpness}"] * bool(sharpness)]
+    held += [f"a bow with {gear.arrows} arrows"] * (gear.bow_slot is not None)
     rows = {
         "Arena": "{} x {} inside".format(*fight.arena.size) if fight.arena else "no walls",
         "Start": f"x {start.x:g}, z {start.z:g}, yaw {start.yaw:g}" if start else "at random",
-        "Mobs": ", ".join(f"{count} {kind}" for kind, count in found["mobs"].items()) or "none",
-        "Weapon": (fight.weapon or "none") + (f", Sharpness {sharpness}" if sharpness else ""),
-        "Armour": ", ".join(fight.armour) or "none",
+        "Mobs": ", ".join(counted) or "none",
+        "Goal": str(fight.goal),
+        "Weapon": ", ".join(held + ["a shield"] * gear.shield),
+        "Armour": ", ".join(gear.armour) or "none",
         "Regeneration": "on" if found["regeneration"] else "off",
+        "Turning": f"up to {fight.turn_speed:g}°/s",
         "Time limit": f"{fight.time_limit_ms / 1000:g} s",
         "Task": f"{settings.task.name}, played by {settings.agent}",
         "Minecraft": _verdict(found["minecraft"]),
         "Simulator": "\n".join([_verdict(found["simulator"]), *fight.unsimulated]),
+        "Notes": "\n".join(experiment.notes) or "none",
     }
     output.print_table(rows.items())
 

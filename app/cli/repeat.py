@@ -49,6 +49,7 @@ def _repeat(run: Path, trusted: "list[UserClass]") -> dict[str, Any]:
         "from_policy": repetition.start is not None,
         "decisions": again.about.decisions,
         "same_code": repetition.same_code,
+        "same_rules": repetition.same_rules,
         "same_policy": again.has_arrays_of(repetition.saved),
         "win_rate": saved.win_rate,
         **saved.model_dump(),
@@ -81,7 +82,9 @@ def _remarks(row: dict[str, Any]) -> Iterator[str]:
         return
     if row["from_policy"]:
         yield "It began from the policy in start.npz, whose own training has not been checked."
+    if not row["same_rules"]:
+        yield "It began under earlier rules of the simulator, so its episodes cannot be repeated."
     if not row["same_code"]:
         yield "The code given is not the code that it ran with, of which it holds a copy."
-    elif not row["same_policy"]:
+    elif row["same_rules"] and not row["same_policy"]:
         yield "From another processor or version, expect the wins to differ as two seeds' do."

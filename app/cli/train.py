@@ -43,6 +43,8 @@ def train(
     from core import api
     from core.storage.folder import RunFolder
 
+    for note in () if resume else experiment.notes:
+        output.remark(f"Note: {note}")
     start_from = api.Policy.load(policy) if policy else None
     if start_from:
         if experiment.user_agent and not start_from.fitted_to(experiment).user_agent:

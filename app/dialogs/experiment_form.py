@@ -37,9 +37,9 @@ SECTION_TITLES = {"": "Agent", "custom": "Your own agent"} | {
 
 
 def _choices(field: FieldInfo) -> list[str]:
-    """Empty where the setting is a number."""
-    if field.annotation is bool:
-        return ["true", "false"]
+    """Empty where the setting is a number or a list."""
+    if field.annotation in (bool, bool | None):
+        return [UNSET] * (field.default is None) + ["true", "false"]
     kinds = (field.annotation, *get_args(field.annotation))
     named = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
     return [UNSET] * (field.default is None) + named if named else []
@@ -58,8 +58,8 @@ class _Preview(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         settings, colours = self.experiment.settings, self._theme.colours
         plan = StartPlan.of(self.experiment.fight, settings.arena.start_distance)
-        poses = plan.draw(settings.training.seed)
-        player, *mobs = (Fighter(x, z, yaw, health=1.0) for x, z, yaw in poses.tolist())
+        starts = plan.draw(settings.training.seed)
+        player, *mobs = (Fighter(each.x, each.z, each.yaw, 1.0, each.kind) for each in starts)
         arena = ArenaPainter(self.experiment, QRectF(self.rect()), 1.0, player)
         with QPainter(self) as painter:
             arena.floor(painter, colours)
@@ -150,7 +150,7 @@ class ExperimentForm(QDialog):
         fight = self.preview.experiment.fight
         size = "{} × {}".format(*fight.arena.size) if fight.arena else "No walls"
         facts = f"{size}, mobs: {len(fight.mobs)}, {fight.time_limit_ms / 1000:g} s."
-        self.summary.setText(" ".join([facts, *fight.unsimulated]))
+        self.summary.setText(" ".join([facts, f"Goal: {fight.goal}.", *fight.unsimulated]))
         self.preview.update()
         for button in self._finishers:
             button.setEnabled(not self.problem.text())

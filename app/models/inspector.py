@@ -15,6 +15,7 @@ from core.inspection import probe
 from core.inspection.heatmap import Cell, Heatmap, heatmap_of, locate
 from core.inspection.scenes import MOST_SCENES, scene_at
 from core.storage.policy import Policy
+from core.storage.trajectory import Trajectory
 from core.tasks import Scene
 from core.training.evaluation import playing_agent
 from core.user_code import blaming
@@ -85,7 +86,7 @@ class Inspector(QObject):
         if wanted and viewer.trajectory and viewer.mode is not Mode.PLAY:
             viewer.seek(viewer.frame)
             self.monitor.pause(True)
-            scene = scene_at(viewer.trajectory, viewer.frame)
+            scene = self._scene_at(viewer.trajectory)
         if wanted or self.probe:
             self.probe = scene
             self.answer = self.answer._replace(reading=None)
@@ -93,6 +94,9 @@ class Inspector(QObject):
             self._moves += 1
             self.probing_changed.emit()
             self.poll()
+
+    def _scene_at(self, trajectory: Trajectory) -> Scene:
+        return scene_at(trajectory, self._viewer.frame, self.monitor.experiment.fight.gear.bow_slot)
 
     def move(self, who: int, pose: Pose) -> None:
         if self.probe:
@@ -115,9 +119,7 @@ class Inspector(QObject):
         if self._asking or self._policy is None or question == self._question:
             return False
         self._question, self._asking = question, True
-        scene = self.probe or (
-            scene_at(viewer.trajectory, viewer.frame) if viewer.trajectory else None
-        )
+        scene = self.probe or (self._scene_at(viewer.trajectory) if viewer.trajectory else None)
         monitor.notices.run(self._ask(self._queries, self._policy, scene))
         return True
 

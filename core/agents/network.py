@@ -16,8 +16,10 @@ import numpy as np
 from core.compiled import array_kernel
 from core.records import Floats, Indices
 from core.tasks import Action
-from core.worlds.contract import HELD_CONTROLS
+from core.worlds.contract import ACTION_CONTROLS
 
+# The heads that a network has even if no action uses them, as stored policies do.
+ALWAYS_PRESENT = ("step", "turn")
 ADAM_BETAS = (0.9, 0.999)
 ADAM_EPSILON = 1e-6
 # Adam's moments for a unit that is never active decay into denormal numbers, which are slow.
@@ -34,9 +36,11 @@ class NetworkShape(NamedTuple):
     def of(cls, inputs: int, width: int, actions: Sequence[Action]) -> "NetworkShape":
         """A head has an output for each combination of its controls that some action holds."""
         parts, outputs = [np.zeros(len(actions), np.int64)], 1
-        for head in dict.fromkeys(HELD_CONTROLS.values()):
-            names = [name for name in HELD_CONTROLS if HELD_CONTROLS[name] == head]
+        for head in dict.fromkeys(ACTION_CONTROLS.values()):
+            names = [name for name in ACTION_CONTROLS if ACTION_CONTROLS[name] == head]
             held = [[action[name] for name in names] for action in actions]
+            if head not in ALWAYS_PRESENT and not np.ptp(held):
+                continue
             combinations, choices = np.unique(held, axis=0, return_inverse=True)
             parts.append(outputs + choices.ravel())
             outputs += len(combinations)

@@ -50,7 +50,8 @@ def take_actions(
             keep_snapshot(scene, arena)
             react(reflex, scene, controls, arena)
         else:
-            state.active, state.swung_at = False, LONG_AGO
+            state.active, state.slot, state.shots = False, 0, 0
+            state.swung_at = state.used_at = LONG_AGO
             state.previous_action = state.action = NO_ACTION
 
 

@@ -5,9 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from core import rules
 from core.compiled import kernel
 from core.envs.decisions import is_due, keep_snapshot, receive
 from core.envs.vector import NO_ARENAS, VectorEnv
+from core.kinds.items import HOTBAR_SLOTS
 from core.recording.replaying import play_again
 from core.records import Floats, Indices, Table
 from core.saving import SavedState, StateDict
@@ -20,7 +22,7 @@ from core.worlds.simulator.state import SimulatorState
 from core.worlds.simulator.tick import tick
 from core.worlds.simulator.world import Simulator
 
-MOB_TICKS_A_CALL = 500_000  # about 50 ms, as Ctrl-C cannot interrupt a kernel
+MOB_TICKS_A_CALL = 250_000  # about 50 ms, as Ctrl-C cannot interrupt a kernel
 
 
 @kernel
@@ -62,7 +64,7 @@ class FusedEnv(VectorEnv):
         simulator = Simulator(fight, task.experiment.settings, task.arenas, varied)
         super().__init__(task, simulator)
         self._state, self._varied = simulator.state, varied
-        most_ticks = max(1, MOB_TICKS_A_CALL // (task.arenas * len(fight.mobs)))
+        most_ticks = max(1, MOB_TICKS_A_CALL // (task.arenas * fight.columns))
         self._ticks_a_call = min(task.reflex.decision_ticks, most_ticks)
 
     def for_another(self, task: Task) -> VectorEnv:
@@ -81,6 +83,7 @@ class FusedEnv(VectorEnv):
 
     def state_dict(self) -> StateDict:
         return {
+            "rules": rules.VERSION,
             "snapshot": self.scene.now.state_dict(),
             "previous_snapshot": self.scene.before.state_dict(),
             "action_states": self.scene.action_states,
@@ -89,6 +92,9 @@ class FusedEnv(VectorEnv):
         }
 
     def load_state_dict(self, saved: SavedState) -> None:
+        """Fights that began under other rules cannot go on, so their arenas stay idle."""
+        if saved.optional_number("rules") != rules.VERSION:
+            return
         last_tick = self.task.experiment.fight.time_limit_ticks
         self.scene.now.load_state_dict(saved.part("snapshot"), last_tick)
         self.scene.before.load_state_dict(saved.part("previous_snapshot"), last_tick)
@@ -99,8 +105,9 @@ class FusedEnv(VectorEnv):
             action=actions,
             previous_action=actions,
             swung_at=(LONG_AGO, last_tick),
+            used_at=(LONG_AGO, last_tick),
         )
-        saved.fill_records("controls", self.controls)
+        saved.fill_records("controls", self.controls, hotbar=(0, HOTBAR_SLOTS))
         self._state.load_state_dict(saved.part("simulator"), last_tick)
 
     def _advance(self, one_tick: bool) -> tuple[Indices, Indices]:

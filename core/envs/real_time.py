@@ -84,7 +84,8 @@ class RealTimeEnv(VectorEnv):
 
 class MinecraftEnv(RealTimeEnv):
     def __init__(self, task: Task, games: Sequence[Address]) -> None:
-        self._minecraft = Minecraft(task.experiment, games)
+        verbs = {verb for action in task.actions for verb in action.controls or ()}
+        self._minecraft = Minecraft(task.experiment, games, verbs)
         self._minecraft.on_fault = lambda game, cause: self.on_fault(str(game), cause)
         super().__init__(task, self._minecraft)
 

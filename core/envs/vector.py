@@ -127,7 +127,7 @@ class VectorEnv(ABC):
     def _advance(self, one_tick: bool) -> tuple[Indices, Indices]: ...
 
     def _new_recorder(self) -> FrameRecorder:
-        return FrameRecorder(len(self.task.experiment.fight.mobs))
+        return FrameRecorder(self.task.experiment.fight.columns)
 
     def _record_frames(self, due: Indices) -> None:
         for arena, recorder in self.recorders.items():

@@ -4,17 +4,22 @@ import codecs
 import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
+from core import rules
 from core.errors import InputError
 from core.experiment.fight import Fight, resolve_fight
 from core.experiment.learners import LEARNER_SECTIONS, SECTION_OF, LearnerSettings
 from core.experiment.mission import Mission
 from core.experiment.overrides import apply_overrides, flatten
 from core.experiment.settings import Settings
+from core.kinds.mobs import MOBS
+from core.records import Array
 
 
 def is_user_code(name: str) -> bool:
@@ -113,6 +118,21 @@ class Experiment:
     def ms_per_tick(self) -> int:
         """In the game."""
         return self.settings.minecraft.ms_per_tick or self.mission.ms_per_tick
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """All that is changed or left out of the mission, in sentences."""
+        task, speed = self.settings.task.name, self.fight.turn_speed
+        if task == "combat" or speed <= rules.TURN_DEGREES_PER_SECOND:
+            return self.fight.notes
+        usual = f"The {task} task turns at {rules.TURN_DEGREES_PER_SECOND} degrees a second"
+        return (*self.fight.notes, f"{usual}, though turnSpeedDegs allows {speed:g}.")
+
+    @cached_property
+    def full_health(self) -> Array:
+        """An opponent's, by the number of its kind."""
+        chosen = self.settings.mobs.health
+        return np.full(len(MOBS), chosen) if chosen else np.maximum(MOBS["health"], 1)
 
     @property
     def user_code(self) -> list[UserClass]:

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -84,9 +85,12 @@ def _read(path: Path, limit: int) -> bytes:
 
 
 def load_mission(path: Path) -> Mission:
-    return read_mission(_read(path, LARGEST_MISSION), str(path))
+    """A run's or a study's own must open, even if it was stored before the schema was checked."""
+    has_run = any((path.parent / name).exists() for name in ("run.json", "study.json"))
+    return read_mission(_read(path, LARGEST_MISSION), str(path), has_run)
 
 
+@cache
 def _load_preset(name: str) -> tuple[Settings, Mission]:
     return _load_toml(PRESET_FOLDER / f"{name}.toml")[:2]
 

@@ -1,6 +1,7 @@
 """Settings by dotted key, as in `--set mobs.count=10`, with errors that name the cure."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from core.experiment.section import Section
 from core.experiment.settings import Settings
 
 UNSET = "none"
+MOST_LISTED = 10  # choices in a message
 
 
 def _fields() -> Iterator[tuple[str, FieldInfo]]:
@@ -39,6 +41,8 @@ def flatten(sections: Mapping[str, Any]) -> dict[str, Any]:
 
 def as_text(value: Any) -> str:
     """A value as --set takes it."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_text, value))}]"
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
@@ -62,7 +66,7 @@ def apply_overrides(settings: Settings, overrides: Mapping[str, Any]) -> Setting
     for key, value in overrides.items():
         if key not in FIELDS:
             raise InputError(_unknown_key(key))
-        if isinstance(value, bool) and FIELDS[key].annotation is not bool:
+        if isinstance(value, bool) and FIELDS[key].annotation not in (bool, bool | None):
             raise InputError(f"{key} cannot be {str(value).lower()}: it is not a switch.")
         section, _, name = key.rpartition(".")
         (sections[section] if section else sections)[name] = None if value == UNSET else value
@@ -71,8 +75,13 @@ def apply_overrides(settings: Settings, overrides: Mapping[str, Any]) -> Setting
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"][:2]))
-        wanted = first["msg"].replace("Input", "It", 1)
-        raise InputError(f"{key} cannot be {first['input']!r:.60}. {wanted}.") from None
+        wanted = first["msg"].replace("Input", "It", 1) + "."
+        if first["type"] == "literal_error":
+            choices = {name.lower(): name for name in re.findall("'(.*?)'", wanted)}
+            close = difflib.get_close_matches(str(first["input"]).lower()[:60], choices, n=1)
+            if close and len(choices) > MOST_LISTED:
+                wanted = f"Did you mean {choices[close[0]]}?"
+        raise InputError(f"{key} cannot be {first['input']!r:.60}. {wanted}") from None
 
 
 def _unknown_key(key: str) -> str:

@@ -9,5 +9,12 @@ def setting(default: Any, description: str, **limits: Any) -> Any:
     return Field(default, description=description, **limits)
 
 
+def as_list(value: Any) -> Any:
+    """Takes a list as people type it: `Zombie, Spider` or `["Zombie", "Spider"]`."""
+    if not isinstance(value, str):
+        return value
+    return [item.strip(" \"'") for item in value.strip("[] ").split(",") if item.strip()]
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

@@ -1,16 +1,24 @@
 """Every setting, with its type, limits and help. The form is made from these."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import BeforeValidator
 
 from core import rules
 from core.experiment.learners import AGENT_CLASSES, AgentName, LearnerSections
-from core.experiment.section import Section, setting
+from core.experiment.section import Section, as_list, setting
+from core.kinds.items import WEAPON_NAMES
+from core.kinds.mobs import CREATURES
 
-TaskName = Literal["one-zombie", "boss-duel", "horde"]
-WeaponName = Literal[
-    "fist", "wooden_sword", "golden_sword", "stone_sword", "iron_sword", "diamond_sword"
-]
+TaskName = Literal["combat", "one-zombie", "boss-duel", "horde"]
+GoalName = Literal["kill", "survive", "reach"]
 ArmourName = Literal["bare", "leather", "golden", "chainmail", "iron", "diamond"]
+if TYPE_CHECKING:
+    WeaponName = str
+    MobName = str
+else:
+    WeaponName, MobName = Literal[WEAPON_NAMES], Literal[CREATURES]
+MobNames = Annotated[list[MobName], BeforeValidator(as_list)]
 
 MOST_MOBS = 200
 LONGEST_DELAY = 15  # ticks, spread included
@@ -30,20 +38,24 @@ class ArenaSettings(Section):
 class PlayerSettings(Section):
     """The player's gear. What is left unset comes from the mission."""
 
-    weapon: WeaponName | None = setting(None, "What the player holds")
+    weapon: WeaponName | None = setting(None, "In place of all in the hotbar")
     sharpness: int = setting(0, "Level L adds (L + 1) / 2 damage", ge=0, le=32767)
+    arrows: int | None = setting(None, "For a bow", ge=0, le=1728)
+    shield: bool | None = setting(None, "A shield in the off hand")
     armour: ArmourName | None = setting(None, "A full set of this material")
     regeneration: bool = setting(True, "Natural regeneration, as in a new world")
 
 
 class MobSettings(Section):
-    """The opponents. What is left unset comes from the mission."""
+    """The opponents. What is left unset comes from the mission, or from their kind."""
 
-    count: int | None = setting(None, "Zombies, in place of the mission's mobs", ge=1, le=MOST_MOBS)
-    health: float = setting(rules.ZOMBIE_HEALTH, "Health points", ge=1, le=1e6)
-    damage: float = setting(rules.ZOMBIE_DAMAGE, "Health points a hit, on Normal", ge=0, le=2048)
-    speed: float = setting(rules.ZOMBIE_SPEED, "Minecraft's speed attribute", ge=0, le=1)
-    armour: float = setting(rules.ZOMBIE_ARMOUR, "Armour points", ge=0, le=30)
+    count: int | None = setting(None, "In place of the mission's opponents", ge=1, le=MOST_MOBS)
+    kinds: MobNames | None = setting(None, "Each is drawn from these; else zombies", min_length=1)
+    bows: bool | None = setting(None, "Skeletons have bows; unset, all but the mission's own")
+    health: float | None = setting(None, "Health points", ge=1, le=1e6)
+    damage: float | None = setting(None, "Health points a hit, on Normal", ge=0, le=2048)
+    speed: float | None = setting(None, "Minecraft's speed attribute", ge=0, le=1)
+    armour: float | None = setting(None, "Armour points", ge=0, le=30)
     knockback_resistance: float = setting(0.0, "Chance to ignore knock-back", ge=0, le=1)
 
 
@@ -59,7 +71,9 @@ class DelaySettings(Section):
 class TaskSettings(Section):
     """What the agent sees and may do."""
 
-    name: TaskName = setting("horde", "The features and actions")
+    name: TaskName = setting("combat", "The features and actions")
+    goal: GoalName | None = setting(None, "What wins; unset, it is worked out from the mission")
+    protect: MobName | None = setting(None, "The kind of mob whose death loses the fight")
     decision_ticks: int = setting(2, "Ticks between decisions", ge=1, le=100)
 
 
@@ -71,8 +85,10 @@ class RewardSettings(Section):
     damage_dealt: float = setting(0.05, "For each health point a mob loses")
     damage_taken: float = setting(-0.3, "For each health point the player loses")
     kill: float = setting(0.3, "For each mob killed")
-    win: float = setting(0.0, "For killing the last mob")
+    win: float = setting(0.0, "For meeting the goal")
     death: float = setting(-1.0, "For dying")
+    progress: float = setting(0.05, "For each block nearer to a goal, or to harmless prey")
+    mission: float = setting(0.0, "The weight of the mission's own reward handlers")
 
 
 REWARD_TERMS = (*RewardSettings.model_fields, "custom")

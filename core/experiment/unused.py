@@ -9,6 +9,7 @@ from core.experiment.files import base_settings
 from core.experiment.learners import INITIAL_VALUE_KEYS, LEARNER_SECTIONS
 from core.experiment.overrides import FIELDS, flatten
 from core.experiment.settings import BUDGET_KEYS
+from core.kinds.items import item_kind
 
 _EVALUATION_KEYS = ("training.evaluate_every", "training.evaluation_episodes")
 
@@ -67,12 +68,22 @@ _Rule = tuple[tuple[str, ...], str]  # the beginnings of keys, and why they have
 
 def _by_fight(experiment: Experiment) -> Iterator[_Rule]:
     fight = experiment.fight
-    if fight.weapon is None:
+    if fight.gear.weapon is None:
         yield ("player.sharpness",), "the player holds no weapon"
-    if fight.mob_starts:
+    if not any(item_kind(item).shoots for item in fight.gear.hotbar):
+        yield ("player.arrows",), "the player has no bow"
+    if not any(kind.uses_bow for kind in fight.kinds) or not fight.opponents:
+        yield ("mobs.bows",), "the fight begins with no skeleton"
+    if not fight.opponents:
+        yield ("mobs.",), "the fight begins with no opponent"
+    if all(mob.start for mob in fight.mobs):
         yield ("arena.start_distance",), "the mobs start where the mission puts them"
-    if fight.plain_room and not experiment.settings.arena.random_start:
+    if fight.room_block and not experiment.settings.arena.random_start:
         yield ("arena.random_start",), "everyone starts at random in a plain room"
+    if not fight.objectives.pays:
+        yield ("rewards.mission",), "the mission has no rewards of its own"
+    if not fight.pays_progress:
+        yield ("rewards.progress",), "there is neither a goal to reach nor harmless prey to chase"
     if experiment.user_task:
         yield ("task.name",), f"the task is {experiment.user_task}"
 

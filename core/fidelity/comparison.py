@@ -13,8 +13,10 @@ import numpy as np
 
 from core.errors import InputError
 from core.experiment.files import load_experiment
+from core.experiment.places import Pose, Spawn
 from core.fidelity.recordings import Recording
 from core.records import Array
+from core.worlds.simulator.state import PLAYER
 from core.worlds.simulator.tick import tick_each
 from core.worlds.simulator.world import Simulator
 
@@ -38,7 +40,7 @@ def measure(recording: Recording, delay: int) -> Drift:
     starts = np.flatnonzero(observed[:-HORIZON] & observed[HORIZON:])
     starts = starts[:: math.ceil(len(starts) / MOST_STARTS) or 1]
     world = _empty_arena(recording, len(starts))
-    players = world.state.players
+    players = np.asarray(world.state.bodies)[:, PLAYER]
     world.state.arenas["delay"] = delay + recording.lag
 
     def play(offset: int) -> None:
@@ -50,8 +52,9 @@ def measure(recording: Recording, delay: int) -> Drift:
     def correct(offset: int) -> None:
         real = poses[np.maximum(0, starts + offset)]
         known = ~np.isnan(real[:, 0])
-        for name, column in (("x", 0), ("z", 2), ("yaw", 3)):
+        for column, name in enumerate(("x", "y", "z", "yaw")):
             players[name][known] = real[known, column]
+        players["level"] = np.floor(players["y"])
 
     for offset in range(-RUN_UP, 0):
         correct(offset)
@@ -68,7 +71,10 @@ def measure(recording: Recording, delay: int) -> Drift:
 
 def _empty_arena(recording: Recording, arenas: int) -> Simulator:
     experiment = load_experiment("horde", {"delay.turn_noise": 0})
-    fight = replace(experiment.fight, arena=recording.arena, mobs=())
+    # Heights are counted from 0, as in the recording, and nothing can hurt or slow the player.
+    anywhere = Spawn("", Pose(0, 0), 0)
+    fight = replace(experiment.fight, mobs=(), floor_y=0, is_creative=True, turn_speed=math.inf)
+    fight = replace(fight, terrain=recording.terrain, player_start=anywhere)
     world = Simulator(fight, experiment.settings, arenas)
     world.begin(np.arange(arenas), np.arange(arenas))
     return world
@@ -83,7 +89,7 @@ def _motions(recording: Recording, starts: Array, delay: int) -> Array:
     answers = recording.answers
     walks = ever((answers["move"] != 0) | (answers["strafe"] != 0), delay)
     turns = ever((answers["turn"] != 0) | answers["set_yaw"], delay + 1)
-    return np.select([ever(recording.unsimulated, RUN_UP), turns, walks], [3, 2, 1], 0)
+    return np.select([ever(recording.disturbed, RUN_UP), turns, walks], [3, 2, 1], 0)
 
 
 def compare(recordings: list[Recording], delay: int) -> Drift:

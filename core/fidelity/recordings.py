@@ -1,5 +1,6 @@
 """Reads Malmo's records, and our own Minecraft runs, as poses and controls tick by tick."""
 
+import math
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -9,10 +10,8 @@ import polars as pl
 
 from core import rules
 from core.errors import InputError
-from core.experiment.mission import document as xml
 from core.experiment.mission import read_mission
-from core.experiment.mission.reader import turn_speed
-from core.experiment.places import Bounds
+from core.experiment.terrain import Terrain
 from core.fidelity.malmo_record import record_files, stamped_lines
 from core.records import Array, Table, table
 from core.storage.folder import RunFolder
@@ -25,10 +24,12 @@ STATISTICS_LAG = 1  # ticks by which XPos trails the client's own pose
 
 
 class Recording(NamedTuple):
-    poses: Array  # x, y, z and yaw in each tick; NaN where none was observed
+    poses: (
+        Array  # x, y, z and yaw in each tick, as the game counts them; NaN where none was observed
+    )
     answers: Table[Controls]  # the controls in force after each tick's observation
-    unsimulated: Array  # ticks with a jump, teleport or knock-back, which commands cannot explain
-    arena: Bounds | None
+    disturbed: Array  # ticks with a jump, fall, knock-back or teleport
+    terrain: Terrain
     lag: int  # ticks by which the poses trail a Snapshot's
 
 
@@ -40,7 +41,7 @@ def read_recordings(path: Path) -> list[Recording]:
 
 
 def _of_run(folder: RunFolder) -> list[Recording]:
-    arena, recordings = folder.experiment().fight.arena, []
+    fight, recordings = folder.experiment().fight, []
     episodes = folder.table(folder.episodes, folder.manifest())
     for replay in stored_replays(folder, episodes, None).values():
         trajectory = replay.load()
@@ -50,13 +51,19 @@ def _of_run(folder: RunFolder) -> list[Recording]:
             [trajectory.players[name] for name in ("x", "y", "z", "yaw")]
         )
         in_force = np.maximum(0, np.searchsorted(ticks, np.arange(len(poses)), "right") - 1)
-        airborne = trajectory.players["y"][in_force] > 0.01
-        recordings.append(Recording(poses, trajectory.controls[in_force], airborne, arena, 0))
+        poses[:, 1] += fight.floor_y
+        answers = trajectory.controls[in_force]
+        recordings.append(Recording(poses, answers, _is_off_level(poses), fight.terrain, 0))
     return recordings
 
 
+def _is_off_level(poses: Array) -> Array:
+    rises: Array = np.abs(np.diff(poses[:, 1], prepend=poses[0, 1])) > 1e-3
+    return rises
+
+
 def _of_malmo(files: dict[str, bytes], source: str) -> Recording:
-    mission = read_mission(files["missionInit.xml"], f"{source}/missionInit.xml")
+    mission = read_mission(files["missionInit.xml"], f"{source}/missionInit.xml", has_run=True)
     lines = stamped_lines(files["observations.txt"], f"{source}/observations.txt")
     observations = [(time, seen) for time, text in lines if (seen := Observation.read(text))]
     rows = np.array(
@@ -71,10 +78,10 @@ def _of_malmo(files: dict[str, bytes], source: str) -> Recording:
     poses = np.full((ticks.max() + 1, 4), np.nan)
     poses[ticks] = rows[:, 2:]
 
-    turning = turn_speed(xml.parse(mission.xml.encode())) / rules.TURN_DEGREES_PER_SECOND
-    scales = dict.fromkeys(("move", "strafe", "jump", "crouch"), 1.0) | {"turn": turning}
+    turning = mission.turn_speed / rules.TURN_DEGREES_PER_SECOND
+    scales = dict.fromkeys(HELD_CONTROLS, 1.0) | {"turn": turning, "pitch": turning}
     changes = {verb: np.full(len(poses), np.nan) for verb in scales}
-    answers, unsimulated = table(Controls, len(poses)), np.zeros(len(poses), np.bool_)
+    answers, disturbed = table(Controls, len(poses)), np.zeros(len(poses), np.bool_)
     for time, command in stamped_lines(files["commands.txt"], f"{source}/commands.txt"):
         # A command answers the last observation before it.
         tick = ticks[max(0, int(np.searchsorted(times, time)) - 1)]
@@ -84,7 +91,7 @@ def _of_malmo(files: dict[str, bytes], source: str) -> Recording:
                 changes[verb][tick] = np.clip(float(argument), -1, 1) * scales[verb]
             elif verb == "setyaw":
                 answers[tick].yaw, answers[tick].set_yaw = float(argument), True
-            unsimulated[tick] |= verb.startswith("tp")
+            disturbed[tick] |= verb.startswith("tp")
 
     held = {
         verb: pl.Series(values).fill_nan(None).forward_fill().fill_null(0).to_numpy()
@@ -92,6 +99,8 @@ def _of_malmo(files: dict[str, bytes], source: str) -> Recording:
     }
     for verb in HELD_CONTROLS:
         answers[verb] = held[verb]
-    climbing = np.abs(np.diff(poses[:, 1], prepend=poses[0, 1])) > 1e-3
-    unsimulated |= climbing | (held["jump"] > 0) | (held["crouch"] > 0)
-    return Recording(poses, answers, unsimulated, mission.arena, STATISTICS_LAG)
+    disturbed |= _is_off_level(poses)
+    terrain = mission.landscape.terrain
+    if not mission.landscape.is_known:
+        terrain = Terrain.flat(math.floor(np.nanmin(poses[:, 1])))
+    return Recording(poses, answers, disturbed, terrain, STATISTICS_LAG)

@@ -8,7 +8,7 @@ import numpy as np
 
 from core.agents import Agent
 from core.agents.q_learning import QLearning
-from core.inspection.scenes import duels, nearest_mob, values_in
+from core.inspection.scenes import duels, first_opponent, nearest_mob, values_in
 from core.records import Array
 from core.tasks import Scene
 from core.tasks.task import checked_features
@@ -16,8 +16,8 @@ from core.tasks.task import checked_features
 DISTANCES = np.array([1.5, 2.25, 3, 4, 6, 9])  # blocks
 BEARINGS = np.array([-150, -110, -75, -45, -25, -10, 0, 10, 25, 45, 75, 110, 150])  # degrees
 FACINGS = np.array([0, 15, 45, 75, 105, 135, 180])
-BEARING_TITLE = "Zombie's bearing (°, right is positive)"
-FACING_TITLE = "How far the zombie looks past the player (°)"
+BEARING_TITLE = "{}'s bearing (°, right is positive)"
+FACING_TITLE = "How far the {} looks past the player (°)"
 
 Cell = tuple[int, int | None, int | None]  # panel, row and column; None stands for all of them
 
@@ -87,8 +87,8 @@ def _table(agent: QLearning) -> Heatmap:
 
 
 def _field(agent: Agent) -> Heatmap:
-    """The best action and its value, over distance and angle to a lone zombie."""
-    task = agent.task
+    """The best action and its value, over distance and angle to a lone opponent."""
+    task, name = agent.task, first_opponent(agent.task.experiment).name
     angles = FACINGS if task.faces_mob else BEARINGS
     distance_grid, angle_grid = np.meshgrid(DISTANCES, angles, indexing="ij")
     scene = duels(task.experiment, distance_grid.ravel(), angle_grid.ravel(), task.faces_mob)
@@ -101,8 +101,8 @@ def _field(agent: Agent) -> Heatmap:
         values=values.max(axis=3),
         marks=np.where(decided, symbols[best], ""),
         notes=np.where(decided, notes[best], "all equal"),
-        titles=["Best action and its value, against one zombie"],
-        x_title=FACING_TITLE if task.faces_mob else BEARING_TITLE,
+        titles=[f"Best action and its value, against one {name.lower()}"],
+        x_title=FACING_TITLE.format(name.lower()) if task.faces_mob else BEARING_TITLE.format(name),
         x_labels=labels,
         x_symbols=[label * (index % 2 == 0) for index, label in enumerate(labels)],
         y_title="Distance (blocks)",

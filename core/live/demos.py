@@ -21,11 +21,16 @@ from core.storage.trajectory import Trajectory
 from core.tasks import make_task
 from core.training.rollout import Rollout
 from core.user_code import blaming
-from core.worlds.contract import HELD_CONTROLS
+from core.worlds.contract import ACTION_CONTROLS
 
 END_SECONDS = 0.8  # that a fight's end stays on show
 HUMAN = "human"
-KEY_HINTS = {"move": "W S walk", "strafe": "A D sidestep", "turn": "← → turn"}
+KEY_HINTS = {"move": "W S walk", "strafe": "A D sidestep", "turn": "← → turn"} | {
+    "jump": "J jump",
+    "sprint": "R sprint",
+    "use": "E shield",
+    "hotbar": "1 to 9 weapon",
+}
 
 
 class HumanAgent(Agent):
@@ -47,8 +52,9 @@ class HumanAgent(Agent):
 
     def act(self, features: Floats, context: ActContext) -> Indices:
         wanted, actions = self.wanted, self.task.reflex.actions
+        wanted = {"hotbar": actions[self._action].hotbar} | wanted  # it stays in hand
         mismatch = np.sum(
-            [np.abs(actions[name] - wanted.get(name, 0)) for name in HELD_CONTROLS], 0
+            [np.abs(actions[name] - float(wanted.get(name, 0))) for name in ACTION_CONTROLS], 0
         )
         if mismatch[self._action] > mismatch.min():
             self._action = int(mismatch.argmin())

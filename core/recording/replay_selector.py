@@ -15,7 +15,7 @@ from core.storage.trajectory import TICK, Trajectory
 from core.worlds.contract import Controls, MobView, PlayerView
 
 MOST_IN_SPREAD = 40
-FILE_OVERHEAD = 4096  # bytes
+FILE_OVERHEAD = 8192  # bytes
 # Copying a trace whenever an episode ends would slow training, so the latest replay is replaced
 # each time the run has grown by this factor.
 LATEST_GROWTH = 1.02
@@ -50,7 +50,7 @@ class ReplaySelector:
     def __init__(self, experiment: Experiment, rollout: EpisodeSource) -> None:
         self._rollout = rollout
         self._budget = experiment.settings.training.replay_megabytes * 1e6
-        mob_bytes = len(experiment.fight.mobs) * dtype_of(MobView).itemsize
+        mob_bytes = experiment.fight.columns * dtype_of(MobView).itemsize
         self._frame_bytes = dtype_of(PlayerView).itemsize + dtype_of(Controls).itemsize + mob_bytes
         self._special: dict[int, Replay] = {}
         self._spread: dict[int, Replay] = {}  # every `stride`-th episode

@@ -10,7 +10,7 @@ import polars as pl
 from joblib import Parallel, delayed
 from matplotlib.figure import Figure
 
-from core import VERSION
+from core import VERSION, rules
 from core.errors import InputError
 from core.experiment.experiment import UserClass
 from core.experiment.learners import BASELINES
@@ -103,7 +103,7 @@ def _heatmap_name(index: int) -> str:
 def _figures(all_series: list[Series], axis: XAxis) -> Iterator[tuple[str, Figure]]:
     for name, chart in palette.CHARTS.items():
         yield name, chart_figure(chart, all_series, axis)
-    if any(len(series.runs[0].record.experiment.fight.mobs) > 1 for series in all_series):
+    if any(series.runs[0].record.experiment.fight.mob_columns > 1 for series in all_series):
         yield "kills", chart_figure(palette.KILLS, all_series, axis)
     yield "reward_terms", reward_figure(all_series, axis)
     runs = [series.runs[0] for series in all_series if not series.runs[0].record.missing_code()]
@@ -153,6 +153,11 @@ def _page(
         settings={key: [column.get(key) for column in columns] for key in columns[0]},
         left_out=left_out,
         without_code=[each.label for each in all_series if each.runs[0].record.missing_code()],
+        under_earlier_rules=[
+            each.label
+            for each in all_series
+            if any(run.record.manifest.rules_version != rules.VERSION for run in each.runs)
+        ],
         commands=commands,
         **{name: table.to_dicts() for name, table in tables.items()},
     )

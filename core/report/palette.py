@@ -16,6 +16,8 @@ TERMS = {
     "kill": ("kill", GREEN),
     "win": ("win", SKY),
     "death": ("death", PURPLE),
+    "progress": ("progress", "#7a5195"),
+    "mission": ("mission", "#8c6d31"),
     "custom": ("custom", ORANGE),
 }
 

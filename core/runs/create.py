@@ -87,7 +87,7 @@ def _resume(run: ActiveRun, start_from: Policy | None) -> None:
         trainer.schedule.head_start = start_from.about.decisions_per_arena
     run.resume()
 
-    before, totals = folder.experiment().settings, trainer.totals
+    before, totals = folder.settings(folder.manifest()), trainer.totals
     if Budget.of(before.training) != trainer.budget and trainer.share_spent >= 1:
         raise InputError(
             f"{folder.path} has had {totals.decisions:,} decisions, {totals.episodes:,} episodes "

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
+from core import rules
 from core.errors import InputError
 from core.experiment.experiment import Experiment, UserClass
 from core.storage.folder import RunFolder
@@ -27,6 +28,7 @@ class Repetition:
         folder.require_code(self.experiment, exact=False)
         self.saved = Policy.load(folder.policy)
         self.start = Policy.load(folder.start_policy) if self._manifest.from_policy else None
+        self.same_rules = self._manifest.rules_version == rules.VERSION
         self.same_code = not folder.missing_code(self._manifest, self.experiment)
 
     def train(self, on_progress: Callable[[float], None] = lambda share: None) -> Policy:

@@ -29,7 +29,9 @@ COLUMNS = pl.Schema(
     }
 )
 # Format 1 did not keep where an episode ended, so its episodes are placed where they began.
-BASELINE_TABLE = TableFormat(COLUMNS, added_later={"end_decisions": pl.col("decisions")})
+_ADDED_LATER = {"end_decisions": pl.col("decisions")}
+_ADDED_LATER |= dict.fromkeys(("reward_progress", "reward_mission"), pl.lit(0.0))
+BASELINE_TABLE = TableFormat(COLUMNS, added_later=_ADDED_LATER)
 EPISODE_TABLE = BASELINE_TABLE._replace(order=["end_decisions", "episode"])
 HELD_OUT_TABLE = BASELINE_TABLE._replace(order=["episode"])
 _OUTCOME_NAMES = pl.Series([OUTCOMES.get(status) for status in Status])

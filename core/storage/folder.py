@@ -12,7 +12,9 @@ from core.errors import InputError
 from core.experiment.experiment import Experiment, UserClass
 from core.experiment.files import load_mission
 from core.experiment.overrides import apply_overrides, flatten
+from core.experiment.roster import FIGURES
 from core.experiment.settings import Settings
+from core.kinds.mobs import MOB_KINDS
 from core.storage.episodes import BASELINE_TABLE, EPISODE_TABLE, HELD_OUT_TABLE
 from core.storage.evaluations import EVALUATION_TABLE
 from core.storage.files import make_folder, read_document, write_bytes, write_document
@@ -110,12 +112,17 @@ class RunFolder:
             own = (code for code in named if code.has_digest(manifest.digests.get(str(code), "")))
             return next(own, next(iter(named), None))
 
+        settings = self.settings(manifest)
+        agent, task = code_named(manifest.agent), code_named(manifest.user_task)
+        stored = Experiment(manifest.experiment, settings, mission, agent, task, manifest.origins)
+        return stored if manifest.rules_version > 1 else _as_under_first_rules(stored)
+
+    def settings(self, manifest: Manifest) -> Settings:
+        """As they were written."""
         try:
-            settings = apply_overrides(Settings(), flatten(manifest.settings))
+            return apply_overrides(Settings(), flatten(manifest.settings))
         except InputError as error:
             raise InputError(f"{self.manifest_file}: {error}") from None
-        agent, task = code_named(manifest.agent), code_named(manifest.user_task)
-        return Experiment(manifest.experiment, settings, mission, agent, task, manifest.origins)
 
     def missing_code(self, manifest: Manifest, experiment: Experiment, exact: bool = True) -> str:
         """The options that name the run's copies of the code that `experiment` lacks.
@@ -174,3 +181,13 @@ def numbered_files(folder: Path) -> dict[int, Path]:
 def _is_number(text: str) -> bool:
     """As we write one, so that `007.npz` is never taken for `7.npz`."""
     return re.fullmatch("0|[1-9][0-9]{0,17}", text) is not None
+
+
+def _as_under_first_rules(experiment: Experiment) -> Experiment:
+    """Then the goal was always to kill, and a zombie's figure left other kinds their own."""
+    fight, mobs, zombie = experiment.fight, experiment.settings.mobs, MOB_KINDS["Zombie"]
+    changes: dict[str, str | None] = {} if fight.goal.name == "kill" else {"task.goal": "kill"}
+    if fight.opposing_kinds != [zombie]:
+        usual = (name for name in FIGURES if getattr(mobs, name) == getattr(zombie, name))
+        changes |= {f"mobs.{name}": None for name in usual}
+    return experiment.adapted(changes) if changes else experiment

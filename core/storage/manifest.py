@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from core import VERSION
+from core import VERSION, rules
 from core.experiment.experiment import Experiment, Origins, is_user_code
 from core.storage.outcomes import Outcomes
 from core.storage.tables import Fingerprint
@@ -62,6 +62,7 @@ class Manifest(BaseModel):
     mission_digest: str | None = None
     task_spec: TaskSpec | None = None
     versions: dict[str, str] = Field(default_factory=_versions)
+    rules_version: int = 1  # of the rules under which it began
     changes: list[Change] = []
     # Near a budget in episodes, arenas stop beginning new ones, which changes what is learned. So
     # `repeat` needs each budget that the run has had, by the decision at which it was replaced.
@@ -86,6 +87,7 @@ class Manifest(BaseModel):
             origins=experiment.origins,
             mission_digest=experiment.mission.digest,
             task_spec=task_spec,
+            rules_version=rules.VERSION,
         )
 
     @property

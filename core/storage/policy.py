@@ -14,10 +14,11 @@ from core.agents.agent import copy_policy_arrays
 from core.errors import InputError
 from core.experiment.experiment import Experiment, is_user_code
 from core.experiment.learners import POLICY_SHAPE_KEYS
+from core.experiment.roster import FIGURES, with_figures
 from core.records import Array, Arrays
 from core.storage.files import read_arrays, write_arrays
 from core.storage.folder import RunFolder
-from core.tasks import make_task
+from core.tasks import TASKS, make_task
 from core.tasks.spec import TaskSpec
 
 LARGEST_POLICY = 64 * 2**20  # bytes
@@ -40,23 +41,31 @@ class About(BaseModel):
 
 def conditions_of(experiment: Experiment) -> dict[str, Any]:
     """All that makes one fight harder than another, or pays it differently."""
-    fight, arena = experiment.fight, experiment.settings.arena
+    fight, arena, gear = experiment.fight, experiment.settings.arena, experiment.fight.gear
     values = experiment.values.items()
     conditions = {key: value for key, value in values if key.startswith(_CONDITION_SECTIONS)} | {
         "rules": rules.VERSION,
         "arena.size": list(fight.arena.size) if fight.arena else None,
+        "arena.blocks": None if fight.is_bare_floor else fight.terrain.digest[-8:],
         "arena.difficulty": arena.difficulty,
         "arena.time_limit": fight.time_limit_ms / 1000,
         "arena.random_start": fight.player_start is None,
-        "mobs.count": len(fight.mobs),
-        "mobs.kinds": sorted(set(fight.mobs)),
-        "player.weapon": fight.weapon,
-        "player.armour": list(fight.armour),
+        "mobs.count": len(fight.opponents),
+        "mobs.kinds": sorted(kind.name for kind in fight.opposing_kinds),
+        "mobs.bows": any(mob.has_bow for mob in fight.mobs) and fight.arrow_columns > 0,
+        "player.weapon": gear.weapon,
+        "player.arrows": gear.arrows,
+        "player.shield": gear.shield,
+        "player.armour": list(gear.armour),
+        "task.goal": fight.goal.name,
     }
+    if len(fight.opposing_kinds) == 1:  # so that to give a kind's own figure is no difference
+        kind = with_figures(fight.opposing_kinds[0].name, experiment.settings.mobs)
+        conditions |= {f"mobs.{name}": getattr(kind, name) for name in FIGURES}
     if fight.player_start:
-        conditions["player.start"] = list(fight.player_start)
-    if fight.mob_starts:
-        conditions["mobs.starts"] = [list(pose) for pose in fight.mob_starts]
+        conditions["player.start"] = list(fight.player_start.pose)
+    if starts := [list(mob.start.pose) for mob in fight.opponents if mob.start]:
+        conditions["mobs.starts"] = starts
     else:
         conditions["arena.start_distance"] = arena.start_distance
     return conditions
@@ -124,7 +133,7 @@ class Policy:
 
     def fitted_to(self, experiment: Experiment) -> Experiment:
         """The experiment with this policy's kind of agent, and the settings that shape it."""
-        agent = self.about.agent
+        agent, experiment = self.about.agent, self._with_own_task(experiment)
         if is_user_code(agent):
             if not experiment.user_agent or experiment.user_agent.name != agent.rpartition(":")[2]:
                 raise InputError(
@@ -139,6 +148,13 @@ class Policy:
                     "Leave that option out, or begin without a policy."
                 )
         return replace(experiment.adapted(own), user_agent=None)
+
+    def _with_own_task(self, experiment: Experiment) -> Experiment:
+        """Where nobody has named a task, as for a bare mission, the policy brings its own."""
+        name = self.about.conditions.get("task.name", self.about.task)
+        if experiment.origins.preset or name not in TASKS:
+            return experiment
+        return experiment.with_defaults({"task.name": name})
 
     def fixed_settings(self) -> dict[str, Any]:
         """Those without which its arrays mean nothing."""
@@ -185,7 +201,7 @@ class Policy:
 
     def differences(self, experiment: Experiment) -> list[str]:
         """How the fight differs from the one that this policy was trained on."""
-        then, now = dict(self.about.conditions), conditions_of(experiment)
+        then, now = dict(self.about.conditions), conditions_of(self._with_own_task(experiment))
         if experiment.user_task or is_user_code(self.about.task):
             then["task"], now["task"] = self.about.task, str(experiment.user_task or "built in")
         return [

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from core.errors import InputError
-from core.experiment.settings import MOST_MOBS, REWARD_TERMS
+from core.experiment.settings import REWARD_TERMS
 from core.records import Array, Floats, Table, grid, table
 from core.saving import BadState, SavedState, to_arrays
 from core.storage.files import read_arrays, write_arrays
-from core.worlds.contract import Controls, MobView, PlayerView, Status
+from core.worlds.contract import KINDS, Controls, MobView, PlayerView, Status
 
 LARGEST_REPLAY = 2**30  # bytes
 LAST_TICK = 10**7
+MOST_COLUMNS = 1000
 
 # The columns of a trace, which has a row for each decision and one for the episode's end.
 # REWARDS starts the terms earned since the row before, and VALUES the value of each action.
@@ -73,11 +74,11 @@ def _read(
 ) -> Trajectory:
     """The probe hands a replay's numbers to kernels, so they are checked like a checkpoint's."""
     frames, mob_count = saved.array("mobs").shape
-    saved.require(frames > 0 and 0 < mob_count <= MOST_MOBS, "mobs", "is empty")
+    saved.require(frames > 0 and 0 < mob_count <= MOST_COLUMNS, "mobs", "is empty")
     players, controls = table(PlayerView, frames), table(Controls, frames)
     mobs = grid(MobView, frames, mob_count)
     saved.fill_records("players", players, status=(min(Status), max(Status)), tick=(0, LAST_TICK))
-    saved.fill_records("mobs", mobs)
+    saved.fill_records("mobs", mobs, kind=KINDS)
     saved.fill_records("controls", controls)
 
     stored = np.zeros(saved.array("trace").shape, np.float32)

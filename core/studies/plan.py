@@ -63,7 +63,9 @@ def parse_sweeps(sweeps: Iterable[str]) -> dict[str, list[str]]:
 
 
 def split_list(text: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
+    """At the commas, except those inside [brackets], which make one value."""
+    values = re.findall(r"\s*\[[^\]]*\]|[^,]+", text)
+    return list(dict.fromkeys(filter(None, map(str.strip, values))))
 
 
 def plan_study(

@@ -3,6 +3,7 @@
 from core.errors import InputError
 from core.experiment.experiment import Experiment
 from core.tasks.boss_duel import BossDuel
+from core.tasks.combat import Combat
 from core.tasks.horde import Horde
 from core.tasks.one_zombie import OneZombie
 from core.tasks.scene import Scene
@@ -10,9 +11,24 @@ from core.tasks.spec import Action, Axis
 from core.tasks.task import Task
 from core.user_code import blaming, load_class, require_numeric_arrays
 
-__all__ = ["Action", "Axis", "BossDuel", "Horde", "OneZombie", "Scene", "Task", "make_task"]
+__all__ = [
+    "Action",
+    "Axis",
+    "BossDuel",
+    "Combat",
+    "Horde",
+    "OneZombie",
+    "Scene",
+    "Task",
+    "make_task",
+]
 
-TASKS: dict[str, type[Task]] = {"one-zombie": OneZombie, "boss-duel": BossDuel, "horde": Horde}
+TASKS: dict[str, type[Task]] = {
+    "combat": Combat,
+    "one-zombie": OneZombie,
+    "boss-duel": BossDuel,
+    "horde": Horde,
+}
 
 
 def make_task(experiment: Experiment) -> Task:

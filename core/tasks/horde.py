@@ -11,13 +11,13 @@ import numpy as np
 from core.experiment.experiment import Experiment
 from core.records import Floats, Indices
 from core.tasks import horde_features
-from core.tasks.horde_script import retreat_and_strike
+from core.tasks.horde_script import nearest_actions, retreat_and_strike
 from core.tasks.reflex import controls_of
 from core.tasks.scene import Scene
 from core.tasks.spec import Action
 from core.tasks.task import Task
 
-_STEPS = {
+STEPS = {
     "stand": (0, 0),
     "forward": (1, 0),
     "forward right": (1, 1),
@@ -32,7 +32,7 @@ _TURNS = {"": 0.0, ", turn left": -1.0, ", turn right": 1.0}
 _ACTIONS = tuple(
     Action(step + turning, move=move, strafe=strafe, turn=turn)
     for turning, turn in _TURNS.items()
-    for step, (move, strafe) in _STEPS.items()
+    for step, (move, strafe) in STEPS.items()
 )
 _CONTROLS = controls_of(_ACTIONS)
 
@@ -47,12 +47,11 @@ class Horde(Task):
 
     def features(self, scene: Scene, arenas: Indices) -> Floats:
         features = np.zeros((len(arenas), len(horde_features.NAMES)), np.float32)
-        ranking = np.zeros((horde_features.NEAREST + 1, 2))
-        full_health = self.experiment.settings.mobs.health
+        ranking, full_health = horde_features.new_ranking(), self.experiment.full_health
         horde_features.measure(
             scene, arenas, self.reflex, self._walls, full_health, ranking, features
         )
         return features
 
     def script(self, features: Floats) -> Indices:
-        return retreat_and_strike(features, _CONTROLS)
+        return nearest_actions(retreat_and_strike(features), _CONTROLS)

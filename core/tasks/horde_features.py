@@ -14,12 +14,12 @@ import math
 import numpy as np
 
 from core import rules
-from core.compiled import inner_kernel, kernel
+from core.compiled import inner_kernel, kernel, subroutine
 from core.records import Array, Floats, Indices
 from core.tasks.reflex import Reflex
 from core.tasks.scene import NO_ACTION, Scene
 from core.worlds.contract import PlayerView
-from core.worlds.geometry import heading
+from core.worlds.geometry import heading, is_opponent
 
 NEAREST = 4  # zombies described one by one; all of them count in the crowds
 NEAR_RANGE = 6.0  # blocks at which nearness falls to 0
@@ -56,7 +56,7 @@ _WAYS, _PER_ZOMBIE = len(DIRECTIONS), len(_EACH_ZOMBIE)
 
 
 @inner_kernel
-def _relative(x: float, z: float, facing: tuple[float, float]) -> tuple[float, float]:
+def relative(x: float, z: float, facing: tuple[float, float]) -> tuple[float, float]:
     """A vector as (ahead, right)."""
     return x * facing[0] + z * facing[1], z * facing[0] - x * facing[1]
 
@@ -101,59 +101,72 @@ def _describe_action(reflex: Reflex, action: int, out: Floats, slot: int) -> Non
         out[slot], out[slot + 1], out[slot + 2] = held.move, held.strafe, held.turn
 
 
+def new_ranking() -> Array:
+    """Scratch space for `measure`."""
+    return np.zeros((NEAREST + 1, 2))
+
+
+@subroutine
+def measure_fighters(
+    scene: Scene, arena: int, reflex: Reflex, full_health: Array, ranking: Array, out: Floats
+) -> int:
+    """All but the walls. Returns how many opponents live, and leaves the nearest in `ranking`."""
+    action_state = scene.action_states[arena]
+    player, mobs = scene.now.players[arena], scene.now.mobs[arena]
+    before = scene.before.players[arena]
+    facing = heading(player.yaw)
+    per_step = 1 / (WALKING_STEP * max(1, player.tick - before.tick))
+
+    for rank in range(NEAREST):
+        ranking[rank, 0] = math.inf
+    living = 0
+    for index in range(len(mobs)):
+        if is_opponent(mobs[index]):
+            living += 1
+            ahead, right = relative(mobs[index].x - player.x, mobs[index].z - player.z, facing)
+            distance = math.sqrt(ahead**2 + right**2) + 1e-6
+            _join_crowds(ahead / distance, right / distance, distance, out)
+            _rank(distance, index, ranking)
+    for slot in range(_NEAR_CROWDS, _ZOMBIES):
+        out[slot] = 2 * out[slot] / (1 + out[slot])  # a crowd of 200 stays under 2
+
+    for rank in range(min(living, NEAREST)):
+        distance, index = ranking[rank, 0], int(ranking[rank, 1])
+        mob, earlier = mobs[index], scene.before.mobs[arena][index]
+        dx, dz = mob.x - player.x, mob.z - player.z
+        ahead, right = relative(dx, dz, facing)
+        slot = _ZOMBIES + rank * _PER_ZOMBIE
+        out[slot] = 2 * max(0.0, 1 - distance / NEAR_RANGE)
+        out[slot + 1] = ahead / distance
+        out[slot + 2] = right / distance
+        out[slot + 3] = min(max(right, -1.0), 1.0) if ahead > 0 else math.copysign(1.0, right)
+        out[slot + 4] = mob.health / full_health[mob.kind]
+        out[slot + 5] = mob.y
+        out[slot + 6] = ((earlier.x - mob.x) * dx + (earlier.z - mob.z) * dz) / distance * per_step
+
+    out[_HEALTH] = player.health / rules.PLAYER_HEALTH
+    out[_HEIGHT] = player.y
+    out[_CHARGE] = min(1.0, (player.tick - action_state.swung_at) / reflex.charge_ticks)
+    out[_ZOMBIES_LEFT] = 2 * living / (living + 10)
+    ahead, right = relative(player.x - before.x, player.z - before.z, facing)
+    out[_SPEED], out[_SPEED + 1] = ahead * per_step, right * per_step
+    _describe_action(reflex, action_state.action, out, _ACTION)
+    _describe_action(reflex, action_state.previous_action, out, _PREVIOUS_ACTION)
+    return living
+
+
 @kernel
 def measure(
     scene: Scene,
     arenas: Indices,
     reflex: Reflex,
     walls: Array,
-    full_health: float,
+    full_health: Array,
     ranking: Array,
     features: Floats,
 ) -> None:
-    """Fill the zeroed `features`. `ranking` is scratch space of NEAREST + 1 rows."""
+    """Fill the zeroed `features`. `full_health` is by kind."""
     for row, arena in enumerate(arenas):
-        out, action_state = features[row], scene.action_states[arena]
-        player, mobs = scene.now.players[arena], scene.now.mobs[arena]
-        before = scene.before.players[arena]
-        facing = heading(player.yaw)
-        per_step = 1 / (WALKING_STEP * max(1, player.tick - before.tick))
-
-        for rank in range(NEAREST):
-            ranking[rank, 0] = math.inf
-        living = 0
-        for index in range(len(mobs)):
-            if mobs[index].health > 0:
-                living += 1
-                ahead, right = _relative(mobs[index].x - player.x, mobs[index].z - player.z, facing)
-                distance = math.sqrt(ahead**2 + right**2) + 1e-6
-                _join_crowds(ahead / distance, right / distance, distance, out)
-                _rank(distance, index, ranking)
-        for slot in range(_NEAR_CROWDS, _ZOMBIES):
-            out[slot] = 2 * out[slot] / (1 + out[slot])  # a crowd of 200 stays under 2
-
-        for rank in range(min(living, NEAREST)):
-            distance, index = ranking[rank, 0], int(ranking[rank, 1])
-            mob, earlier = mobs[index], scene.before.mobs[arena][index]
-            dx, dz = mob.x - player.x, mob.z - player.z
-            ahead, right = _relative(dx, dz, facing)
-            slot = _ZOMBIES + rank * _PER_ZOMBIE
-            out[slot] = 2 * max(0.0, 1 - distance / NEAR_RANGE)
-            out[slot + 1] = ahead / distance
-            out[slot + 2] = right / distance
-            out[slot + 3] = min(max(right, -1.0), 1.0) if ahead > 0 else math.copysign(1.0, right)
-            out[slot + 4] = mob.health / full_health
-            out[slot + 5] = mob.y
-            out[slot + 6] = (
-                ((earlier.x - mob.x) * dx + (earlier.z - mob.z) * dz) / distance * per_step
-            )
-
-        _sense_walls(player, facing, walls, out)
-        out[_HEALTH] = player.health / rules.PLAYER_HEALTH
-        out[_HEIGHT] = player.y
-        out[_CHARGE] = min(1.0, (player.tick - action_state.swung_at) / reflex.charge_ticks)
-        out[_ZOMBIES_LEFT] = 2 * living / (living + 10)
-        ahead, right = _relative(player.x - before.x, player.z - before.z, facing)
-        out[_SPEED], out[_SPEED + 1] = ahead * per_step, right * per_step
-        _describe_action(reflex, action_state.action, out, _ACTION)
-        _describe_action(reflex, action_state.previous_action, out, _PREVIOUS_ACTION)
+        player = scene.now.players[arena]
+        measure_fighters(scene, arena, reflex, full_health, ranking, features[row])
+        _sense_walls(player, heading(player.yaw), walls, features[row])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core import rules
-from core.records import Floats, Indices, Table
+from core.records import Array, Floats, Indices, Table
 from core.tasks.horde_features import AHEAD, NAMES, NEAR_RANGE, RIGHT
 from core.worlds.contract import Controls
 
@@ -33,8 +33,11 @@ class Tactics(NamedTuple):
 TACTICS = Tactics()
 
 
-def retreat_and_strike(features: Floats, actions: Table[Controls]) -> Indices:
-    """Face the nearest zombie, keep it at sword's length, and step away from crowds and walls."""
+def retreat_and_strike(features: Floats) -> dict[str, Array]:
+    """Face the nearest zombie, keep it at sword's length, and step away from crowds and walls.
+
+    Returns a column for each control.
+    """
 
     def read(first: str, count: int = 1) -> Floats:
         return features[:, NAMES.index(first) : NAMES.index(first) + count]
@@ -62,7 +65,10 @@ def retreat_and_strike(features: Floats, actions: Table[Controls]) -> Indices:
     error -= TACTICS.drift_lead * read("speed_right") / np.maximum(distance, 1.0)
     turn = np.sign(error) * (np.abs(error) > TACTICS.aim_tolerance)
 
-    wanted_controls = {"move": step[:, :1], "strafe": step[:, 1:], "turn": turn}
-    mismatches = [np.abs(value - actions[name]) for name, value in wanted_controls.items()]
+    return {"move": step[:, :1], "strafe": step[:, 1:], "turn": turn}
+
+
+def nearest_actions(wanted: dict[str, Array], actions: Table[Controls]) -> Indices:
+    mismatches = [np.abs(value - actions[name].astype(float)) for name, value in wanted.items()]
     nearest: Indices = np.sum(mismatches, axis=0).argmin(axis=1)
     return nearest

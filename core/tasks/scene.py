@@ -16,6 +16,9 @@ class ActionState(Struct):
     action: int  # NO_ACTION until the first decision
     previous_action: int
     swung_at: int  # the tick of the Snapshot that the last swing answered
+    used_at: int  # the same for the start of using a bow or shield; LONG_AGO while none is used
+    slot: int  # of the hotbar
+    shots: int
 
 
 class Scene(NamedTuple):
@@ -28,5 +31,5 @@ class Scene(NamedTuple):
         """A scene in which nothing has happened yet."""
         action_states = table(ActionState, len(now.players))
         action_states["action"] = action_states["previous_action"] = NO_ACTION
-        action_states["swung_at"] = LONG_AGO
+        action_states["swung_at"] = action_states["used_at"] = LONG_AGO
         return cls(now, Snapshots(now.players.copy(), now.mobs.copy()), action_states)

@@ -27,7 +27,8 @@ def script_of(task: Task) -> Callable[[Floats], Indices]:
 
     original = author(replace(task.experiment, user_task=None))
     controls = [action.controls for action in task.spec.actions]
-    if task.faces_mob != original.faces_mob or any(
+    is_played_alike = (task.faces_mob, task.reflexes) == (original.faces_mob, original.reflexes)
+    if not is_played_alike or any(
         action.controls not in controls for action in original.spec.actions
     ):
         raise InputError(f"The scripted fighter needs actions that {task.name} lacks. {_CURE}")
@@ -43,7 +44,7 @@ def script_of(task: Task) -> Callable[[Floats], Indices]:
 def _sees_the_same(original: Task, subclass: Task, columns: list[int]) -> bool:
     """Tried on one scene, as a subclass may keep a feature's name and rescale it."""
     fight, arenas = original.experiment.fight, np.zeros(1, np.int64)
-    now = Snapshots.blank(1, len(fight.mobs))
+    now = Snapshots.blank(1, fight.columns)
     now.players["x"], now.players["z"], _ = fight.start_area.centre
     now.mobs["x"], now.mobs["z"] = now.players["x"] + 2, now.players["z"] + 3
     now.players["health"], now.mobs["health"], now.mobs["present"] = 15, 10, True

@@ -6,7 +6,11 @@ import numpy as np
 from pydantic import BaseModel
 from pydantic.dataclasses import dataclass
 
-from core.worlds.contract import HELD_CONTROLS
+from core.kinds.items import HOTBAR_SLOTS
+from core.worlds.contract import ACTION_CONTROLS
+
+REFLEXES = ("attack", "pitch", "release")
+_RATES = ("move", "strafe", "turn", "pitch")
 
 
 class Action(BaseModel, frozen=True):
@@ -41,6 +45,12 @@ class Axis:
     labels: tuple[str, ...]  # one more than `edges`
 
 
+def _can_be(control: str, value: float) -> bool:
+    if control in _RATES:
+        return abs(value) <= 1
+    return value in range(HOTBAR_SLOTS + 1 if control == "hotbar" else 2)
+
+
 class TaskSpec(BaseModel, frozen=True):
     """None stands for what a file of format 1 does not say."""
 
@@ -48,6 +58,7 @@ class TaskSpec(BaseModel, frozen=True):
     features: dict[str, float | None]  # in order, each with its usual size
     axes: tuple[Axis, ...] | None = None
     faces_mob: bool | None = None  # a reflex turns the player to the nearest mob
+    reflexes: tuple[str, ...] = ("attack",)  # the others
     rewards: dict[str, float] | None = None  # the weight of each term
 
     @property
@@ -61,12 +72,19 @@ class TaskSpec(BaseModel, frozen=True):
             for action in self.actions
             for name, value in (action.controls or {}).items()
         }
-        if unknown := sorted(held.keys() - HELD_CONTROLS.keys()):
-            return f"There is no control '{unknown[0]}'. Use {', '.join(HELD_CONTROLS)}."
+        if unknown := sorted(held.keys() - ACTION_CONTROLS.keys()):
+            return f"There is no control '{unknown[0]}'. Use {', '.join(ACTION_CONTROLS)}."
         if not self.actions or not all(
-            abs(action[name]) <= 1 for action in self.actions for name in held
+            _can_be(name, action[name]) for action in self.actions for name in held
         ):
-            return "It needs actions, with every control between -1 and 1."
+            return (
+                f"It needs actions, with {', '.join(_RATES)} between -1 and 1, hotbar from 1 to "
+                f"{HOTBAR_SLOTS}, and every other control 0 or 1."
+            )
+        if unknown := sorted({*self.reflexes} - {*REFLEXES}):
+            return f"There is no reflex '{unknown[0]}'. Use {', '.join(REFLEXES)}."
+        if "pitch" in held and "pitch" in self.reflexes:
+            return "Its actions choose the pitch, so take that out of its reflexes."
         if not all(size and 0 < size < np.inf for size in self.features.values()):
             return "Every size in feature_sizes must be above 0."
         for axis in self.axes or ():
@@ -87,7 +105,9 @@ class TaskSpec(BaseModel, frozen=True):
         )
         same = {
             "features": same_features,
-            "actions": same_actions and self.faces_mob in (None, other.faces_mob),
+            "actions": same_actions
+            and self.faces_mob in (None, other.faces_mob)
+            and self.reflexes == other.reflexes,
             "bins": self.axes is None or self._bins() == other._bins(),
         }
         return [part for part, is_same in same.items() if not is_same]

@@ -1,11 +1,10 @@
-"""The contract of a task. Subclass one of the three to bring your own features and rewards."""
+"""The contract of a task. Subclass one of ours to bring your own features and rewards."""
 
-import math
 from typing import ClassVar
 
 import numpy as np
 
-from core import checks
+from core import checks, rules
 from core.compiled import kernel
 from core.errors import InputError, RunError
 from core.experiment.experiment import Experiment
@@ -13,7 +12,8 @@ from core.experiment.settings import REWARD_TERMS
 from core.records import Array, Floats, Indices
 from core.saving import SavedState, StateDict
 from core.tasks import rewards
-from core.tasks.reflex import Reflex, controls_of
+from core.tasks.reflex import Reflex
+from core.tasks.route import Route
 from core.tasks.scene import Scene
 from core.tasks.spec import Action, Axis, TaskSpec
 from core.user_state import USER_MODULE_PREFIX, load_attributes, save_attributes
@@ -30,18 +30,21 @@ def _add_axis(features: Floats, column: int, edges: Floats, states: Indices) -> 
 # What `Task.__init__` sets. It follows from the experiment, so no checkpoint may replace it.
 _DERIVED = (
     *("experiment", "name", "arenas", "feature_names", "scale", "table_shape", "reflex", "spec"),
-    *("_cuts", "_weights", "_walls"),
+    *("_cuts", "_weights", "_walls", "_route", "_briefing", "_pays_progress"),
 )
 
 
 class Task:
-    """A subclass declares the first four attributes, or overrides `describe`."""
+    """A subclass declares the first six attributes, or overrides `describe`."""
 
     actions: tuple[Action, ...]
     # Each feature's name, in order, and its usual size, by which learners may divide it.
     feature_sizes: ClassVar[dict[str, float]]
     axes: tuple[Axis, ...] = ()  # of the Q-table, if the task is small enough to have one
     faces_mob = False
+    reflexes: tuple[str, ...] = ("attack",)  # see reflex.py
+    # The degrees a second that a `turn` of 1 means, at most. None: the mission's turnSpeedDegs.
+    turn_speed: float | None = rules.TURN_DEGREES_PER_SECOND
     # Attributes that the policy cannot play without, such as a normaliser's means. They are saved
     # with it. Every other attribute that a subclass adds is saved in checkpoints only.
     policy_arrays: tuple[str, ...] = ()
@@ -62,10 +65,10 @@ class Task:
         self.feature_names = tuple(spec.features)
         self.scale: Array = 1 / np.array(list(spec.features.values()), np.float32)
         self.table_shape = tuple(len(axis.labels) for axis in self.axes)
-        # Charge is counted from the middle of a tick.
-        charge_ticks = math.ceil(experiment.fight.weapon_rules.charge_ticks - 0.5)
-        self.reflex = Reflex(
-            controls_of(self.actions), self.faces_mob, charge_ticks, settings.task.decision_ticks
+        self.reflex = Reflex.of(spec, experiment, self.turn_speed)
+        self._route, self._pays_progress = (
+            Route.of(experiment.fight),
+            experiment.fight.pays_progress,
         )
         self._cuts = [
             (self.feature_names.index(axis.feature), np.array(axis.edges, np.float32))
@@ -79,6 +82,7 @@ class Task:
             features=dict(self.feature_sizes),
             axes=tuple(self.axes),
             faces_mob=self.faces_mob,
+            reflexes=tuple(self.reflexes),
             rewards=self.experiment.settings.rewards.model_dump(),
         )
 
@@ -128,6 +132,8 @@ class Task:
     def reward_terms(self, scene: Scene, arenas: Indices) -> Array:
         terms = np.zeros((len(arenas), len(REWARD_TERMS)))
         rewards.score(scene, arenas, self._weights, terms)
+        if self._pays_progress:
+            rewards.score_progress(scene, arenas, self._route, self._weights, terms)
         custom = self.custom_reward(scene, arenas)
         if custom is not None:
             if np.shape(custom) not in ((), arenas.shape):

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from core.agents import make_agent
 from core.envs import make_env
 from core.experiment.experiment import Experiment
-from core.experiment.files import load_experiment
+from core.experiment.files import PRESETS, load_experiment
 from core.recording.replay_selector import ReplaySelector
 from core.tasks import make_task
 from core.training.rollout import Rollout
@@ -25,12 +26,16 @@ def precompiled(experiment: Experiment, learning: bool) -> Iterator[None]:
 
 def _play_an_episode(experiment: Experiment, learning: bool) -> None:
     """A very short one, of the preset with the same task and agent. No user's code runs."""
-    settings = {"training.arenas": 1, "arena.time_limit": 0.5, "agent": "random"}
+    settings: dict[str, Any] = {"training.arenas": 1, "arena.time_limit": 0.5, "agent": "random"}
     if not experiment.user_code:
         eager = experiment.learner_settings.learn_at_once.items()
         settings |= {f"{experiment.learner_section}.{name}": value for name, value in eager}
         settings["agent"] = experiment.settings.agent
-    preset = load_experiment(experiment.settings.task.name, settings)
+    task = experiment.settings.task.name
+    settings["task.name"] = task
+    if experiment.fight.pays_progress:
+        settings["mobs.kinds"] = ["Pig"]
+    preset = load_experiment(task if task in PRESETS else "horde", settings)
     agent = make_agent(make_task(preset))
     schedule = Schedule(agent.settings, 1) if learning and agent.learns else None
     rollout = Rollout(

@@ -6,8 +6,11 @@ Coordinates are Minecraft's, except that y is the height above the floor.
 from enum import IntEnum
 from typing import NamedTuple, Protocol
 
-from core.records import Indices, Struct, Table, grid, table
+from core.kinds.mobs import MOBS
+from core.records import Float32, Indices, Int8, Int16, Struct, Table, grid, table
 from core.saving import SavedState, StateDict
+
+KINDS = (0, len(MOBS) - 1)
 
 
 class Status(IntEnum):
@@ -33,14 +36,24 @@ class PlayerView(View):
     damage_taken: float
     damage_dealt: float
     kills: int
+    mission_reward: float  # what the mission's own handlers have paid
+    pitch: float  # degrees; positive is down
 
 
 class MobView(View):
+    """A mob, or an arrow in flight, which has no health, and the yaw and pitch of its course."""
+
     present: bool  # alive, or a corpse that still blocks the aim
+    bystander: bool  # it need not die for a win
+    kind: Int16  # its row in core.kinds.mobs.MOBS
+    pitch: Float32
 
 
 class Snapshots(NamedTuple):
-    """The newest Snapshot of each arena. A mob keeps its column for a whole episode."""
+    """The newest Snapshot of each arena.
+
+    A mob keeps its column for as long as it is present. The last columns are for arrows.
+    """
 
     players: Table[PlayerView]
     mobs: Table[Table[MobView]]
@@ -55,21 +68,32 @@ class Snapshots(NamedTuple):
     def load_state_dict(self, saved: SavedState, last_tick: int) -> None:
         statuses = (Status.FIGHTING, Status.TIMEOUT)
         saved.fill_records("players", self.players, status=statuses, tick=(0, last_tick))
-        saved.fill_records("mobs", self.mobs)
+        saved.fill_records("mobs", self.mobs, kind=KINDS)
 
 
 class Controls(Struct):
     move: float  # -1 to 1; positive is forward
     strafe: float  # -1 to 1; positive is right
-    turn: float  # -1 to 1, of 180 degrees/s; positive is right
+    # In units of 180 degrees/s, up to the mission's turnSpeedDegs.
+    turn: float  # positive is right
     yaw: float  # where to face, if `set_yaw`
     set_yaw: bool
     attack: bool  # one click
+    jump: bool
+    crouch: bool
+    sprint: bool
+    use: bool  # draws a bow, or else holds up a shield
+    hotbar: Int8  # the slot to take in hand, from 1; 0 keeps the one that is
+    pitch: float  # as `turn`; positive is down
 
 
-# The fields of Controls that an action holds, by Malmo's verbs, each with the network head that it
-# belongs to. Malmo keeps each value until it is told another.
-HELD_CONTROLS = {"move": "step", "strafe": "step", "turn": "turn"}
+# The fields of Controls that an action can set, by Malmo's verbs, each with the network head that
+# it belongs to.
+ACTION_CONTROLS = {"move": "step", "strafe": "step", "turn": "turn"} | {
+    verb: verb for verb in ("pitch", "jump", "crouch", "sprint", "use", "hotbar", "attack")
+}
+# Those that Malmo keeps until it is told another value.
+HELD_CONTROLS = ("move", "strafe", "turn", "pitch", "jump", "crouch", "sprint", "use")
 
 
 class World(Protocol):

@@ -1,30 +1,45 @@
-"""Angles and the aim ray, for the simulator and for tasks that judge a Snapshot."""
+"""Angles, sight lines and the aim ray, for the simulator and for tasks that judge a Snapshot."""
 
 import math
 
+import numpy as np
+
 from core import rules
-from core.compiled import inner_kernel
+from core.compiled import inner_kernel, subroutine
+from core.kinds.blocks import BLOCKS, BOXES
+from core.kinds.mobs import MOBS
 from core.records import Table
-from core.worlds.contract import MobView, View
+from core.worlds.cells import PLAIN_HEADROOM, CellGrid, cell_at, is_plain
+from core.worlds.contract import MobView, PlayerView, View
 
 NO_MOB = -1
+MISS = math.inf
+LONGEST_RAY = 2000  # cells
+
+Vector = tuple[float, float, float]
 
 
 @inner_kernel
 def wrap(degrees: float) -> float:
     """The same angle in [-180, 180)."""
-    return degrees - 360.0 * math.floor((degrees + 180.0) / 360.0)
+    return degrees - 360.0 * math.floor(degrees * (1 / 360) + 0.5)
 
 
 @inner_kernel
 def heading(yaw: float) -> tuple[float, float]:
     """The unit vector (x, z) that a yaw faces."""
-    return -math.sin(math.radians(yaw)), math.cos(math.radians(yaw))
+    # Single precision is quicker, and still finer than the game's own table of sines.
+    angle = np.float32(math.radians(wrap(yaw)))
+    return -1.0 * math.sin(angle), 1.0 * math.cos(angle)
 
 
 @inner_kernel
 def yaw_of(x: float, z: float) -> float:
-    return math.degrees(math.atan2(-x, z))
+    """The same as from `atan2`, which takes twice as long."""
+    if z == 0:
+        return math.copysign(90.0, -x) if x else 0.0
+    yaw = math.degrees(math.atan(-x / z))
+    return yaw if z > 0 else yaw + math.copysign(180.0, -x)
 
 
 @inner_kernel
@@ -40,37 +55,129 @@ def squared_distance(one: View, other: View) -> float:
 
 
 @inner_kernel
+def is_opponent(mob: MobView) -> bool:
+    """Alive, and must die for a win."""
+    return mob.health > 0 and not mob.bystander
+
+
+@inner_kernel
 def nearest_living(player: View, mobs: Table[MobView]) -> int:
-    """The nearest living mob; mob 0 once all are dead."""
+    """The nearest living opponent; mob 0 once all are dead."""
     nearest, least = 0, math.inf
     for index in range(len(mobs)):
         distance = squared_distance(player, mobs[index])
-        if mobs[index].health > 0 and distance < least:
+        if is_opponent(mobs[index]) and distance < least:
             nearest, least = index, distance
     return nearest
 
 
 @inner_kernel
-def _slab(offset: float, direction: float) -> tuple[float, float]:
-    """Where along a ray it enters and leaves a box's extent on one axis."""
-    first = (offset - rules.HALF_WIDTH) / direction
-    second = (offset + rules.HALF_WIDTH) / direction
-    return min(first, second), max(first, second)
+def line_of_aim(yaw: float, pitch: float, length: float) -> Vector:
+    ahead_x, ahead_z = heading(yaw)
+    if pitch == 0:
+        return length * ahead_x, 0.0, length * ahead_z
+    level = length * math.cos(math.radians(pitch))
+    return level * ahead_x, -length * math.sin(math.radians(pitch)), level * ahead_z
 
 
 @inner_kernel
-def in_crosshair(player: View, mobs: Table[MobView]) -> int:
-    """The first box, living or dead, that a level ray from the eye meets within reach."""
-    ahead_x, ahead_z = heading(player.yaw)
-    target, nearest = NO_MOB, rules.REACH
+def box_hit(start: Vector, step: Vector, low: Vector, high: Vector) -> float:
+    """The share of a step after which it is in a box, or MISS."""
+    enter, leave = 0.0, 1.0
+    for axis in range(3):
+        if step[axis] == 0:
+            if not low[axis] <= start[axis] <= high[axis]:
+                return MISS
+        else:
+            first = (low[axis] - start[axis]) / step[axis]
+            second = (high[axis] - start[axis]) / step[axis]
+            enter, leave = max(enter, min(first, second)), min(leave, max(first, second))
+    return enter if enter <= leave else MISS
+
+
+@inner_kernel
+def body_hit(start: Vector, step: Vector, feet: Vector, half_width: float, height: float) -> float:
+    x, y, z = feet
+    low, high = (x - half_width, y, z - half_width), (x + half_width, y + height, z + half_width)
+    return box_hit(start, step, low, high)
+
+
+@inner_kernel
+def crossing(start: float, step: float) -> tuple[int, float, float]:
+    """On one axis: the way that a step goes, and its shares to the next cell and across one."""
+    if step == 0:
+        return 0, math.inf, math.inf
+    edge = math.floor(start) + (step > 0)
+    return (1 if step > 0 else -1), (edge - start) / step, 1 / abs(step)
+
+
+@subroutine
+def block_hit(grid: CellGrid, start: Vector, step: Vector) -> float:
+    """The share of a step after which it meets a block, or MISS. It walks from cell to cell."""
+    x, y, z = math.floor(start[0]), math.floor(start[1]), math.floor(start[2])
+    way_x, next_x, across_x = crossing(start[0], step[0])
+    way_y, next_y, across_y = crossing(start[1], step[1])
+    way_z, next_z, across_z = crossing(start[2], step[2])
+    for _ in range(LONGEST_RAY):
+        block = cell_at(grid, x, y, z).block
+        if BLOCKS[block].top > 0:
+            within, share = (start[0] - x, start[1] - y, start[2] - z), MISS
+            for box in BOXES[block]:
+                if box[4] > 0:  # a fence stops a ray only up to the top of its cell
+                    low, high = (box[0], box[1], box[2]), (box[3], min(box[4], 1.0), box[5])
+                    share = min(share, box_hit(within, step, low, high))
+            if share != MISS:
+                return share
+        soonest = min(next_x, next_y, next_z)
+        if not soonest <= 1:
+            return MISS
+        if next_x == soonest:
+            x, next_x = x + way_x, next_x + across_x
+        elif next_z == soonest:
+            z, next_z = z + way_z, next_z + across_z
+        else:
+            y, next_y = y + way_y, next_y + across_y
+    return MISS
+
+
+@inner_kernel
+def is_clear(grid: CellGrid, start: Vector, end: Vector, level: int) -> bool:
+    """Whether no block lies between two points. Over plain floor at `level`, that is quick."""
+    if level <= min(start[1], end[1]) and max(start[1], end[1]) < level + PLAIN_HEADROOM:
+        low_x, high_x = math.floor(min(start[0], end[0])), math.floor(max(start[0], end[0]))
+        low_z, high_z = math.floor(min(start[2], end[2])), math.floor(max(start[2], end[2]))
+        if is_plain(grid, level, low_x, low_z, high_x, high_z):
+            return True
+    step = (end[0] - start[0], end[1] - start[1], end[2] - start[2])
+    return block_hit(grid, start, step) == MISS
+
+
+@inner_kernel
+def can_see(grid: CellGrid, player: View, mob: MobView) -> bool:
+    """From the player's eye to the middle of a mob."""
+    eye = (player.x, player.y + rules.EYE_HEIGHT, player.z)
+    middle = (mob.x, mob.y + MOBS[mob.kind].height / 2, mob.z)
+    return is_clear(grid, eye, middle, math.floor(min(player.y, mob.y)))
+
+
+@inner_kernel
+def in_crosshair(
+    grid: CellGrid, player: PlayerView, mobs: Table[MobView], eye_height: float
+) -> int:
+    """The first box, living or dead, that the ray from the eye meets within reach."""
+    eye, ray = (player.x, player.y + eye_height, player.z), (0.0, 0.0, 0.0)
+    target, nearest, has_ray = NO_MOB, MISS, False
     for index in range(len(mobs)):
         mob = mobs[index]
-        if not mob.present or squared_distance(player, mob) > (rules.REACH + 0.5) ** 2:
+        if not mob.present or squared_distance(player, mob) > (rules.REACH + 1) ** 2:
             continue
-        enter_x, leave_x = _slab(mob.x - player.x, ahead_x)
-        enter_z, leave_z = _slab(mob.z - player.z, ahead_z)
-        enter, leave = max(enter_x, enter_z, 0.0), min(leave_x, leave_z)
-        at_eye_level = 0 <= player.y + rules.EYE_HEIGHT - mob.y <= rules.ZOMBIE_HEIGHT
-        if at_eye_level and enter <= min(leave, nearest):
-            target, nearest = index, enter
-    return target
+        if not has_ray:  # its sines cost more than all the rest
+            ray, has_ray = line_of_aim(player.yaw, player.pitch, rules.REACH), True
+        kind = MOBS[mob.kind]
+        share = body_hit(eye, ray, (mob.x, mob.y, mob.z), kind.width / 2, kind.height)
+        if share < nearest and kind.width > 0:
+            target, nearest = index, share
+    if target == NO_MOB:
+        return NO_MOB
+    end = (eye[0] + nearest * ray[0], eye[1] + nearest * ray[1], eye[2] + nearest * ray[2])
+    return target if is_clear(grid, eye, end, math.floor(player.y)) else NO_MOB

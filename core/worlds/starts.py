@@ -1,50 +1,94 @@
-"""Where everyone stands when an episode begins. A seed gives the same start in both worlds."""
+"""Who stands where when an episode begins. A seed gives the same start in both worlds."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from core.compiled import kernel
+from core import rules
+from core.compiled import inner_kernel, kernel
 from core.experiment.fight import Fight
-from core.records import Array, Table, table
-from core.rng import Rng, reseed, uniform
+from core.experiment.room import start_heights
+from core.kinds.mobs import MOB_NAMES, MOBS
+from core.records import Array, Struct, Table, table
+from core.rng import Rng, random_index, reseed, uniform
 
-WALL_CLEARANCE = 0.5  # blocks from a wall to a random start
+WALL_CLEARANCE = 0.5  # blocks from the arena's bounds to a random start
+MOST_TRIES = 2000  # after so many, each asks for a little less distance
+RELENTING = 0.99
+
+
+class Start(Struct):
+    x: float  # in a plan, NaN where the start is random
+    y: float  # above the floor
+    z: float
+    yaw: float
+    kind: int
+    choices: int  # in a plan, how many kinds it is drawn from
 
 
 class StartPlan(NamedTuple):
-    fixed: Array  # (x, z, yaw) of the player and then each mob; NaN where it is random
-    area: Array  # min x, min z, max x, max z
+    fixed: Table[Start]  # the player, and then each mob
+    kinds: Array  # for each of them, the kinds that it may be
+    heights: Array  # of the safe floor at [x, z], counted from the corner; else NaN
+    corner: tuple[int, int]
     distance: float
 
     @classmethod
     def of(cls, fight: Fight, distance: float) -> "StartPlan":
-        fixed = np.full((1 + len(fight.mobs), 3), np.nan)
-        if fight.player_start:
-            fixed[0] = fight.player_start
-        if fight.mob_starts:
-            fixed[1:] = fight.mob_starts
-        area = np.add(fight.start_area, WALL_CLEARANCE * np.array([1, 1, -1, -1]))
-        return cls(fixed, area, float(distance))
+        choices = [("Zombie",), *(mob.kinds for mob in fight.mobs)]  # the player is as wide as one
+        fixed = table(Start, len(choices))
+        kinds = np.zeros((len(choices), max(map(len, choices))), np.int64)
+        starts = [fight.player_start, *(mob.start for mob in fight.mobs)]
+        for row, (start, names) in enumerate(zip(starts, choices, strict=True)):
+            x, z, yaw = start.pose if start else (math.nan,) * 3
+            fixed[row] = (x, start.y - fight.floor_y if start else 0, z, yaw, 0, len(names))
+            kinds[row, : len(names)] = list(map(MOB_NAMES.index, names))
+        area = fight.start_area
+        heights = start_heights(fight.terrain, fight.ground.safe, area) - fight.floor_y
+        return cls(fixed, kinds, heights, (area.min_x, area.min_z), float(distance))
 
-    def draw(self, seed: int) -> Array:
-        """(x, z, yaw) of the player and then each mob."""
+    def draw(self, seed: int) -> Table[Start]:
+        """The player, and then each mob."""
         rng: Table[Rng] = table(Rng, 1)
-        poses = np.empty_like(self.fixed)
-        draw_start(self, rng[0], seed, poses)
-        return poses
+        starts = self.fixed.copy()
+        draw_start(self, rng[0], seed, starts)
+        return starts
+
+
+@inner_kernel
+def _floor_under(heights: Array, x: float, z: float, half_width: float) -> float:
+    """Its height, if it is safe and level under all of a body; else NaN."""
+    low_x, high_x = math.floor(x - half_width), math.floor(x + half_width)
+    low_z, high_z = math.floor(z - half_width), math.floor(z + half_width)
+    if min(low_x, low_z) < 0 or high_x >= heights.shape[0] or high_z >= heights.shape[1]:
+        return math.nan
+    height: float = heights[low_x, low_z]
+    for cell_x in range(low_x, high_x + 1):
+        for cell_z in range(low_z, high_z + 1):
+            if heights[cell_x, cell_z] != height:
+                return math.nan
+    return height
 
 
 @kernel
-def draw_start(plan: StartPlan, rng: Rng, seed: int, poses: Array) -> None:
+def draw_start(plan: StartPlan, rng: Rng, seed: int, starts: Table[Start]) -> None:
     reseed(rng, seed)
-    for index in range(len(poses)):
-        x, z, yaw = plan.fixed[index, 0], plan.fixed[index, 1], plan.fixed[index, 2]
-        placed = not np.isnan(x)
-        while not placed:
-            x = uniform(rng, plan.area[0], plan.area[2])
-            z = uniform(rng, plan.area[1], plan.area[3])
-            yaw = uniform(rng, -180.0, 180.0)
-            apart = (x - poses[0, 0]) ** 2 + (z - poses[0, 1]) ** 2
-            placed = index == 0 or apart >= plan.distance**2
-        poses[index, 0], poses[index, 1], poses[index, 2] = x, z, yaw
+    width, depth = plan.heights.shape
+    for index in range(len(starts)):
+        starts[index] = plan.fixed[index]
+        start, player = starts[index], starts[0]
+        start.kind = plan.kinds[index, random_index(rng, start.choices) if start.choices > 1 else 0]
+        half_width = max(rules.HALF_WIDTH, MOBS[start.kind].width / 2)
+        distance, tries = plan.distance * (index > 0), 0
+        while math.isnan(start.x):
+            x = uniform(rng, WALL_CLEARANCE, width - WALL_CLEARANCE)
+            z = uniform(rng, WALL_CLEARANCE, depth - WALL_CLEARANCE)
+            start.yaw = uniform(rng, -180.0, 180.0)
+            start.y = _floor_under(plan.heights, x, z, half_width)
+            x, z = x + plan.corner[0], z + plan.corner[1]
+            is_too_near = (x - player.x) ** 2 + (z - player.z) ** 2 < distance**2
+            if not (is_too_near or math.isnan(start.y)):
+                start.x, start.z = x, z
+            tries += is_too_near
+            distance *= RELENTING if tries > MOST_TRIES else 1

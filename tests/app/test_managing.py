@@ -40,7 +40,7 @@ def test_the_form_checks_previews_saves_and_starts_an_experiment(open_window, tm
     user.press("Start")
     user.wait_for(lambda: user.monitor.record and user.monitor.record.experiment.name == "mine")
     fight = user.monitor.experiment.fight
-    assert (len(fight.mobs), fight.arena.size, fight.armour[0]) == (12, (30, 20), "iron_boots")
+    assert (len(fight.mobs), fight.arena.size, fight.gear.armour[0]) == (12, (30, 20), "iron_boots")
     assert api.load_experiment(tmp_path / "mine.toml").fight == fight
     assert (tmp_path / "mine.mission.xml").read_text() == "someone's own"
 
@@ -48,8 +48,8 @@ def test_the_form_checks_previews_saves_and_starts_an_experiment(open_window, tm
 def test_a_mission_that_the_simulator_cannot_play_says_why(open_window, tmp_path):
     user = open_window()
     user.choose("Open experiment…")
-    user.answer_with(mission_with(tmp_path, ("Zombie", "Spider")))
-    user.wait_for_notice("mobs other than zombies: Spider")
+    user.answer_with(mission_with(tmp_path, ("Zombie", "Ghast")))
+    user.wait_for_notice("a Ghast, which flies")
 
 
 def test_a_long_run_that_was_cut_short_is_offered_at_the_next_start(open_window):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 # The first are what runs when none is named.
 SPEED = ("scaling", "simulator", "commands", "window", "restarts", "million", "link", "study")
-LONG = ("learning", "hordes", "transfer", "soak", "endurance", "baselines3")
+LONG = ("learning", "hordes", "missions", "transfer", "soak", "endurance", "baselines3")
 
 parser = argparse.ArgumentParser(description="Prints what it measures, as rows of a table.")
 parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of: {' '.join(SPEED + LONG)}")

@@ -20,7 +20,7 @@ def test_the_presets_fights_stay_as_published(preset, size, mobs, seconds, decis
         mobs,
         1000 * seconds,
     )
-    assert (fight.weapon, fight.armour, fight.player_start, fight.unsimulated) == (
+    assert (fight.gear.weapon, fight.gear.armour, fight.player_start, fight.unsimulated) == (
         "diamond_sword",
         (),
         None,

@@ -59,18 +59,49 @@ def test_a_run_of_format_1_goes_on_with_all_it_has_learned(name, tmp_path, stand
 
     assert read_csv(folder.episodes).select(old.columns).head(len(old)).equals(old)
     assert set(record.history) <= set(RunRecord.read(folder).history)
-    if name not in ("stand-in", "dqn"):  # a network's sums depend on the processor
-        repetition = Repetition(folder, OWN_CODE)
-        assert repetition.train().has_arrays_of(repetition.saved)
 
 
-def test_a_killed_run_of_format_1_ends_as_the_unbroken_one_did(tmp_path):
-    folder, unbroken = copy_of("interrupted", tmp_path), RunFolder(FORMAT_1 / "unbroken")
-    record = api.train(folder.experiment(), folder.path, resume=True)
-    expected = read_csv(unbroken.episodes).drop("seconds")
-    assert read_csv(folder.episodes).select(expected.columns).equals(expected)
-    assert record.policy.has_arrays_of(api.Policy.load(unbroken.policy))
-    assert record.manifest.outcomes.episodes == 80
+def test_a_killed_run_of_format_1_keeps_its_table_and_begins_its_open_fights_anew(tmp_path):
+    folder, seen = copy_of("interrupted", tmp_path), []
+    stored, unbroken = (
+        dict(np.load(folder.checkpoint)),
+        read_csv(FORMAT_1 / "unbroken/episodes.csv"),
+    )
+
+    def note(trainer):
+        seen.append((trainer.agent.q.copy(), trainer.rollout.ended, trainer.rollout.lost))
+
+    record = api.train(folder.experiment(), folder.path, resume=True, should_stop=note)
+    table, ended, lost = seen[0]
+    assert np.array_equal(table, stored["agent.q"]) and table.std() > 0
+    assert (lost, record.manifest.outcomes.episodes) == (stored["loop.started"] - ended, 80)
+    logged = read_csv(folder.episodes).select(unbroken.columns).drop("seconds")
+    assert len(logged.join(unbroken, on=logged.columns)) == ended
+
+
+def test_repeat_and_evaluate_say_that_the_rules_have_changed(command, trained):
+    old = FORMAT_1 / "q-learning"
+    assert "earlier rules of the simulator" in " ".join(command("repeat", old).out.split())
+    evaluated = command("evaluate boss-duel --episodes 2 --json --policy", old).json
+    assert "rules was 1 in training and is 2 here" in evaluated["differences"]
+    assert Repetition(trained("one-zombie").folder).same_rules
+
+
+def test_a_policy_that_was_stored_for_a_bare_mission_still_plays_there(command):
+    run = FORMAT_1 / "dqn"
+    row = command("evaluate --episodes 5 --json --policy", run, run / "mission.xml").json
+    assert row["episodes"] == 5 and not any("task.name" in each for each in row["differences"])
+
+
+def test_a_run_of_format_1_keeps_its_goal_and_a_mission_that_the_schema_rejects(tmp_path):
+    folder = copy_of("dqn", tmp_path)
+    goal = (
+        '<AgentQuitFromReachingPosition><Marker x="0" y="4" z="0"/></AgentQuitFromReachingPosition>'
+    )
+    text = (mission := folder.path / "mission.xml").read_text()
+    mission.write_text(text.replace("<AgentHandlers>", f"<AgentHandlers>{goal}<Unknown/>"))
+    longer = folder.experiment().with_settings({"training.decisions": 2000})
+    assert api.train(longer, folder.path, resume=True).experiment.fight.goal.name == "kill"
 
 
 def test_a_network_of_format_1_goes_on_from_its_memory_and_moments(tmp_path):
@@ -97,12 +128,14 @@ def test_the_results_of_a_study_of_format_1_stay_what_they_were(command, tmp_pat
     assert command("export --out report", FORMAT_1 / "study").status == 0
     then = read_csv(FORMAT_1 / "study" / "report" / "results.csv")
     assert_frame_equal(read_csv(tmp_path / "report" / "results.csv").select(then.columns), then)
+    assert "began under earlier rules" in (tmp_path / "report" / "report.html").read_text()
 
 
 def test_a_policy_of_format_1_learns_its_conditions_and_code_from_its_run():
     policy = api.Policy.load(FORMAT_1 / "sarsa")
     assert policy.differences(api.load_experiment("one-zombie")) == [
-        "arena.time_limit was 8.0 in training and is 60.0 here"
+        "rules was 1 in training and is 2 here",
+        "arena.time_limit was 8.0 in training and is 60.0 here",
     ]
     assert api.Policy.load(FORMAT_1 / "own-code").about.code == {
         str(code): code.digest for code in OWN_CODE
@@ -116,7 +149,7 @@ def test_a_replay_is_read_by_the_names_of_its_fields_and_terms(trained, tmp_path
         players = arrays["players"]
         names = [name for name in reversed(players.dtype.names) if name != "kills"]
         arrays["players"] = recfunctions.append_fields(
-            recfunctions.repack_fields(players[names]), "pitch", players["x"], usemask=False
+            recfunctions.repack_fields(players[names]), "stamina", players["x"], usemask=False
         )
         del about["reward_terms"][0]  # as if that term had been added since
         arrays["trace"] = np.delete(arrays["trace"], REWARDS, axis=1)

@@ -150,7 +150,7 @@ def test_200_episodes_learn_the_duel(tmp_path):
         record = api.train(experiment, tmp_path / str(seed))
         rates.append(api.summarise(api.evaluate(experiment, record.policy))["win_rate"])
     assert median(rates) >= 0.9
-    assert record.folder.manifest().settings["training"]["arenas"] == 13
+    assert record.folder.manifest().settings["training"]["arenas"] == 5
 
 
 @pytest.mark.parametrize("preset", PRESETS)

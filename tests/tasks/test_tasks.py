@@ -6,6 +6,7 @@ from core.api import load_experiment
 from core.envs import make_env
 from core.experiment.settings import REWARD_TERMS
 from core.tasks import Scene, make_task
+from core.tasks.scene import LONG_AGO
 from core.worlds.contract import Snapshots, Status
 
 FIRST = np.array([0])
@@ -129,7 +130,8 @@ def test_the_hordes_features_of_one_scene_worked_out_on_paper():
     before["z"], before["x"] = -0.216, 0.108
     scene.now.mobs["health"][0, 0], scene.now.mobs["y"][0, 0] = 5, 0.25
     scene.before.mobs["x"][0, 0], scene.before.mobs["z"][0, 0] = -0.6 * 1.216, 0.8 * 1.216
-    scene.action_states[0] = (True, 9 + 2, 18 + 5, 4)  # forward right, turn left; back, turn right
+    # Forward right, turn left; and before that back, turn right.
+    scene.action_states[0] = (True, 9 + 2, 18 + 5, 4, LONG_AGO, 0, 0)
     expected = {
         "health": 0.75,
         "height": 0.5,

@@ -13,13 +13,13 @@ from core.worlds.minecraft.episode_start import EpisodeStart
 from core.worlds.minecraft.faults import Fault
 from core.worlds.minecraft.observation import Observation
 from core.worlds.minecraft.setup_commands import SetupCommands, scale_boss
-from tests.helpers import mission_with
+from tests.helpers import creature, experiment_of
 
-START, ZOMBIE = Pose(1.5, -2, 90), Spawn("Zombie", Pose(7, 8, -45), 4)
+START, ZOMBIE = Spawn("", Pose(1.5, -2, 90), 4), Spawn("Zombie", Pose(7, 8, -45), 4)
 
 
 def test_only_changed_controls_are_sent_and_a_swing_is_one_click():
-    encoder, (controls,) = CommandEncoder(), table(Controls, 1)
+    encoder, (controls,) = CommandEncoder(180), table(Controls, 1)
     controls.move, controls.turn = 1, -0.5
     assert encoder.commands(controls) == ["move 1", "turn -0.5"]
     assert encoder.commands(controls) == []
@@ -35,6 +35,8 @@ def test_the_duel_is_set_up_at_a_quarter_of_its_health_and_damage():
         "/gamerule naturalRegeneration false",
         "/gamerule doMobLoot false",
         "/gamerule doMobSpawning false",
+        "/gamerule mobGriefing false",
+        "/gamerule doFireTick false",
         "/difficulty normal",
         "/replaceitem entity @p slot.hotbar.0 diamond_sword 1 0 {ench:[{id:16,lvl:85}]}",
         "/replaceitem entity @p slot.armor.feet iron_boots",
@@ -56,12 +58,43 @@ def test_the_duel_is_set_up_at_a_quarter_of_its_health_and_damage():
     ]
 
 
-def test_a_plain_fight_is_not_scaled_and_the_player_looks_down_at_a_spider(tmp_path):
+def test_a_plain_fight_is_not_scaled():
     setup = SetupCommands(load_experiment("horde"))
     assert (setup.scale, len(setup.summon([ZOMBIE]))) == (1, 1)
     assert setup.rules_and_gear[-1].endswith("hotbar.0 diamond_sword")
     assert scale_boss(load_experiment("horde", {"mobs.health": 1024})) == (1, 0)
-    assert SetupCommands(load_experiment(mission_with(tmp_path, ("Zombie", "Spider")))).pitch == 25
+
+
+def test_turning_is_sent_in_the_missions_units_and_a_slowed_sidestep_every_tick():
+    encoder, (controls,) = CommandEncoder(720), table(Controls, 1)
+    controls.turn, controls.pitch, controls.strafe, controls.use, controls.hotbar = (
+        1,
+        -4,
+        1,
+        True,
+        2,
+    )
+    first = ["strafe 1", "turn 0.25", "pitch -1", "use 1", "hotbar.2 1", "hotbar.2 0"]
+    assert (encoder.commands(controls), encoder.commands(controls)) == (first, ["strafe 1"])
+    controls.use = False
+    assert (encoder.commands(controls), encoder.commands(controls)) == (["use 0", "strafe 1"], [])
+
+
+def test_a_shield_arrows_and_skeletons_bows_are_handed_out():
+    drawn = creature("Skeleton", 3, 3) + creature("Pig", 5, 5)
+    settings = {"mobs.bows": True, "mobs.speed": 0.1, "player.arrows": 70}
+    setup = SetupCommands(experiment_of(drawn, settings, items=["bow", "shield"]))
+    assert [line.split("@p ")[1] for line in setup.rules_and_gear if "@p" in line] == [
+        "arrow",
+        "slot.hotbar.0 bow",
+        "slot.hotbar.1 air",
+        "slot.weapon.offhand shield",
+        "slot.inventory.0 arrow 64",
+        "slot.inventory.1 arrow 6",
+    ]
+    skeleton, speed, pig = setup.summon([mob.start for mob in setup.fight.mobs])
+    assert skeleton.endswith(',HandItems:[{id:"minecraft:bow",Count:1b},{}]}')
+    assert "@e[type=skeleton]" in speed and pig.startswith("chat /summon pig")
 
 
 def start_with(player=None, mob=None, mobs=1):
@@ -75,12 +108,12 @@ def start_with(player=None, mob=None, mobs=1):
         if last == "turn 1":
             own["yaw"] = 9 * max(0, looks.count(last) - 2)
         elif last:
-            own |= START._asdict() | (player or {})
+            own |= START.pose._asdict() | (player or {})
         zombie = {"name": "Zombie", "id": "z", "y": 4, "life": 20, **ZOMBIE.pose._asdict()}
         zombies = [zombie | (mob or {})] * mobs if "/summon" in last else []
         return [Observation(entities=[own, *zombies])]
 
-    start = EpisodeStart(SetupCommands(load_experiment("horde")), "Fighter", sent.extend, look)
+    start = EpisodeStart(SetupCommands(load_experiment("one-zombie")), "Fighter", sent.extend, look)
     return asyncio.run(start.prepare(START, [ZOMBIE]))[1], start.delay, len(looks)
 
 

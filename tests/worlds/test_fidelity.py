@@ -49,9 +49,9 @@ def test_an_incomplete_record_says_what_it_lacks(tmp_path):
         measured(tmp_path / "record")
 
 
-def test_walking_straight_matches_the_real_game_and_jumping_is_reported_as_it_is(shared):
+def test_walking_and_jumping_match_the_real_game(shared):
     walk = measured(shared / "recordings" / "malmo-0.36-walk-turn")
     assert walk["by_motion"]["straight"]["position_error"] < 0.25
     jump = measured(shared / "recordings" / "malmo-0.37-jump-turn")
     assert list(jump["by_motion"]) == ["jumping or hit"]
-    assert jump["position_error"] > 1
+    assert jump["position_error"] < 0.5

@@ -6,11 +6,15 @@ from contextlib import nullcontext
 import pytest
 
 from core.api import load_experiment
-from core.worlds.contract import Status
+from core.records import table
+from core.worlds.contract import Controls, Status
 from core.worlds.minecraft.faults import Fault
 from core.worlds.minecraft.fight_tracker import FightTracker
 from core.worlds.minecraft.observation import Observation
-from tests.helpers import mission_with
+from tests.helpers import creature, cuboid, experiment_of, mission_with
+
+SWING, DRAW, REST = table(Controls, 3)
+SWING.attack = DRAW.use = True
 
 
 def entity(name, key, life=20):
@@ -42,7 +46,7 @@ def test_the_clock_may_repeat_skip_or_be_missing():
 
 def test_a_kill_counts_once_whatever_the_statistics_and_drops_say():
     judge = tracker(scale=4)
-    judge.note_swing()
+    judge.note(SWING)
     judge.observe(
         seen(
             9001,
@@ -97,7 +101,7 @@ def daylight_tracker(tmp_path, kind):
 def test_a_mob_that_burns_far_away_earns_nothing_however_the_player_swings(tmp_path):
     judge = daylight_tracker(tmp_path, "Zombie")
     for life in range(20, -1, -1):
-        judge.note_swing()
+        judge.note(SWING)
         judge.observe(seen(mob=None, extras=[entity("Zombie", "z", life) | {"x": 9}]))
     assert (judge.player.status, judge.player.kills, judge.player.damage_dealt) == (
         Status.WIN,
@@ -122,8 +126,8 @@ def test_a_snapshot_has_each_pose_with_heights_above_the_floor():
     judge = tracker()
     pose = {"x": -3, "y": 4.5, "z": 7, "yaw": 30}
     assert judge.observe(seen(9001, life=17, mob=None, extras=[entity("Zombie", "z") | pose]))
-    assert judge.snapshot.mobs[0][0].item() == (-3, 0.5, 7, 30, 20, True)
-    assert judge.player.item() == (1, 0, 2, 0, 17, 1, Status.FIGHTING, 3, 0, 0)
+    assert judge.snapshot.mobs[0][0].item() == (-3, 0.5, 7, 30, 20, True, False, 0, 0)
+    assert judge.player.item() == (1, 0, 2, 0, 17, 1, Status.FIGHTING, 3, 0, 0, 0, 0)
 
 
 @pytest.mark.parametrize(("jump", "is_fault"), [(40, False), (41, True), (-41, True)])
@@ -135,7 +139,7 @@ def test_the_clock_may_jump_by_40_ticks(jump, is_fault):
 @pytest.mark.parametrize(("later", "is_fault"), [(30, False), (31, True)])
 def test_a_wound_is_the_players_for_30_observations_after_a_swing(later, is_fault):
     judge = tracker()
-    judge.note_swing()
+    judge.note(SWING)
     for _ in range(later - 1):
         judge.observe(seen())
     with pytest.raises(Fault) if is_fault else nullcontext():
@@ -143,11 +147,16 @@ def test_a_wound_is_the_players_for_30_observations_after_a_swing(later, is_faul
     assert (judge.player.damage_dealt, judge.player.kills) == (0 if is_fault else 7, 0)
 
 
-@pytest.mark.parametrize(("later", "x", "z", "dealt"), [(6, 4, 6, 7), (7, 4, 6, 0), (6, 4.1, 6, 0)])
-def test_in_sunlight_it_must_come_within_6_observations_and_5_blocks(later, x, z, dealt, tmp_path):
+@pytest.mark.parametrize(
+    ("later", "x", "z", "left", "dealt"),
+    [(6, 1, 7, 13, 7), (7, 1, 7, 13, 0), (6, 1, 7.1, 13, 0), (6, 3, 4, 13, 0), (6, 1, 4, 19, 0)],
+)
+def test_in_sunlight_it_must_come_soon_near_and_ahead_and_be_no_burn(
+    later, x, z, left, dealt, tmp_path
+):
     judge = daylight_tracker(tmp_path, "Zombie")
-    judge.note_swing()
-    for life in [20] * (later - 1) + [13]:
+    judge.note(SWING)
+    for life in [20] * (later - 1) + [left]:
         judge.observe(seen(mob=None, extras=[entity("Zombie", "z", life) | {"x": x, "z": z}]))
     assert judge.player.damage_dealt == dealt
 
@@ -158,7 +167,7 @@ def test_how_a_fight_ends():
     assert statuses == [Status.FIGHTING, Status.TIMEOUT]
 
     both, unseen = tracker(), tracker()
-    both.note_swing()
+    both.note(SWING)
     both.observe(seen(9001, life=-2, mob=0))
     unseen.observe(seen(9001, life=5))
     unseen.note_death()
@@ -174,7 +183,7 @@ def test_a_corpse_is_present_only_while_it_is_seen():
     judge = FightTracker(load_experiment("horde", {"mobs.count": 2}), "Fighter", ["z", "y"], 1)
     present = []
     for other in ([entity("Zombie", "y")], [entity("Zombie", "y", 0)], *[[]] * 25):
-        judge.note_swing()
+        judge.note(SWING)
         judge.observe(seen(extras=other))
         present.append(judge.snapshot.mobs[0]["present"].tolist())
     assert present[:3] == [[True, True], [True, True], [True, False]]
@@ -187,3 +196,35 @@ def test_a_mob_that_joins_and_a_player_who_is_missing_are_faults():
     with pytest.raises(Fault, match="the player is missing"):
         for _ in range(21):
             judge.observe(None)
+
+
+@pytest.mark.parametrize(("has_shot", "dealt"), [(True, 8), (False, 0)])
+def test_an_arrow_is_followed_until_it_hits_and_is_the_players_only_after_a_release(
+    has_shot, dealt
+):
+    judge = FightTracker(
+        experiment_of(creature("Zombie", 1, 12), items=["bow", "arrow"]), "Fighter", ["z"], 1
+    )
+
+    def see(z, life=20):
+        arrows = [entity("Arrow", "a", None) | {"y": 5.5, "z": z, "motionZ": 3}] * (z is not None)
+        judge.observe(seen(mob=None, extras=[entity("Zombie", "z", life) | {"z": 12}, *arrows]))
+        return judge.snapshot.mobs[0][1].item()
+
+    see(None)
+    for controls in (DRAW, REST) if has_shot else ():
+        judge.note(controls)
+    assert [see(z)[:3] for z in (5, 8, 11)] == [(1, 1.5, 5), (1, 1.5, 8), (1, 1.5, 11)]
+    assert (see(None, 12)[5], judge.player.damage_dealt) == (False, dealt)
+    assert [see(z)[5] for z in (30, 30)] == [True, False]  # it is stuck, whatever its motion says
+
+
+@pytest.mark.parametrize(("counted", "dealt"), [(29, 2.94), (0, 0)])
+def test_a_wound_that_lava_would_explain_waits_for_the_servers_count_of_blows(counted, dealt):
+    experiment = experiment_of(cuboid("lava", 1, -1, 4) + creature("Zombie", 1, 3))
+    judge = FightTracker(experiment, "Fighter", ["z"], 1)
+    for life, statistic in ((20, 500), (17.06, 500), (17.06, 500 + counted)):
+        judge.note(SWING)
+        assert judge.player.damage_dealt == 0
+        judge.observe(seen(mob=life, DamageDealt=statistic))
+    assert judge.player.damage_dealt == pytest.approx(dealt)

@@ -3,8 +3,13 @@ import math
 import numpy as np
 from pytest import approx
 
+from core.experiment.terrain import Terrain
+from core.kinds.mobs import MOB_NAMES, MOBS
+from core.worlds.cells import cell_grid
 from core.worlds.contract import Snapshots
 from core.worlds.geometry import NO_MOB, bearing, in_crosshair, nearest_living
+
+FIELD = cell_grid(Terrain.flat(4), 4)
 
 
 def random_scenes(count):
@@ -14,21 +19,31 @@ def random_scenes(count):
             views[name] = rng.uniform(low, high, views.shape)
     scenes.mobs["health"] = rng.integers(3, size=scenes.mobs.shape)
     scenes.mobs["present"] = rng.random(scenes.mobs.shape) < 0.8
+    scenes.players["pitch"] = rng.uniform(-30, 30, count)
+    kinds = [MOB_NAMES.index(name) for name in ("Zombie", "Spider", "Pig")]
+    scenes.mobs["kind"] = rng.choice(kinds, scenes.mobs.shape)
     return zip(*scenes, strict=True)
 
 
 def first_box_along_the_ray(player, mobs):
     """By walking the ray in steps of a millimetre."""
     along, yaw = np.arange(0, 3, 0.001)[:, None], math.radians(player.yaw)
-    x, z = player.x - along * math.sin(yaw), player.z + along * math.cos(yaw)
-    is_level = (mobs["y"] <= player.y + 1.62) & (player.y + 1.62 <= mobs["y"] + 1.95)
-    is_inside = (abs(x - mobs["x"]) <= 0.3) & (abs(z - mobs["z"]) <= 0.3)
+    level, (width, height) = (
+        along * math.cos(math.radians(player.pitch)),
+        (MOBS[name][mobs["kind"]] for name in ("width", "height")),
+    )
+    x, z = player.x - level * math.sin(yaw), player.z + level * math.cos(yaw)
+    y = player.y + 1.62 - along * math.sin(math.radians(player.pitch))
+    is_level = (mobs["y"] <= y) & (y <= mobs["y"] + height)
+    is_inside = (abs(x - mobs["x"]) <= width / 2) & (abs(z - mobs["z"]) <= width / 2)
     hits = np.argwhere(is_inside & is_level & mobs["present"])
     return set(hits[hits[:, 0] == hits[0, 0], 1]) if len(hits) else {NO_MOB}
 
 
 def test_the_crosshair_meets_the_box_that_a_walk_along_the_ray_meets_first():
-    targets = [(in_crosshair(*s), first_box_along_the_ray(*s)) for s in random_scenes(600)]
+    targets = [
+        (in_crosshair(FIELD, *s, 1.62), first_box_along_the_ray(*s)) for s in random_scenes(600)
+    ]
     assert all(found in expected for found, expected in targets)
     assert sum(found != NO_MOB for found, _ in targets) > 50
 

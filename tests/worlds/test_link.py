@@ -5,6 +5,7 @@ import json
 import os
 import socket
 import sys
+import time
 from contextlib import closing
 
 import numpy as np
@@ -16,6 +17,7 @@ from core import api
 from core.errors import InputError, RunError
 from core.fidelity.comparison import compare, summary
 from core.fidelity.recordings import read_recordings
+from core.kinds.mobs import MOB_KINDS
 from core.storage.folder import RunFolder, numbered_files
 from core.storage.trajectory import TICK, Trajectory
 from core.worlds.contract import Status
@@ -23,7 +25,16 @@ from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.world import Minecraft
 from core.worlds.simulator.world import Simulator
 from core.worlds.stand_in.fault_injection import InjectedFault
-from tests.helpers import QUICK_FIGHT, closed_port, read_csv, stand_in_processes
+from tests.helpers import (
+    QUICK_FIGHT,
+    closed_port,
+    creature,
+    cuboid,
+    experiment_of,
+    read_csv,
+    room,
+    stand_in_processes,
+)
 
 COSTLY = {"start-error", "vanishing-mob", "intruder", "oversized", "silence", "crash"}
 HAS_MALMO = bool(importlib.util.find_spec("MalmoPython") or importlib.util.find_spec("malmo"))
@@ -102,8 +113,62 @@ def test_a_policy_from_the_simulator_wins_through_the_link(preset, trained, stan
     wins = results.filter(outcome="win")
     assert len(wins) >= 3
     assert wins["damage_dealt"].to_list() == approx(
-        [len(experiment.fight.mobs) * experiment.settings.mobs.health] * len(wins)
+        [len(experiment.fight.mobs) * experiment.full_health[0]] * len(wins)
     )
+
+
+def played_through(game, drawing, settings=None, episodes=1, **mission):
+    """What the link logged of the script's fights, beside what really happened in them."""
+    usual = {"agent": "scripted", "minecraft.ms_per_tick": 3, "player.regeneration": False}
+    experiment = experiment_of(drawing, usual | (settings or {}), **mission)
+    rows = api.evaluate(experiment, None, episodes, [game.address]).rows(named=True)
+    deadline = time.monotonic() + 10
+    while len(game.truths) < episodes and time.monotonic() < deadline:  # until the quit arrives
+        time.sleep(0.01)
+    return zip(rows, game.truths, strict=True)
+
+
+def assert_as_it_happened(row, truth):
+    assert (row["outcome"], row["kills"]) == ("death" if truth.died else "win", truth.kills)
+    assert truth.died or truth.mobs_left == 0
+    assert (row["damage_dealt"], row["damage_taken"]) == approx(truth[-2:], abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", [kind.name for kind in MOB_KINDS.values() if kind.simulated])
+def test_a_fight_with_each_kind_logs_what_really_happened(kind, stand_in):
+    settings = {"arena.time_limit": 90, "mobs.bows": True}
+    ((row, truth),) = played_through(stand_in(), room(4) + creature(kind, 1.5, 3.5), settings)
+    assert_as_it_happened(row, truth)
+    assert row["damage_dealt"] + row["damage_taken"] > 0
+
+
+def test_what_lava_does_is_logged_but_not_as_the_players_doing(stand_in):
+    lava = cuboid("lava", (-4, 4), -1, (3, 4))
+    ((row, truth),) = played_through(stand_in(), room(4) + lava + creature("Zombie", 0.5, 2.5))
+    assert_as_it_happened(row, truth)
+    assert (row["outcome"], row["kills"]) == ("win", 0) and 0 < row["damage_dealt"] < 20
+
+    drawing = room(4) + cuboid("lava", (-1, 1), -1, (-3, -1)) + creature("Zombie", 0.5, 1.5)
+    ((row, truth),) = played_through(stand_in(), drawing, {"mobs.health": 900}, items=[])
+    assert_as_it_happened(row, truth)
+    assert row["outcome"] == "death"
+
+
+def test_arrows_across_a_trench_are_logged_as_they_hit(stand_in):
+    drawing = room(9) + cuboid("lava", (-9, 9), -1, (2, 4)) + creature("Skeleton", 0.5, 8.5)
+    settings = {"mobs.bows": True, "player.armour": "diamond", "arena.time_limit": 90}
+    for row, truth in played_through(stand_in(), drawing, settings, 2, items=["bow", "arrow"]):
+        assert_as_it_happened(row, truth)
+        assert row["kills"] == 1 and set(truth.hurt_by) <= {"arrow"}
+
+
+def test_a_spawners_mobs_join_the_fight_and_surviving_them_wins(stand_in):
+    drawing = room(4) + cuboid("mob_spawner", 0, -1, 2, variant="Zombie")
+    mission = {"conditions": "<AllowSpawning>true</AllowSpawning>"}
+    settings = {"player.armour": "diamond", "arena.time_limit": 15}
+    ((row, truth),) = played_through(stand_in(), drawing, settings, **mission)
+    assert (row["outcome"], row["ticks"]) == ("win", 300)
+    assert 0 < row["kills"] == approx(truth.kills, abs=1)  # it played on until the quit arrived
 
 
 def test_a_dead_game_does_not_stall_the_others(stand_in, tmp_path):

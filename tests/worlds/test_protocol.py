@@ -13,7 +13,7 @@ from core.experiment.files import PRESETS
 from core.experiment.mission import document, read_mission
 from core.experiment.places import Pose, Spawn
 from core.records import table
-from core.worlds.contract import Controls
+from core.worlds.contract import ACTION_CONTROLS, Controls
 from core.worlds.minecraft import protocol
 from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.command_encoder import CommandEncoder
@@ -25,7 +25,8 @@ from tests.helpers import mission_with
 
 
 def sent_for(experiment):
-    mission = MissionXml(experiment).starting_at(Pose(1e-5, 2.5, -90), 0, new_world=True)
+    start = Spawn("", Pose(1e-5, 2.5, -90), experiment.fight.floor_y)
+    mission = MissionXml(experiment, ACTION_CONTROLS).starting_at(start, new_world=True)
     ports = protocol.Ports(1, 2, 3)
     return protocol.mission_init(mission, "0.37.0", "id", ("127.0.0.1", 10000), "127.0.0.1", ports)
 
@@ -79,8 +80,8 @@ def test_our_bytes_are_those_of_microsofts_client(transcript):
     )
 
     controls = table(Controls, 1)
-    controls[0] = (1, -0.5, 0.25, 0, False, True)
-    assert protocol.lines(*CommandEncoder().commands(controls[0])) == b"".join(
+    controls[0] = (1, -0.5, 0.25, 0, False, True, *[0] * 6)
+    assert protocol.lines(*CommandEncoder(180).commands(controls[0])) == b"".join(
         transcript[n] for n in range(16, 21)
     )
     setup = SetupCommands(load_experiment("horde", {"player.sharpness": 5}))
@@ -99,7 +100,7 @@ def test_real_observations_are_read_as_they_come(shared):
     folder = shared / "recordings"
     fight = Observation.read((folder / "malmo-0.37-zombie-fight-observation.json").read_bytes())
     assert fight.player("ZombieKiller").life == 14
-    assert [mob.life for mob in fight.hostiles()] == [20, pytest.approx(13.112)]
+    assert [mob.life for mob in fight.living({"Zombie"})] == [20, pytest.approx(13.112)]
     lines = (folder / "malmo-payloads-by-version.jsonl").read_text().splitlines()
     texts = [json.dumps(json.loads(line)["observation"]) for line in lines]
     for log in folder.glob("*/observations.txt"):
@@ -109,11 +110,9 @@ def test_real_observations_are_read_as_they_come(shared):
 
 def test_every_mission_that_we_send_is_valid_and_has_the_same_arena(shared):
     schema = document.load_schema(shared / "schemas", "MissionInit")
-    broken = ("10-", "19-", "20-")
-    sources = [
-        *PRESETS,
-        *(p for p in (shared / "missions").glob("*.xml") if not p.name.startswith(broken)),
-    ]
+    rejected = ("08-", "drawing-before", "misspelt-block")
+    sources = [*PRESETS, *(p for p in shared.glob("*/*.xml") if not p.name.startswith(rejected))]
+    sources = [each for each in sources if "transcript" not in str(each)]
     for source in sources:
         for overrides in ({}, {"arena.width": 12, "arena.depth": 31, "minecraft.ms_per_tick": 5}):
             experiment = load_experiment(source, overrides)
@@ -125,7 +124,7 @@ def test_every_mission_that_we_send_is_valid_and_has_the_same_arena(shared):
 def test_a_plain_room_is_drawn_as_asked():
     experiment = load_experiment("horde", {"arena.width": 12, "arena.depth": 31})
     sent = read_mission(sent_for(experiment), "sent")
-    assert (sent.arena, sent.terrain_reasons) == (experiment.fight.arena, ())
+    assert (sent.landscape.ground.arena, sent.landscape.reasons) == (experiment.fight.arena, ())
 
 
 def test_a_users_handlers_and_text_are_kept(tmp_path):
@@ -143,6 +142,9 @@ def test_a_users_handlers_and_text_are_kept(tmp_path):
 
 def test_a_missions_text_cannot_add_a_command(tmp_path):
     path = mission_with(tmp_path, ("diamond_sword", "stick&#10;quit"))
+    with pytest.raises(InputError, match="not a known block or item"):
+        load_experiment(path)
+    (tmp_path / "run.json").touch()  # a stored run's mission is not held to the schema
     with pytest.raises(InputError, match="no Minecraft item"):
         SetupCommands(load_experiment(path))
 

@@ -38,7 +38,7 @@ def test_nobody_leaves_the_room_and_damage_adds_up(seed, moves):
     world, walls = Simulator(experiment.fight, experiment.settings, 1), experiment.fight.arena
     world.begin(np.array([0]), np.array([seed]))
     for move, strafe, turn, attack in moves:
-        world.controls[0] = (move, strafe, turn, 0, False, attack)
+        world.controls[0] = (move, strafe, turn, 0, False, attack, *[0] * 6)
         for _ in range(15):
             world.step()
     player, mobs = world.snapshots.players[0], world.snapshots.mobs[0]
@@ -69,7 +69,7 @@ def test_it_refuses_a_fight_that_it_cannot_represent():
 def test_in_the_last_tick_a_death_comes_before_a_win_and_that_before_a_time_out(own, mobs, status):
     lab = Lab(**{"arena.time_limit": 0.1})
     assert lab.play(1, lambda: lab.status[0]).tolist() == [Status.FIGHTING]
-    lab.player.health, lab.zombies["health"] = own, mobs
+    lab.player.health, lab.mobs["health"] = own, mobs
     assert lab.play(1, lambda: lab.status[0]).tolist() == [Status[status]]
 
 

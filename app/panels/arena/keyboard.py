@@ -14,6 +14,10 @@ STEERING: dict[int, tuple[str, int]] = {  # the control that a key moves, and wh
     Key.Key_D: ("strafe", 1),
     Key.Key_Left: ("turn", -1),
     Key.Key_Right: ("turn", 1),
+    Key.Key_J: ("jump", 1),
+    Key.Key_E: ("use", 1),
+    Key.Key_R: ("sprint", 1),
+    **{Key.Key_1 + slot: ("hotbar", slot + 1) for slot in range(9)},
 }
 
 

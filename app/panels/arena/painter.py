@@ -6,14 +6,26 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
+from app.panels.arena.floor_plan import floor_plan
 from app.panels.arena.frame import ArenaFrame, Fighter
 from app.theme import Colours, translucent
 from core import rules
 from core.experiment.experiment import Experiment
+from core.kinds.mobs import ARROW, MOB_NAMES, MOBS, Family
 from core.report import palette
 
 SMALLEST_BODY = 7  # pixels from centre to edge
 VIEW_HALF_ANGLE = 14  # degrees; the wedge that shows yaw and reach
+ARROW_LENGTH = 0.9  # blocks
+FAMILY_COLOURS = {
+    Family.ZOMBIE: palette.GREEN,
+    Family.SKELETON: "#c8ccd2",
+    Family.SPIDER: palette.PURPLE,
+    Family.CREEPER: palette.YELLOW,
+    Family.BUG: palette.SKY,
+    Family.ANIMAL: "#e8c39e",
+    Family.OTHER: palette.ORANGE,
+}
 
 
 class ArenaPainter:
@@ -34,7 +46,7 @@ class ArenaPainter:
             self.scale, 0, 0, self.scale, centre.x() - x * self.scale, centre.y() - z * self.scale
         )
         self.radius = max(SMALLEST_BODY, rules.HALF_WIDTH * self.scale)
-        self._area = area
+        self._area, self._names_kinds = area, len(fight.kinds) > 1
 
     def point(self, x: float, z: float) -> QPointF:
         return self.to_screen.map(QPointF(x, z))
@@ -45,7 +57,7 @@ class ArenaPainter:
         places = [body.after(share)[:2] for body in bodies for share in (0, 1)]
         spots = np.concatenate([places, *arena_frame.trails])
         blocks = QRectF(QPointF(*spots.min(axis=0)), QPointF(*spots.max(axis=0)))
-        margin = max(rules.REACH * self.scale, 3 * self.radius) + 3
+        margin = max(rules.REACH * self.scale, 3 * self.radius, 10) + 3
         return self.to_screen.mapRect(blocks).adjusted(-margin, -margin, margin, margin)
 
     def floor(self, painter: QPainter, colours: Colours) -> None:
@@ -57,6 +69,9 @@ class ArenaPainter:
             wall = self.to_screen.mapRect(blocks).adjusted(-3, -3, 4, 4)
             painter.fillRect(wall.intersected(self._area), QColor(colours.faint))
         painter.fillRect(shown, QColor(colours.floor))
+        if plan := floor_plan(self._fight, colours):
+            (min_x, min_z, max_x, max_z), image = plan
+            painter.drawImage(QRectF(self.point(min_x, min_z), self.point(max_x, max_z)), image)
         gap = 1 if self.scale > 14 else 2 if self.scale > 7 else 8  # blocks between grid lines
         blocks = blocks.intersected(visible)
         xs = range(gap * (math.floor(blocks.left() / gap) + 1), math.ceil(blocks.right()), gap)
@@ -70,7 +85,11 @@ class ArenaPainter:
         )
 
     def fighters(self, painter: QPainter, colours: Colours, arena_frame: ArenaFrame) -> None:
+        painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        font = painter.font()
+        font.setPixelSize(round(1.35 * self.radius))
+        painter.setFont(font)
         offset = (self.to_screen.dx(), self.to_screen.dy())
         for index, trail in enumerate(arena_frame.trails):
             painter.setPen(QPen(translucent(palette.GREEN if index else colours.accent, 0.55), 1))
@@ -90,8 +109,24 @@ class ArenaPainter:
         )
 
         for mob in arena_frame.mobs:
-            self._body(painter, colours, mob, palette.GREEN, round_=False)
+            if mob.kind == ARROW:
+                self._arrow(painter, colours, mob)
+            else:
+                colour = FAMILY_COLOURS[Family(MOBS[mob.kind].family)]
+                self._body(painter, colours, mob, colour, round_=False)
         self._body(painter, colours, player, colours.accent, round_=True)
+        if arena_frame.using:
+            size = 2 * self.radius
+            painter.setPen(QPen(QColor(colours.text), 3))
+            around = QRectF(centre.x() - size, centre.y() - size, 2 * size, 2 * size)
+            painter.drawArc(around, start + span // 2 - 16 * 60, 16 * 120)
+        painter.restore()
+
+    def _arrow(self, painter: QPainter, colours: Colours, arrow: Fighter) -> None:
+        tip, length = self.point(arrow.x, arrow.z), max(10, ARROW_LENGTH * self.scale)
+        ahead = QPointF(-math.sin(math.radians(arrow.yaw)), math.cos(math.radians(arrow.yaw)))
+        painter.setPen(QPen(QColor(colours.text), 2))
+        painter.drawLine(tip - ahead * length, tip)
 
     def _body(
         self, painter: QPainter, colours: Colours, body: Fighter, colour: str, round_: bool
@@ -99,6 +134,8 @@ class ArenaPainter:
         """The player is round and mobs are square, so that colour is not the only difference."""
         centre, radius = self.point(body.x, body.z), self.radius
         x, y = centre.x(), centre.y()
+        if not round_:
+            radius = max(radius, MOBS[body.kind].width / 2 * self.scale)
         painter.setPen(Qt.PenStyle.NoPen)
         if body.flash:
             painter.setBrush(translucent(colours.danger, 0.7 * body.flash))
@@ -112,7 +149,15 @@ class ArenaPainter:
         if body.health > 0:
             ahead_x, ahead_y = -math.sin(math.radians(body.yaw)), math.cos(math.radians(body.yaw))
             painter.setPen(QPen(QColor(colours.text), 2))
-            painter.drawLine(QLineF(x, y, x + 1.7 * radius * ahead_x, y + 1.7 * radius * ahead_y))
+            inner = radius * (self._names_kinds and not round_)  # leaves room for the letters
+            nose = QLineF(
+                inner * ahead_x, inner * ahead_y, 1.7 * radius * ahead_x, 1.7 * radius * ahead_y
+            )
+            painter.drawLine(nose.translated(centre))
+            if inner:
+                painter.setPen(QColor("black"))
+                square = QRectF(x - 2 * radius, y - radius, 4 * radius, 2 * radius)
+                painter.drawText(square, Qt.AlignmentFlag.AlignCenter, MOB_NAMES[body.kind][:2])
         if 0 < body.health < 1:
             bar = QRectF(x - 1.3 * radius, y - radius - 6, 2.6 * radius, 3)
             painter.fillRect(bar, QColor(colours.line))

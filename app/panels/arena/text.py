@@ -31,16 +31,20 @@ def paint_health(
     arena_frame: ArenaFrame,
 ) -> None:
     """Two labels on `line`, with a bar under each."""
-    mobs, living = (
-        len(experiment.fight.mobs),
-        [mob.health for mob in arena_frame.mobs if mob.health > 0],
-    )
-    points = sum(living) * experiment.settings.mobs.health
-    opponents = f"Zombie {points:,.0f}" if mobs == 1 else f"{len(living)} of {mobs} mobs"
+    fight = experiment.fight
+    living = [mob for mob in arena_frame.mobs if mob.health > 0 and not mob.bystander]
+    mobs = max(1, len(living), len(fight.opponents))
+    if fight.spawners or not fight.opponents:
+        opponents = f"Mobs: {len(living)}"
+    elif mobs == 1 and len(fight.opposing_kinds) == 1:
+        points = sum(mob.health * experiment.full_health[mob.kind] for mob in living)
+        opponents = f"{fight.opposing_kinds[0].name} {points:,.0f}"
+    else:
+        opponents = f"{len(living)} of {mobs} mobs"
     own = arena_frame.player.health
     bars = (
         (f"Player {own * rules.PLAYER_HEALTH:.0f}", own, colours.accent),
-        (opponents, sum(living) / mobs, palette.GREEN),
+        (opponents, sum(mob.health for mob in living) / mobs, palette.GREEN),
     )
     cell = line.adjusted(0, 0, -(line.width() + GAP) / 2, 0)
     for text, share, colour in bars:

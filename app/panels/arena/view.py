@@ -74,10 +74,10 @@ class ArenaView(QWidget):
             self.update(0, int(area.bottom()), self.width(), self.height())
 
     def _frame_of(self, trajectory: Trajectory, frame: int) -> ArenaFrame:
-        mob_health = self._viewer.monitor.experiment.settings.mobs.health
+        full_health = self._viewer.monitor.experiment.full_health
         if self._inspector.probe:
-            return probed_frame(self._inspector.probe, mob_health)
-        return frame_of(trajectory, frame, mob_health)
+            return probed_frame(self._inspector.probe, full_health)
+        return frame_of(trajectory, frame, full_health)
 
     def _redraw(self) -> None:
         line = self.fontMetrics().height()
@@ -141,8 +141,8 @@ class ArenaView(QWidget):
     def _backdrop(self, arena: ArenaPainter) -> QPixmap:
         """The walls and the floor, drawn again only when they look different."""
         colours, ratio = self._theme.colours, self.devicePixelRatio()
-        walls = self._viewer.monitor.experiment.fight.arena
-        look = (arena.to_screen, walls, self.size(), colours, ratio)
+        fight = self._viewer.monitor.experiment.fight
+        look = (arena.to_screen, fight.terrain, fight.goal, self.size(), colours, ratio)
         if look != self._backdrop_look:
             self._backdrop_look, self._pixmap = look, QPixmap(self.size() * ratio)
             self._pixmap.setDevicePixelRatio(ratio)

@@ -9,6 +9,7 @@ from app.panels.plots.plot import Plot
 from app.theme import Theme
 from core import rules
 from core.experiment.experiment import Experiment
+from core.kinds.mobs import MOB_NAMES
 from core.records import Array
 from core.report import palette
 from core.storage.trajectory import TICK, Trajectory
@@ -18,9 +19,11 @@ SHORTEST_SPAN = 10  # seconds
 
 def health_ratio(experiment: Experiment) -> float:
     """The mobs' health for each of the player's, by which damage taken is stretched to compare."""
-    return (
-        max(1, len(experiment.fight.mobs)) * experiment.settings.mobs.health / rules.PLAYER_HEALTH
+    healths = (
+        experiment.full_health[list(map(MOB_NAMES.index, mob.kinds))].mean()
+        for mob in experiment.fight.opponents
     )
+    return float(sum(healths)) / rules.PLAYER_HEALTH or 1.0
 
 
 def _doubling(value: float, smallest: float) -> float:

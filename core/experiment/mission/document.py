@@ -13,6 +13,7 @@ NAMESPACE = "http://ProjectMalmo.microsoft.com"
 SCHEMA_VARIABLE = "MALMO_XSD_PATH"
 MOST_ELEMENTS = 50_000
 LARGEST_NUMBER = 2**31 - 1
+_XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 
 Element = etree._Element
 
@@ -82,6 +83,11 @@ def name_of(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
+def type_of(element: Element) -> str:
+    """Its name, or the one that `<DrawObjectType xsi:type="DrawBlock">` stands for."""
+    return element.get(_XSI_TYPE, name_of(element)).rpartition(":")[2]
+
+
 def find_all(parent: Element, path: str) -> list[Element]:
     return parent.findall(path, {"": NAMESPACE})
 
@@ -102,7 +108,11 @@ def text_of(parent: Element, path: str, default: str = "") -> str:
 
 
 def flag(parent: Element, path: str, default: bool) -> bool:
-    return text_of(parent, path, str(int(default))).lower() in ("true", "1")
+    return is_true(text_of(parent, path) or str(default))
+
+
+def is_true(text: str) -> bool:
+    return text.strip().lower() in ("true", "1")
 
 
 def attribute(element: Element, name: str) -> str:

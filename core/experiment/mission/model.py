@@ -3,27 +3,69 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 from xml.etree.ElementTree import canonicalize
 
-from core.experiment.places import Bounds, Pose, Spawn
+from core import rules
+from core.experiment.mission.objectives import Objectives
+from core.experiment.places import Point, Pose, Spawn
+from core.experiment.survey import Ground
+from core.experiment.terrain import Terrain
+
+
+class Stack(NamedTuple):
+    slot: int
+    item: str
+    quantity: int
+
+
+class Spawner(NamedTuple):
+    kind: str
+    block: Point
+
+
+class Sky(NamedTuple):
+    start_time: int  # ticks since dawn
+    time_passes: bool
+    weather: str
+
+    @property
+    def is_raining(self) -> bool:
+        return self.weather in ("rain", "thunder")
+
+    def darkness(self, tick: int) -> int:
+        return rules.sky_darkness(self.start_time + tick * self.time_passes, self.weather)
+
+
+class Landscape(NamedTuple):
+    """The world and who stands in it. `arena.width` and `arena.depth` replace all of it."""
+
+    terrain: Terrain  # a flat floor, where the generator makes one that we cannot know
+    ground: Ground
+    is_known: bool  # whether it is really that
+    start: Pose | None
+    start_y: float  # of the player's feet, once landed
+    mobs: tuple[Spawn, ...]  # every drawn creature, hostile or not
+    spawners: tuple[Spawner, ...]  # those that work
+    erased: int  # creatures that a later shape removes
+    notes: tuple[str, ...]
+    reasons: tuple[str, ...]  # why the simulator cannot play there
 
 
 @dataclass(frozen=True)
 class Mission:
     xml: str  # the Mission element alone, with no declaration
-    arena: Bounds | None  # None where no walls enclose the start
-    floor_y: float  # the height of the player's feet, once landed
-    start: Pose | None
-    mobs: tuple[Spawn, ...]  # every drawn creature, hostile or not
-    weapon: str | None  # the item in slot 0
-    armour: tuple[str, ...]
+    landscape: Landscape
+    sky: Sky
+    pitch: float  # at the start
+    inventory: tuple[Stack, ...]
+    mode: str
+    turn_speed: float  # the degrees a second that `turn 1` means
     time_limit_ms: int | None
     ms_per_tick: int
-    allows_spawning: bool
+    objectives: Objectives
+    notes: tuple[str, ...]  # all that is changed or left out, in sentences
     unplayable: tuple[str, ...]  # why neither world can play it
-    # Why the simulator cannot play this mission, in sentences. Settings can lift some reasons:
-    terrain_reasons: tuple[str, ...]  # lifted by `arena.width` and `arena.depth`
-    other_reasons: tuple[str, ...]
 
     @cached_property
     def digest(self) -> str:

@@ -1,128 +1,121 @@
 """From the bytes of a mission, or of a recorded missionInit.xml, to a Mission."""
 
-import math
-
 from lxml import etree
 
 from core import rules
 from core.errors import InputError
 from core.experiment.mission import document as xml
 from core.experiment.mission.document import Element, MissionError
-from core.experiment.mission.model import Mission
-from core.experiment.mission.survey import Survey, landing, survey
-from core.experiment.mission.terrain import WORLD_HEIGHT, Point, build_terrain, flat_layers
-from core.experiment.places import Pose, Spawn
+from core.experiment.mission.landscape import read_landscape
+from core.experiment.mission.model import Mission, Sky, Stack
+from core.experiment.mission.objectives import read_objectives
+from core.experiment.mission.omissions import omissions
+from core.experiment.mission.repair import parse_with_repairs
+from core.experiment.mission.schema import check_schema
+from core.experiment.places import Pose
+from core.experiment.terrain import WORLD_HEIGHT
 
-FIRST_ARMOUR_SLOT = 36
-MOST_CREATURES = 1000
-DAY_TICKS = 24_000
-DUSK, DAWN = 12_542, 23_460  # between these the undead do not burn
+FASTEST_TURN = 100_000  # degrees a second
 
 
-def read_mission(data: bytes, source: str) -> Mission:
-    """`source` names the file in errors."""
+def read_mission(data: bytes, source: str, has_run: bool = False) -> Mission:
+    """`source` names the file in errors. One that `has_run` is not held to Malmo's schema."""
     try:
-        return _read(xml.parse(data))
+        root, notes = parse_with_repairs(data)
+        if root.tag not in (f"{{{xml.NAMESPACE}}}Mission", f"{{{xml.NAMESPACE}}}MissionInit"):
+            raise MissionError(
+                root.sourceline, f'a mission starts <Mission xmlns="{xml.NAMESPACE}">.'
+            )
+        if not has_run:
+            check_schema(root)
+            xml.validate(root)
+        is_bare = xml.name_of(root) == "Mission"
+        return _read(root if is_bare else xml.require(root, "Mission"), notes)
     except MissionError as error:
         raise InputError(f"{source}, {error}") from None
 
 
-def turn_speed(mission: Element) -> float:
-    """The degrees a second that `turn 1` means."""
-    movement = xml.find(mission, ".//ContinuousMovementCommands")
-    usual = rules.TURN_DEGREES_PER_SECOND
-    return usual if movement is None else xml.number(movement, "turnSpeedDegs", usual)
+def fighters(mission: Element) -> list[Element]:
+    """The AgentSections, without those that only watch the others."""
+    agents = xml.find_all(mission, "AgentSection")
+    return [agent for agent in agents if not _only_watches(agent)] or agents[:1]
 
 
-def _read(root: Element) -> Mission:
-    if root.tag not in (f"{{{xml.NAMESPACE}}}Mission", f"{{{xml.NAMESPACE}}}MissionInit"):
-        raise MissionError(root.sourceline, f'a mission starts <Mission xmlns="{xml.NAMESPACE}">.')
-    xml.validate(root)
-    mission = root if xml.name_of(root) == "Mission" else xml.require(root, "Mission")
-    handlers = xml.require(mission, "ServerSection/ServerHandlers")
-    agent = xml.require(mission, "AgentSection")
-    placement = xml.find(agent, "AgentStart/Placement")
-    time_limit_ms = _time_limit_ms(handlers, agent)
+def _only_watches(agent: Element) -> bool:
+    takes_commands = any(xml.name_of(each).endswith("Commands") for each in agent.iter())
+    mode = agent.get("mode")
+    return mode == "Spectator" or (mode == "Creative" and not takes_commands)
 
-    ground, mobs = _survey(handlers, placement)
-    inventory = {
-        xml.integer(item, "slot"): xml.attribute(item, "type")
-        for item in xml.find_all(agent, "AgentStart/Inventory/*")
-    }
-    armour_slots = range(FIRST_ARMOUR_SLOT, FIRST_ARMOUR_SLOT + len(rules.ARMOUR_PIECES))
-    agents = len(xml.find_all(mission, "AgentSection"))
-    allows_spawning = xml.flag(
-        mission, "ServerSection/ServerInitialConditions/AllowSpawning", default=False
-    )
-    spawner = "spawners add" if ground.has_spawners else "the game adds"
-    unplayable = [f"It has {agents} agents; only one can play."] if agents > 1 else []
-    if ground.floor_y >= WORLD_HEIGHT:
+
+def _read(mission: Element, notes: list[str]) -> Mission:
+    xml.require(mission, "AgentSection")
+    agent, *others = fighters(mission)
+    found = xml.find(agent, "AgentHandlers")
+    handlers = agent if found is None else found
+    time_limit = _time_limit(mission, agent)
+    objectives = read_objectives(handlers, time_limit)
+    goals = [Pose(*each.place[::2]) for each in objectives.triggers if each.place]
+    landscape = read_landscape(mission, agent, goals)
+    placement, mode = xml.find(agent, "AgentStart/Placement"), agent.get("mode", "Survival")
+
+    unplayable = []
+    if others:
+        unplayable.append(f"It has {len(others) + 1} agents that fight; only one can play.")
+    if mode == "Spectator":
+        unplayable.append("Its only agent is in Spectator mode, and so cannot fight.")
+    if landscape.start_y >= WORLD_HEIGHT:
         unplayable.append("It needs a Placement on the ground, whose height is unknown.")
-    burning = ground.under_sky and _has_sunshine(mission, time_limit_ms)
+    if watchers := len(xml.find_all(mission, "AgentSection")) - len(others) - 1:
+        notes.append(f"It has {watchers} spectator AgentSection(s), which are left out.")
     return Mission(
         xml=etree.tostring(mission, encoding="unicode", with_tail=False),
-        arena=ground.arena,
-        floor_y=ground.floor_y,
-        start=None if placement is None else _pose(placement),
-        mobs=mobs,
-        weapon=inventory.get(0),
-        armour=tuple(inventory[slot] for slot in armour_slots if slot in inventory),
-        time_limit_ms=time_limit_ms,
+        landscape=landscape,
+        sky=_sky(mission),
+        pitch=0.0 if placement is None else xml.number(placement, "pitch", 0.0),
+        inventory=_inventory(agent),
+        mode=mode,
+        turn_speed=_turn_speed(handlers),
+        time_limit_ms=None if time_limit is None else round(xml.number(time_limit, "timeLimitMs")),
         ms_per_tick=_ms_per_tick(mission),
-        allows_spawning=allows_spawning,
-        terrain_reasons=(
-            *ground.flaws,
-            *(["The arena is open to daylight, in which zombies burn."] if burning else []),
-            *([f"AllowSpawning is on, so {spawner} mobs."] if allows_spawning else []),
-            *_decorator_reasons(handlers),
-        ),
-        other_reasons=tuple(_agent_reasons(agent)),
+        objectives=objectives,
+        notes=(*notes, *omissions(mission, agent)),
         unplayable=tuple(unplayable),
     )
 
 
-def _pose(element: Element) -> Pose:
-    return Pose(xml.number(element, "x"), xml.number(element, "z"), xml.number(element, "yaw", 0.0))
-
-
-def _block_of(element: Element) -> Point:
-    x, y, z = (math.floor(xml.number(element, axis)) for axis in "xyz")
-    return x, y, z
-
-
-def _spawn(creature: Element, y: int) -> Spawn:
-    return Spawn(xml.attribute(creature, "type"), _pose(creature), y)
-
-
-def _survey(handlers: Element, placement: Element | None) -> tuple[Survey, tuple[Spawn, ...]]:
-    drawing = xml.find_all(handlers, "DrawingDecorator/*")
-    creatures = xml.find_all(handlers, "DrawingDecorator/DrawEntity")
-    if len(creatures) > MOST_CREATURES:
-        raise MissionError(
-            creatures[-1].sourceline, f"it draws more than {MOST_CREATURES:,} creatures."
+def _inventory(agent: Element) -> tuple[Stack, ...]:
+    stacks = [
+        Stack(
+            xml.integer(item, "slot"),
+            xml.attribute(item, "type"),
+            round(xml.number(item, "quantity", 1)),
         )
-    start = (0, WORLD_HEIGHT, 0) if placement is None else _block_of(placement)
-    generator = xml.find(handlers, "FlatWorldGenerator")
-    if generator is None:
-        flaws = ["Its terrain is not a flat world."]
-        ground = Survey(None, start[1], under_sky=True, has_spawners=False, flaws=flaws)
-        return ground, tuple(_spawn(each, _block_of(each)[1]) for each in creatures)
-    terrain = build_terrain(flat_layers(generator), drawing, (start[0], start[2]))
-    ground = survey(terrain, start)
-    if placement is None and drawing:
-        ground.flaws.append("It has no Placement, so the player may start outside the drawing.")
-    return ground, tuple(
-        _spawn(each, landing(terrain, _block_of(each))) for each in terrain.creatures
+        for item in xml.find_all(agent, "AgentStart/Inventory/*")
+    ]
+    return tuple(sorted({stack.slot: stack for stack in stacks}.values()))
+
+
+def _turn_speed(handlers: Element) -> float:
+    movement, usual = (
+        xml.find(handlers, "ContinuousMovementCommands"),
+        rules.TURN_DEGREES_PER_SECOND,
     )
+    speed = usual if movement is None else xml.number(movement, "turnSpeedDegs", usual)
+    if not 0 < speed <= FASTEST_TURN:
+        raise MissionError(
+            handlers.sourceline, f"turnSpeedDegs must be above 0, and at most {FASTEST_TURN:,}."
+        )
+    return speed
 
 
-def _time_limit_ms(handlers: Element, agent: Element) -> int | None:
-    limits = xml.find_all(handlers, "ServerQuitFromTimeUp")
+def _time_limit(mission: Element, agent: Element) -> Element | None:
+    """The handler that ends the mission first."""
+    limits = xml.find_all(mission, "ServerSection/ServerHandlers/ServerQuitFromTimeUp")
     limits += xml.find_all(agent, "AgentHandlers/AgentQuitFromTimeUp")
     for limit in limits:
         if xml.number(limit, "timeLimitMs") < rules.MS_PER_TICK:
             raise MissionError(limit.sourceline, "timeLimitMs is less than one tick of 50 ms.")
-    return min((round(xml.number(limit, "timeLimitMs")) for limit in limits), default=None)
+    return min(limits, key=lambda limit: xml.number(limit, "timeLimitMs"), default=None)
 
 
 def _ms_per_tick(mission: Element) -> int:
@@ -134,28 +127,11 @@ def _ms_per_tick(mission: Element) -> int:
     return xml.integer(element)
 
 
-def _has_sunshine(mission: Element, time_limit_ms: int | None) -> bool:
+def _sky(mission: Element) -> Sky:
     conditions = "ServerSection/ServerInitialConditions/"
-    if xml.text_of(mission, conditions + "Weather") in ("rain", "thunder"):
-        return False
     start_time = xml.find(mission, conditions + "Time/StartTime")
-    start = 0 if start_time is None else xml.integer(start_time) % DAY_TICKS
-    passes = xml.flag(mission, conditions + "Time/AllowPassageOfTime", default=True)
-    lasts = (time_limit_ms or rules.DEFAULT_TIME_LIMIT_MS) / rules.MS_PER_TICK if passes else 0
-    return start < DUSK or start + lasts >= DAWN
-
-
-def _decorator_reasons(handlers: Element) -> list[str]:
-    names = {xml.name_of(handler) for handler in handlers} - {"DrawingDecorator"}
-    return [
-        f"Its {name} changes the world." for name in sorted(names) if name.endswith("Decorator")
-    ]
-
-
-def _agent_reasons(agent: Element) -> list[str]:
-    reasons = []
-    if (mode := agent.get("mode", "Survival")) not in ("Survival", "Adventure"):
-        reasons.append(f"The player is in {mode} mode.")
-    if xml.find(agent, "AgentHandlers/AgentQuitFromReachingPosition") is not None:
-        reasons.append("It ends when the player reaches a goal.")
-    return reasons
+    return Sky(
+        0 if start_time is None else xml.integer(start_time) % rules.DAY_TICKS,
+        xml.flag(mission, conditions + "Time/AllowPassageOfTime", default=True),
+        xml.text_of(mission, conditions + "Weather"),
+    )

@@ -1,22 +1,37 @@
 """The commands that play a fight."""
 
+from core import rules
 from core.worlds.contract import HELD_CONTROLS, Controls
 
 
 class CommandEncoder:
     """Turns Controls into commands. Malmo holds a value until it changes, so only changes go."""
 
-    def __init__(self) -> None:
+    def __init__(self, turn_speed: float) -> None:
+        self._per_turn = rules.TURN_DEGREES_PER_SECOND / turn_speed
         self._held = dict.fromkeys(HELD_CONTROLS, 0.0)
+        self._hotbar = 1
 
     def commands(self, controls: Controls) -> list[str]:
-        wanted = {verb: getattr(controls, verb) for verb in HELD_CONTROLS}
-        commands = [
-            f"{verb} {value:g}" for verb, value in wanted.items() if value != self._held[verb]
-        ]
-        self._held = wanted
+        wanted = {verb: float(getattr(controls, verb)) for verb in HELD_CONTROLS}
+        for verb in ("turn", "pitch"):
+            wanted[verb] *= self._per_turn
+        changed = [verb for verb, value in wanted.items() if value != self._held[verb]]
+        # Crouching and using an item shrink the value that Malmo holds for `strafe`, every tick.
+        is_slowed = any(each[verb] for each in (wanted, self._held) for verb in ("crouch", "use"))
+        if is_slowed and wanted["strafe"] and "strafe" not in changed:
+            changed.append("strafe")
+        commands, self._held = [f"{verb} {wanted[verb]:g}" for verb in changed], wanted
+
+        if controls.hotbar and controls.hotbar != self._hotbar:
+            self._hotbar = int(controls.hotbar)
+            commands += press(f"hotbar.{self._hotbar}")
         if controls.set_yaw:
             commands.append(f"setYaw {controls.yaw % 360:.3f}")
         if controls.attack:  # a held key never swings again
-            commands += ["attack 1", "attack 0"]
+            commands += press("attack")
         return commands
+
+
+def press(key: str) -> list[str]:
+    return [f"{key} 1", f"{key} 0"]

@@ -5,17 +5,19 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 
 from core import rules
-from core.experiment.places import Pose, Spawn
+from core.experiment.places import Spawn
+from core.kinds.items import item_kind
+from core.kinds.mobs import HOSTILE
 from core.worlds.minecraft.faults import Fault
 from core.worlds.minecraft.observation import Entity, Observation
 from core.worlds.minecraft.setup_commands import SetupCommands
 
 ATTEMPTS = 3
 PATIENCE = 60  # observations that one step of an attempt may take
-CHARGE_TICKS = 13  # a new sword starts uncharged
 PLAYER_TOLERANCE = 0.25  # blocks
 MOB_TOLERANCE = 2.0  # they walk while we look
 YAW_TOLERANCE = 1.0  # degrees
+HEALTH_TOLERANCE = 2.0  # where the sun or a block may already have hurt a mob
 
 
 class _NotReady(Exception):
@@ -32,10 +34,13 @@ class EpisodeStart:
     ) -> None:
         self._setup, self._name, self._send, self._look = setup, name, send, look
         self._seen = 0
+        # Spawners go on while we look, so their kinds can be too many.
+        self._kinds = HOSTILE | setup.kinds
+        self._counted_kinds = self._kinds - setup.spawned_kinds
         self.delay: int | None = None  # ticks from an observation to its answer's effect
 
-    async def prepare(self, start: Pose, mobs: list[Spawn]) -> tuple[Observation, list[str]]:
-        """Returns the fight's first observation and its mobs' ids."""
+    async def prepare(self, start: Spawn, mobs: list[Spawn]) -> tuple[Observation, list[str]]:
+        """Returns the fight's first observation and its mobs' ids, in the order of `mobs`."""
         for _ in range(ATTEMPTS):
             try:
                 return await self._attempt(start, mobs)
@@ -43,28 +48,31 @@ class EpisodeStart:
                 cause = str(problem)
         raise Fault(f"the start was wrong {ATTEMPTS} times: {cause}")
 
-    async def _attempt(self, start: Pose, mobs: list[Spawn]) -> tuple[Observation, list[str]]:
+    async def _attempt(self, start: Spawn, mobs: list[Spawn]) -> tuple[Observation, list[str]]:
         first, own = await self._wait(lambda seen, own: "")
-        leftovers = self._setup.kinds | {mob.name for mob in first.hostiles()}
+        leftovers = self._setup.kinds | {mob.name for mob in first.living(HOSTILE)}
+        leftovers |= {"Arrow"} if self._setup.fight.arrow_columns else set()
         self._send([*self._setup.rules_and_gear, *self._setup.clear(leftovers), "turn 1"])
         sent_at = self._seen
         await self._wait(lambda _, now: "the player does not turn" if now.yaw == own.yaw else "")
         self.delay = self._seen - sent_at
 
         self._send(self._setup.place_player(start))
-        charged_at = self._seen + CHARGE_TICKS
+        # A new weapon starts uncharged. The floor is known only where the terrain is understood.
+        fight = self._setup.fight
+        charged_at = self._seen + math.ceil(item_kind(fight.gear.weapon).charge_ticks)
         await self._wait(
             lambda seen, own: (
-                _player_problem(own, start, self._setup.floor_y)
-                or ("a mob is left over" if seen.hostiles() else "")
-                or ("the sword is not charged" if self._seen < charged_at else "")
+                _player_problem(own, start, knows_floor=not fight.unsimulated)
+                or ("a mob is left over" if seen.living(self._counted_kinds) else "")
+                or ("the weapon is not charged" if self._seen < charged_at else "")
             )
         )
-        self._send(self._setup.summon(mobs))
-        ready, own = await self._wait(lambda seen, own: self._mob_problem(seen.hostiles(), mobs))
+        self._send(self._setup.clear(self._setup.spawned_kinds) + self._setup.summon(mobs))
+        ready, own = await self._wait(lambda seen, own: self._mob_problem(seen, mobs))
         if not _is(own.life, rules.PLAYER_HEALTH):
             raise _NotReady("the player was hurt before the start")
-        return ready, [mob.id for mob in ready.hostiles()]
+        return ready, [mob.id for mob in _matched(ready.living(self._kinds), mobs)]
 
     async def _wait(
         self, problem_in: Callable[[Observation, Entity], str]
@@ -81,33 +89,51 @@ class EpisodeStart:
                     return newest, own
         raise _NotReady(problem)
 
-    def _mob_problem(self, seen: list[Entity], wanted: list[Spawn]) -> str:
-        if len(seen) > len(wanted):  # waiting would only let them at the player
-            raise _NotReady(f"there are {len(seen)} mobs, not {len(wanted)}")
-        if Counter(mob.name for mob in seen) != Counter(mob.kind for mob in wanted):
-            return (
-                f"there are {len(seen)} mobs, not {len(wanted)} (a saved world must allow cheats)"
-            )
-        health = self._setup.mob_health
-        for mob in seen:
-            if (self._setup.sets_health or mob.name == "Zombie") and not _is(mob.life, health):
+    def _mob_problem(self, observation: Observation, wanted: list[Spawn]) -> str:
+        seen = observation.living(self._kinds)
+        found, expected = Counter(mob.name for mob in seen), Counter(mob.kind for mob in wanted)
+        miscount = f"there are {len(seen)} mobs, not {len(wanted)}"
+        if expected - found:
+            return f"{miscount} (a saved world must allow cheats)"
+        if (found - expected).keys() & self._counted_kinds:
+            raise _NotReady(miscount)  # waiting would only let them at the player
+        tolerance = 0.0 if self._setup.fight.is_closed else HEALTH_TOLERANCE
+        for column, (mob, spawn) in enumerate(zip(_matched(seen, wanted), wanted, strict=True)):
+            health = self._setup.health_of(column, spawn.kind)
+            if (
+                health
+                and not _is(mob.life, health)
+                and not 0 < health - (mob.life or 0) <= tolerance
+            ):
                 return f"a mob has {mob.life:g} health, not {health:g}"
-            if min(math.dist((mob.x, mob.z), spawn.pose[:2]) for spawn in wanted) > MOB_TOLERANCE:
+            if math.dist((mob.x, mob.z), spawn.pose[:2]) > MOB_TOLERANCE:
                 return "a mob is in the wrong place"
         return ""
+
+
+def _matched(seen: list[Entity], wanted: list[Spawn]) -> list[Entity]:
+    """For each that is wanted, the nearest of its kind that no earlier one has taken."""
+    free, matched = list(seen), []
+    for spawn in wanted:
+        distances = [
+            math.dist((mob.x, mob.z), spawn.pose[:2]) if mob.name == spawn.kind else math.inf
+            for mob in free
+        ]
+        matched.append(free.pop(distances.index(min(distances))))
+    return matched
 
 
 def _is(life: float | None, health: float) -> bool:
     return math.isclose(life or 0.0, health, rel_tol=1e-4)
 
 
-def _player_problem(own: Entity, start: Pose, floor_y: float | None) -> str:
+def _player_problem(own: Entity, start: Spawn, knows_floor: bool) -> str:
     if not _is(own.life, rules.PLAYER_HEALTH):
         return f"the player has {own.life:g} health"
-    if math.dist((own.x, own.z), start[:2]) > PLAYER_TOLERANCE:
+    if math.dist((own.x, own.z), start.pose[:2]) > PLAYER_TOLERANCE:
         return "the player is in the wrong place"
-    if floor_y is not None and abs(own.y - floor_y) > PLAYER_TOLERANCE:
+    if knows_floor and abs(own.y - start.y) > PLAYER_TOLERANCE:
         return "the player is not on the floor"
-    if abs(math.remainder(own.yaw - start.yaw, 360)) > YAW_TOLERANCE:
+    if abs(math.remainder(own.yaw - start.pose.yaw, 360)) > YAW_TOLERANCE:
         return "the player faces the wrong way"
     return ""

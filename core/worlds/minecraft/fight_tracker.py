@@ -1,62 +1,73 @@
 """Follows one fight through its observations: its Snapshot, its score, its end, and any fault."""
 
-import math
-
 from core.experiment.experiment import Experiment
+from core.kinds.mobs import HOSTILE, MOB_NAMES, MOBS
 from core.records import Table
-from core.worlds.contract import MobView, PlayerView, Snapshots, Status, View
+from core.worlds.cells import cell_grid
+from core.worlds.contract import Controls, MobView, PlayerView, Snapshots, View
+from core.worlds.minecraft.arrow_tracker import ArrowTracker
 from core.worlds.minecraft.faults import Fault
 from core.worlds.minecraft.observation import Entity, Observation
+from core.worlds.minecraft.wounds import Wound, WoundJudge
+from core.worlds.referee import Referee, begin_judging, credit, judge_snapshot
 
 MOST_UNSEEN = 20  # observations in a row without the player or a living mob
-SWING_CREDIT = 30  # observations after a swing within which a mob's wound is the player's doing
-# Where sun or lava may hurt mobs too, the wound must follow sooner, and be within this many blocks.
-CLOSE_SWING_CREDIT, CLOSE_DISTANCE = 6, 5.0
 LONGEST_SKIP = 40  # ticks; in a longer gap a whole exchange of blows could hide
 
 
 class FightTracker:
-    """Its Snapshot is of one arena. `mob_ids` gives the mobs their columns."""
+    """Its Snapshot is of one arena. `mob_ids` gives the mobs of the start their columns."""
 
     def __init__(self, experiment: Experiment, name: str, mob_ids: list[str], scale: int) -> None:
-        self._fight, self._name, self._scale = experiment.fight, name, scale
+        self._fight = fight = experiment.fight
+        self._name, self._scale = name, scale
         self._heals = experiment.settings.player.regeneration
-        self._strict = experiment.fight.is_closed
         self._columns = {mob_id: column for column, mob_id in enumerate(mob_ids)}
-        self.snapshot = Snapshots.blank(1, len(mob_ids))
+        self._spawned_kinds = {spawner.kind for spawner in fight.spawners}
+        self.snapshot = Snapshots.blank(1, fight.columns)
         self.player: PlayerView = self.snapshot.players[0]
-        self._mobs: Table[MobView] = self.snapshot.mobs[0]
+        self._mobs: Table[MobView] = self.snapshot.mobs[0][: fight.mob_columns]
+        self._mobs["bystander"][len(fight.opponents) :] = True
+        self._arrows = ArrowTracker(self.snapshot.mobs[0][fight.mob_columns :], fight.floor_y)
+        self._wounds = WoundJudge(experiment)
+        self._referee, self._grid = Referee.of(fight, 1), cell_grid(fight.terrain, fight.floor_y)
+        begin_judging(self._referee, self.player, 0)
         self._seen = 0
         self._last_seen = dict.fromkeys([name, *mob_ids], 0)
-        self._creepers: set[str] = set()
-        self._swung_at = -SWING_CREDIT
         self._first_time: int | None = None
         self._first_damage: int | None = None
 
-    def note_swing(self) -> None:
-        self._swung_at = self._seen
+    def note(self, controls: Controls) -> None:
+        """What has been sent in answer to the newest observation."""
+        self._wounds.note(controls, self._seen)
 
     def observe(self, observation: Observation | None) -> bool:
         """Take in the next observation, if readable. Tells whether the Snapshot is now newer."""
         self._seen += 1
         own = observation and observation.player(self._name)
         if observation and own:
+            before = self.player.tick
             self._keep_time(observation)
             self._follow_player(own, observation)
-            self._follow_mobs(observation)
-            self._judge()
-        for who in [who for who, at in self._last_seen.items() if self._seen - at > MOST_UNSEEN]:
-            if who not in self._creepers:
+            self._follow_mobs(observation.entities or [])
+            for wound in self._wounds.confirmed(self._seen, observation.damage_dealt):
+                credit(self._referee.terms[0], self.player, *wound)
+            if self._seen > 1:
+                self._judge(self.player.tick - before)
+        for who, at in self._last_seen.items():
+            if self._seen - at > MOST_UNSEEN:
                 what = "the player" if who == self._name else "a living mob"
                 raise Fault(f"{what} is missing from the observations")
-            self._mobs[self._columns[who]].health = 0.0  # it has blown up, and left no corpse
-            del self._last_seen[who]
         return bool(own)
 
     def note_death(self) -> None:
         """The mission ended in the player's death before an observation showed it."""
         self.player.damage_taken += self.player.health
-        self.player.health, self.player.status = 0.0, Status.DEATH
+        self.player.health = 0.0
+        self._judge(0)
+
+    def _judge(self, ticks: int) -> None:
+        judge_snapshot(self._referee, self._grid, self.snapshot, ticks)
 
     def _keep_time(self, observation: Observation) -> None:
         """The server's clock may repeat or skip a tick. Without it, each observation is one."""
@@ -76,7 +87,7 @@ class FightTracker:
         self._last_seen[self._name] = self._seen
         self._place(player, own)
         player.damage_taken += max(0.0, player.health - health)
-        player.health = health
+        player.health, player.pitch = health, own.pitch
         # Healing can hide part of a wound, which the server's rounded statistic still counts.
         if self._heals and health > 0 and observation.damage_taken is not None:
             if self._first_damage is None:
@@ -84,46 +95,72 @@ class FightTracker:
             counted = (observation.damage_taken - self._first_damage) / 10
             player.damage_taken = max(player.damage_taken, counted)
 
-    def _follow_mobs(self, observation: Observation) -> None:
-        self._mobs["present"][self._mobs["health"] == 0] = False
-        for entity in observation.entities or ():
-            if entity.id in self._columns and entity.life is not None:
-                self._follow_mob(entity, max(0.0, entity.life) * self._scale)
-        if self._strict and any(mob.id not in self._columns for mob in observation.hostiles()):
+    def _follow_mobs(self, entities: list[Entity]) -> None:
+        living = {entity.id: entity for entity in entities if entity.life is not None}
+        blasts = self._drop_the_departed(living)
+        for entity in living.values():
+            if entity.id not in self._columns and entity.life:
+                self._admit(entity)
+        if self._fight.arrow_columns:
+            arrows = [entity for entity in entities if entity.name == "Arrow"]
+            self._arrows.follow(arrows, self.player, self._wounds.has_just_shot(self._seen))
+
+        followed = [
+            (self._columns[key], each) for key, each in living.items() if key in self._columns
+        ]
+        wounds = []
+        for column, entity in followed:
+            mob = self._mobs[column]
+            if (lost := mob.health - self._health_of(column, entity)) > 0:
+                wounds.append(Wound(mob, lost, lost == mob.health))
+        if wounds:
+            self._credit(wounds, blasts)
+        for column, entity in followed:
+            mob = self._mobs[column]
+            self._place(mob, entity)
+            mob.health, mob.present = self._health_of(column, entity), True
+            mob.kind = MOB_NAMES.index(entity.name) if entity.name in MOB_NAMES else mob.kind
+            if mob.health > 0:
+                self._last_seen[entity.id] = self._seen
+            else:
+                self._last_seen.pop(entity.id, None)
+
+    def _health_of(self, column: int, entity: Entity) -> float:
+        scale = self._scale if column < len(self._fight.opponents) else 1
+        return max(0.0, entity.life or 0.0) * scale
+
+    def _drop_the_departed(self, living: dict[str, Entity]) -> list[MobView]:
+        """Corpses, spawners' mobs and creepers may go. Returns those that have blown up."""
+        blasts = []
+        for key in self._columns.keys() - living.keys():
+            column = self._columns[key]
+            mob = self._mobs[column]
+            explodes = mob.health > 0 and MOBS[mob.kind].explodes
+            if explodes:
+                blasts.append(mob)
+            if explodes or column >= len(self._fight.mobs) or (mob.present and mob.health == 0):
+                mob.health, mob.present = 0.0, False
+                del self._columns[key]
+                self._last_seen.pop(key, None)
+        return blasts
+
+    def _admit(self, entity: Entity) -> None:
+        """A mob that was not there at the start."""
+        if entity.name in self._spawned_kinds:
+            spawned = range(len(self._fight.mobs), self._fight.mob_columns)
+            if free := sorted({*spawned} - {*self._columns.values()}):
+                self._columns[entity.id] = free[0]
+                self._mobs[free[0]].bystander = self._fight.spares(entity.name)
+        elif entity.name in HOSTILE and not self._fight.unsimulated:
             raise Fault("another mob joined the fight")
 
-    def _follow_mob(self, entity: Entity, health: float) -> None:
-        mob = self._mobs[self._columns[entity.id]]
-        if health < mob.health:
-            if self._may_have_hit(mob):
-                self.player.damage_dealt += mob.health - health
-                self.player.kills += health == 0
-            elif self._strict:
-                raise Fault("a mob was hurt, but not by the player")
-        self._place(mob, entity)
-        mob.health, mob.present = health, True
-        if entity.name == "Creeper":
-            self._creepers.add(entity.id)
-        if health > 0:
-            self._last_seen[entity.id] = self._seen
-        else:
-            self._last_seen.pop(entity.id, None)
+    def _credit(self, wounds: list[Wound], blasts: list[MobView]) -> None:
+        own = self._wounds.by_player(self._seen, self.player, wounds, self._arrows.flights, blasts)
+        if self._fight.is_closed and not own:
+            raise Fault("a mob was hurt, but not by the player")
+        for wound in own:
+            credit(self._referee.terms[0], self.player, *wound)
 
     def _place(self, view: View, entity: Entity) -> None:
         view.x, view.z, view.yaw = entity.x, entity.z, entity.yaw
         view.y = entity.y - self._fight.floor_y
-
-    def _may_have_hit(self, mob: MobView) -> bool:
-        since_swing = self._seen - self._swung_at
-        if self._strict:
-            return since_swing <= SWING_CREDIT
-        distance = math.hypot(mob.x - self.player.x, mob.z - self.player.z)
-        return since_swing <= CLOSE_SWING_CREDIT and distance <= CLOSE_DISTANCE
-
-    def _judge(self) -> None:
-        if self.player.health == 0:
-            self.player.status = Status.DEATH
-        elif not self._mobs["health"].any():
-            self.player.status = Status.WIN
-        elif self.player.tick >= self._fight.time_limit_ticks:
-            self.player.status = Status.TIMEOUT

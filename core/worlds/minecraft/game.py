@@ -2,15 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from itertools import repeat
 
 from core import rules
 from core.errors import RunError
 from core.experiment.experiment import Experiment
 from core.experiment.places import Pose, Spawn
+from core.kinds.mobs import MOB_NAMES
 from core.worlds.contract import Controls, Snapshots, Status
 from core.worlds.minecraft import protocol
 from core.worlds.minecraft.address import Address
@@ -64,17 +64,21 @@ class Game:
     """`run` is its whole life. It calls `publish` with each new Snapshot, or None at a fault."""
 
     def __init__(
-        self, address: Address, experiment: Experiment, publish: Callable[[Snapshots | None], None]
+        self,
+        address: Address,
+        experiment: Experiment,
+        verbs: Collection[str],
+        publish: Callable[[Snapshots | None], None],
     ) -> None:
         self._experiment, self._publish = experiment, publish
         self._limits = experiment.settings.minecraft
-        self._mission, self._setup = MissionXml(experiment), SetupCommands(experiment)
+        self._mission, self._setup = MissionXml(experiment, verbs), SetupCommands(experiment)
         self._plan = StartPlan.of(experiment.fight, experiment.settings.arena.start_distance)
         native = self._limits.transport == "malmo"
         self._transport: Transport = NativeTransport(address) if native else TcpTransport(address)
         self._seeds: asyncio.Queue[int] = asyncio.Queue()
         self._tracker: FightTracker | None = None
-        self._encoder = CommandEncoder()
+        self._encoder = CommandEncoder(self._experiment.fight.turn_speed)
         # Once, to be rid of another run's drawing. Every episode would take 10 s and leak memory.
         self._needs_new_world = True
         self._running = False  # a mission has begun and is not known to have ended
@@ -88,8 +92,7 @@ class Game:
     def answer(self, controls: Controls) -> None:
         if self._tracker and self._tracker.player.status == Status.FIGHTING:
             self._transport.send(self._encoder.commands(controls))
-            if controls.attack:
-                self._tracker.note_swing()
+            self._tracker.note(controls)
 
     async def run(self) -> None:
         await self._find_game()
@@ -119,12 +122,12 @@ class Game:
             pause = min(2 * pause, longest)
 
     async def _play(self, seed: int) -> None:
-        start, *poses = (Pose(*pose) for pose in self._plan.draw(seed).tolist())
-        fight = self._experiment.fight
-        mobs = list(map(Spawn, fight.mobs, poses, fight.mob_heights or repeat(fight.floor_y)))
-        await self._start(
-            self._mission.starting_at(start, self._setup.pitch, self._needs_new_world)
+        floor_y = self._experiment.fight.floor_y
+        start, *mobs = (
+            Spawn(MOB_NAMES[each.kind], Pose(each.x, each.z, each.yaw), each.y + floor_y)
+            for each in self._plan.draw(seed)
         )
+        await self._start(self._mission.starting_at(start, self._needs_new_world))
         self._needs_new_world = False
 
         self.status.doing, name = "setting up", self._mission.player_name
@@ -135,7 +138,7 @@ class Game:
             "",
             episode_start.delay,
         )
-        self._encoder = CommandEncoder()
+        self._encoder = CommandEncoder(self._experiment.fight.turn_speed)
         self._tracker = FightTracker(self._experiment, name, mob_ids, self._setup.scale)
         await self._fight(self._tracker, first)
 

@@ -1,18 +1,21 @@
 """The mission that is sent to the game: the user's own, with what the link needs added."""
 
+from collections.abc import Collection
+
 from lxml import etree
 
-from core import rules
 from core.experiment.experiment import Experiment
 from core.experiment.mission import document as xml
 from core.experiment.mission.document import Element
-from core.experiment.places import Bounds, Pose
+from core.experiment.mission.reader import fighters
+from core.experiment.places import Bounds, Spawn
+from core.experiment.terrain import ROOM_HEIGHT
 
 ENTITIES_KEY = "zombie_arena"
 OPEN_FIELD_RANGE = 80  # blocks; the server tells a client of no mob farther away
 SET_UP_MS = 60_000  # added to the mission's time limits, as the link times the fight itself
-ROOM_HEIGHT = 4
-CONTINUOUS_VERBS = ("move", "strafe", "turn", "attack")
+LEAST_Y_RANGE = 8
+CONTINUOUS_VERBS = ("move", "strafe", "turn", "attack", "jump", "use")
 
 
 def _add(parent: Element, name: str, /, **attributes: object) -> Element:
@@ -33,10 +36,11 @@ def _remove(parent: Element, path: str) -> None:
 def _in_default_namespace(element: Element, parent: Element | None = None) -> Element:
     """A copy without prefixes, at which the mod hangs up, or schema hints and padding."""
     attributes = {key: value for key, value in element.items() if not key.startswith("{")}
+    tag = f"{{{xml.NAMESPACE}}}{xml.type_of(element)}"
     if parent is None:
-        copy = etree.Element(element.tag, attributes, {None: xml.NAMESPACE})
+        copy = etree.Element(tag, attributes, {None: xml.NAMESPACE})
     else:
-        copy = etree.SubElement(parent, element.tag, attributes)
+        copy = etree.SubElement(parent, tag, attributes)
     copy.text = " ".join((element.text or "").split()) or None
     for child in element:
         _in_default_namespace(child, copy)
@@ -44,26 +48,30 @@ def _in_default_namespace(element: Element, parent: Element | None = None) -> El
 
 
 class MissionXml:
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(self, experiment: Experiment, verbs: Collection[str] = ()) -> None:
+        """`verbs` are the controls that will be used, of which two need a handler of their own."""
         self._fight = experiment.fight
         self._root = _in_default_namespace(xml.parse(experiment.mission.xml.encode()))
-        self._agent = xml.require(self._root, "AgentSection")
+        self._agent = fighters(self._root)[0]
+        for agent in xml.find_all(self._root, "AgentSection"):
+            if agent is not self._agent:
+                self._root.remove(agent)
         self.player_name = xml.text_of(self._agent, "Name")
         settings = _ensure(self._root, "ModSettings")
         self._root.insert(1, settings)
         _ensure(settings, "MsPerTick").text = str(experiment.ms_per_tick)
         self._prepare_world(xml.require(self._root, "ServerSection/ServerHandlers"))
-        self._prepare_handlers(_ensure(self._agent, "AgentHandlers"))
+        self._prepare_handlers(_ensure(self._agent, "AgentHandlers"), verbs)
         # Gear is handed out by command, but only an Inventory makes the mod clear the old.
         _ensure(_ensure(self._agent, "AgentStart"), "Inventory")
 
-    def starting_at(self, pose: Pose, pitch: float, new_world: bool) -> str:
+    def starting_at(self, start: Spawn, new_world: bool) -> str:
         """The mission on one line."""
         generator = xml.require(self._root, "ServerSection/ServerHandlers/*")
         generator.set("forceReset", str(new_world).lower())
         placement = _ensure(xml.require(self._agent, "AgentStart"), "Placement")
-        place = {"x": pose.x, "y": self._fight.floor_y, "z": pose.z}
-        place |= {"yaw": pose.yaw % 360, "pitch": pitch}
+        place = {"x": start.pose.x, "y": start.y, "z": start.pose.z}
+        place |= {"yaw": start.pose.yaw % 360, "pitch": self._fight.pitch}
         placement.attrib.update({name: f"{value:.3f}" for name, value in place.items()})
         return etree.tostring(self._root, encoding="unicode")
 
@@ -71,11 +79,12 @@ class MissionXml:
         # Mobs are summoned once the player is ready, as drawn ones would have wandered off.
         _remove(handlers, "DrawingDecorator/DrawEntity")
         for decorator in list(handlers):
-            replaced = self._fight.plain_room and xml.name_of(decorator).endswith("Decorator")
+            replaced = self._fight.room_block and xml.name_of(decorator).endswith("Decorator")
             if replaced or (xml.name_of(decorator) == "DrawingDecorator" and len(decorator) == 0):
                 handlers.remove(decorator)
-        if self._fight.plain_room:
+        if not self._fight.spawners:
             _remove(self._root, "ServerSection/ServerInitialConditions/AllowSpawning")
+        if self._fight.room_block:
             handlers.insert(1, self._room(handlers, self._fight.walls))
 
         # The link ends the fight. Any other end would drop the episode, and bias the results.
@@ -87,26 +96,32 @@ class MissionXml:
         _ensure(handlers, "ServerQuitWhenAnyAgentFinishes")
 
     def _room(self, handlers: Element, room: Bounds) -> Element:
-        drawing, floor = _add(handlers, "DrawingDecorator"), int(self._fight.floor_y)
-        for block, wall in (("sea_lantern", 1), ("air", 0)):
+        drawing, floor = _add(handlers, "DrawingDecorator"), self._fight.floor_y
+        for block, wall in ((self._fight.room_block, 1), ("air", 0)):
             low = {"x1": room.min_x - wall, "y1": floor - wall, "z1": room.min_z - wall}
             high = {"x2": room.max_x, "y2": floor + ROOM_HEIGHT, "z2": room.max_z}
             high = {axis: edge - 1 + wall for axis, edge in high.items()}
             _add(drawing, "DrawCuboid", **low, **high, type=block)
         return drawing
 
-    def _prepare_handlers(self, handlers: Element) -> None:
+    def _prepare_handlers(self, handlers: Element, verbs: Collection[str]) -> None:
         _ensure(handlers, "ObservationFromFullStats")
         entities = _ensure(handlers, "ObservationFromNearbyEntities")
         for other in entities:  # Malmo mislabels the lists if their frequencies differ
             other.attrib.pop("update_frequency", "")
         reach = max(self._fight.arena.size) + 2 if self._fight.arena else OPEN_FIELD_RANGE
-        _add(entities, "Range", name=ENTITIES_KEY, xrange=reach, yrange=8, zrange=reach)
+        height = LEAST_Y_RANGE if self._fight.is_closed else OPEN_FIELD_RANGE
+        _add(entities, "Range", name=ENTITIES_KEY, xrange=reach, yrange=height, zrange=reach)
 
         for name in ("ContinuousMovement", "AbsoluteMovement", "Chat", "MissionQuit"):
             _remove(_ensure(handlers, f"{name}Commands"), "ModifierList")
-        movement = xml.require(handlers, "ContinuousMovementCommands")
-        movement.set("turnSpeedDegs", str(rules.TURN_DEGREES_PER_SECOND))
+        if "hotbar" in verbs:
+            _remove(_ensure(handlers, "InventoryCommands"), "ModifierList")
+        # Its other keys would take `jump`, `attack` and `use` from continuous movement.
+        _remove(handlers, "HumanLevelCommands")
+        if "sprint" in verbs:
+            allowed = _add(_add(handlers, "HumanLevelCommands"), "ModifierList", type="allow-list")
+            _add(allowed, "command").text = "sprint"
         # The first handler that knows a verb takes it, and the discrete attack only hits blocks.
         for discrete in xml.find_all(handlers, ".//DiscreteMovementCommands"):
             _remove(discrete, "ModifierList")

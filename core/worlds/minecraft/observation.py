@@ -1,8 +1,9 @@
 """One of Malmo's observations. Any key may be missing, so what is absent stays None."""
 
+from collections.abc import Container
+
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
-from core.experiment.creatures import HOSTILE
 from core.worlds.minecraft.mission_xml import ENTITIES_KEY
 
 # Every mob has an id of its own, with which a cache of all strings would fill up.
@@ -18,6 +19,10 @@ class Entity(BaseModel):
     y: float
     z: float
     yaw: float = 0.0
+    pitch: float = 0.0
+    motion_x: float = Field(0.0, alias="motionX")
+    motion_y: float = Field(0.0, alias="motionY")
+    motion_z: float = Field(0.0, alias="motionZ")
     life: float | None = None  # drops and orbs have none; a corpse has 0
 
 
@@ -29,6 +34,7 @@ class Observation(BaseModel):
     name: str | None = Field(None, alias="Name")
     life: float | None = Field(None, alias="Life")
     damage_taken: int | None = Field(None, alias="DamageTaken")  # tenths, since the world was made
+    damage_dealt: int | None = Field(None, alias="DamageDealt")  # the same, by blows only
     x: float | None = Field(None, alias="XPos")
     y: float | None = Field(None, alias="YPos")
     z: float | None = Field(None, alias="ZPos")
@@ -51,6 +57,5 @@ class Observation(BaseModel):
         own = (entity for entity in self.entities or () if entity.name in (name, self.name))
         return next((entity for entity in own if entity.life is not None), None)
 
-    def hostiles(self) -> list[Entity]:
-        """Those that are alive."""
-        return [entity for entity in self.entities or () if entity.name in HOSTILE and entity.life]
+    def living(self, kinds: Container[str]) -> list[Entity]:
+        return [entity for entity in self.entities or () if entity.name in kinds and entity.life]

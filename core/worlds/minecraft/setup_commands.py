@@ -6,15 +6,16 @@ from collections.abc import Iterable
 
 from core import rules
 from core.errors import InputError
-from core.experiment.creatures import BELOW_EYE_LEVEL, command_name
 from core.experiment.experiment import Experiment
-from core.experiment.places import Pose, Spawn
-from core.experiment.settings import MobSettings
+from core.experiment.places import Spawn
+from core.kinds.items import item_kind
+from core.kinds.mobs import MOB_KINDS, command_name
 
 SHARPNESS_ID = 16
 ARMOUR_SLOTS = ("feet", "legs", "chest", "head")
-LOW_MOB_PITCH = 25.0  # degrees down; meets a spider from 1.5 blocks to the end of the reach
 LARGEST_SCALE = 1000
+STACK = 64
+_BOW = ',HandItems:[{id:"minecraft:bow",Count:1b},{}]'
 
 
 def _word(name: str) -> str:
@@ -26,10 +27,10 @@ def _word(name: str) -> str:
 
 def scale_boss(experiment: Experiment) -> tuple[int, int]:
     """The factor that brings mob health under Minecraft's cap, and the Sharpness to match it."""
-    health, sharpness = experiment.settings.mobs.health, experiment.settings.player.sharpness
+    health, sharpness = experiment.settings.mobs.health or 0, experiment.settings.player.sharpness
     if health <= rules.HEALTH_CAP:
         return 1, sharpness
-    weapon = experiment.fight.weapon_rules.damage
+    weapon = item_kind(experiment.fight.gear.weapon).damage
     damage = weapon + rules.sharpness_damage(sharpness)
     for factor in range(math.ceil(health / rules.HEALTH_CAP), LARGEST_SCALE):
         level = max(0, round((damage / factor - weapon) / rules.SHARPNESS_DAMAGE) - 1)
@@ -43,81 +44,101 @@ def scale_boss(experiment: Experiment) -> tuple[int, int]:
 
 class SetupCommands:
     def __init__(self, experiment: Experiment) -> None:
-        self._experiment, self._fight = experiment, experiment.fight
+        self._experiment, self.fight = experiment, experiment.fight
         self.scale, self._sharpness = scale_boss(experiment)
-        self.mob_health = experiment.settings.mobs.health / self.scale
-        self.pitch = LOW_MOB_PITCH if BELOW_EYE_LEVEL & set(self._fight.mobs) else 0.0
-        # Known for certain only where the terrain is understood.
-        self.floor_y = None if self._fight.unsimulated else self._fight.floor_y
-        self.kinds = {*self._fight.mobs, *(mob.kind for mob in self._fight.bystanders)}
+        health = experiment.settings.mobs.health
+        self._health = health and health / self.scale
+        self.kinds = {each.name for each in self.fight.kinds} | {p.kind for p in self.fight.props}
+        self.spawned_kinds = {spawner.kind for spawner in self.fight.spawners}
         for kind in self.kinds:
             _word(kind.lower())
         self.rules_and_gear = self._rules() + self._gear()
 
+    def health_of(self, column: int, kind: str) -> float | None:
+        """What the mob of that column must start with; None where we do not know."""
+        if self._health and column < len(self.fight.opponents):
+            return self._health
+        return MOB_KINDS[kind].health if MOB_KINDS[kind].simulated else None
+
     def _rules(self) -> list[str]:
         settings = self._experiment.settings
-        spawning = self._experiment.mission.allows_spawning and not self._fight.plain_room
         return [
             "chat /gamerule sendCommandFeedback false",
             f"chat /gamerule naturalRegeneration {str(settings.player.regeneration).lower()}",
             "chat /gamerule doMobLoot false",
-            # On Hard, zombies call reinforcements whatever the mission allows.
-            f"chat /gamerule doMobSpawning {str(spawning).lower()}",
+            # This stops natural spawning and zombies' reinforcements, but no spawner.
+            "chat /gamerule doMobSpawning false",
+            # The terrain must stay as it was drawn.
+            "chat /gamerule mobGriefing false",
+            "chat /gamerule doFireTick false",
             f"chat /difficulty {settings.arena.difficulty}",
         ]
 
     def _gear(self) -> list[str]:
-        weapon = _word(self._fight.weapon or "air")
-        if self._fight.weapon and self._sharpness:
-            weapon += f" 1 0 {{ench:[{{id:{SHARPNESS_ID},lvl:{self._sharpness}}}]}}"
-        items = {"hotbar.0": weapon}
-        if self._experiment.settings.player.armour:  # else the mission's own Inventory stands
-            worn = self._fight.armour or ("air",) * len(ARMOUR_SLOTS)
+        """Whatever is not replaced here is as the mission's own Inventory has it."""
+        gear, inventory = self.fight.gear, self._experiment.mission.inventory
+        drawn = {stack.slot: stack.item for stack in inventory}
+        items = {
+            f"hotbar.{slot}": _word(item or "air")
+            for slot, item in enumerate(gear.hotbar)
+            if slot == 0 or item != drawn.get(slot)
+        }
+        if gear.weapon and self._sharpness:
+            items["hotbar.0"] += f" 1 0 {{ench:[{{id:{SHARPNESS_ID},lvl:{self._sharpness}}}]}}"
+        if gear.shield:
+            items["weapon.offhand"] = "shield"
+        if self._experiment.settings.player.armour:
+            worn = gear.armour or ("air",) * len(ARMOUR_SLOTS)
             items |= {f"armor.{slot}": item for slot, item in zip(ARMOUR_SLOTS, worn, strict=True)}
-        return [f"chat /replaceitem entity @p slot.{slot} {item}" for slot, item in items.items()]
+        has_bow = any(item_kind(item).shoots for item in gear.hotbar)
+        for slot, given in enumerate(range(0, gear.arrows * has_bow, STACK)):
+            items[f"inventory.{slot}"] = f"arrow {min(STACK, gear.arrows - given)}"
+        return ["chat /clear @p arrow"] * has_bow + [
+            f"chat /replaceitem entity @p slot.{slot} {item}" for slot, item in items.items()
+        ]
 
     def clear(self, kinds: Iterable[str]) -> list[str]:
         return [f"chat /kill @e[type={command_name(kind)}]" for kind in sorted(kinds)]
 
-    def place_player(self, pose: Pose) -> list[str]:
+    def place_player(self, start: Spawn) -> list[str]:
         return [
             "turn 0",
-            f"tp {pose.x:.3f} {self._fight.floor_y:.3f} {pose.z:.3f}",
-            f"setYaw {pose.yaw:.3f}",
-            f"setPitch {self.pitch:g}",
+            f"tp {start.pose.x:.3f} {start.y:.3f} {start.pose.z:.3f}",
+            f"setYaw {start.pose.yaw:.3f}",
+            f"setPitch {self.fight.pitch:g}",
             "chat /effect @p instant_health 1 9",
         ]
 
     def summon(self, mobs: list[Spawn]) -> list[str]:
-        """With data given, the game adds no babies or gear at random."""
-        commands = [
-            f"chat /summon {command_name(kind)} "
-            f"{pose.x:.3f} {y:.3f} {pose.z:.3f} "
-            f"{{Rotation:[{pose.yaw:.1f}f,0f],PersistenceRequired:1}}"
-            for kind, pose, y in [*mobs, *self._fight.bystanders]
-        ]
+        """The opponents come first, so that no bystander gets their attributes."""
+        opponents, others = mobs[: len(self.fight.opponents)], mobs[len(self.fight.opponents) :]
+        have_bows = any(plan.has_bow for plan in self.fight.opponents)
+        commands = [_summon(mob, have_bows and MOB_KINDS[mob.kind].uses_bow) for mob in opponents]
         # One change a command, as chat is cut at 256 characters.
         changes = [
             f"Attributes:[{{Name:generic.{name},Base:{value:f}}}]"
             for name, value in self._attributes().items()
+            if value is not None
         ]
-        if self.sets_health:
-            changes.append(f"Health:{self.mob_health:f}f")
-        for kind in sorted({command_name(mob.kind) for mob in mobs}):
+        if self._health:
+            changes.append(f"Health:{self._health:f}f")
+        for kind in sorted({command_name(mob.kind) for mob in opponents}):
             commands += [f"chat /entitydata @e[type={kind}] {{{change}}}" for change in changes]
-        return commands
+        return commands + [_summon(each, False) for each in (*others, *self.fight.props)]
 
-    @property
-    def sets_health(self) -> bool:
-        return self._experiment.settings.mobs.health != rules.ZOMBIE_HEALTH
-
-    def _attributes(self) -> dict[str, float]:
-        mobs, usual = self._experiment.settings.mobs, MobSettings()
-        attributes = {
-            "attackDamage": (mobs.damage, usual.damage),
-            "movementSpeed": (mobs.speed, usual.speed),
-            "armor": (mobs.armour, usual.armour),
-            "knockbackResistance": (mobs.knockback_resistance, usual.knockback_resistance),
+    def _attributes(self) -> dict[str, float | None]:
+        mobs = self._experiment.settings.mobs
+        return {
+            "attackDamage": mobs.damage,
+            "movementSpeed": mobs.speed,
+            "armor": mobs.armour,
+            "knockbackResistance": mobs.knockback_resistance or None,
+            "maxHealth": self._health,
         }
-        changed = {name: value for name, (value, default) in attributes.items() if value != default}
-        return changed | ({"maxHealth": self.mob_health} if self.sets_health else {})
+
+
+def _summon(mob: Spawn, with_bow: bool) -> str:
+    """With data given, the game adds no babies or gear at random."""
+    kind, (x, z, yaw), y = mob
+    data = f"Rotation:[{yaw:.1f}f,0f],PersistenceRequired:1{_BOW * with_bow}"
+    return f"chat /summon {command_name(kind)} {x:.3f} {y:.3f} {z:.3f} {{{data}}}"

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -11,8 +11,9 @@ import numpy as np
 from core.errors import InputError, RunError
 from core.experiment.experiment import Experiment
 from core.records import Indices, table
-from core.worlds.contract import Controls, Snapshots, Status
+from core.worlds.contract import ACTION_CONTROLS, Controls, Snapshots, Status
 from core.worlds.minecraft.address import Address
+from core.worlds.minecraft.fight_tracker import FightTracker
 from core.worlds.minecraft.game import Game, GameStatus
 
 STEP_SECONDS = 0.005  # the longest that `step` waits
@@ -23,18 +24,26 @@ MOST_FAULTS_IN_A_ROW = 30  # for each game
 class Minecraft:
     """While `gives_up`, `step` raises once the games stay away or no episode can be finished."""
 
-    def __init__(self, experiment: Experiment, addresses: Sequence[Address]) -> None:
+    def __init__(
+        self,
+        experiment: Experiment,
+        addresses: Sequence[Address],
+        verbs: Collection[str] = ACTION_CONTROLS,
+    ) -> None:
+        """`verbs` are the controls that may be used."""
         _require_playable(experiment, addresses)
-        self.snapshots = Snapshots.blank(len(addresses), len(experiment.fight.mobs))
+        self.snapshots = Snapshots.blank(len(addresses), experiment.fight.columns)
         self.controls = table(Controls, len(addresses))
         self.on_fault: Callable[[Address, str], None] = lambda address, cause: None
         self._patience = experiment.settings.minecraft.patience
         self.gives_up = True
         self._faults_in_a_row = 0
         self._games = [
-            Game(address, experiment, partial(self._take, arena))
+            Game(address, experiment, verbs, partial(self._take, arena))
             for arena, address in enumerate(addresses)
         ]
+        # The kernels that judge a fight compile now, and not while a game waits.
+        FightTracker(experiment, "", [], 1).note_death()
         self._fresh: dict[int, Snapshots | None] = {}
         self._news = asyncio.Event()
         self._waited = 0.0  # seconds in `step` since a game last played

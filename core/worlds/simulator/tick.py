@@ -1,59 +1,87 @@
-"""One arena's start, and one tick of it: the client's half, the server's, and what Malmo sees."""
+"""One arena's start, and one tick of it: the server's half, the client's, and what Malmo sees.
+
+The server's half comes first. So a click shows in the next Snapshot, while a mob's blow and the
+first step of its knock-back show in the same one.
+"""
 
 import math
 
 from core import rules
-from core.compiled import inner_kernel, kernel
-from core.records import Array, Indices, Table
+from core.compiled import inner_kernel, kernel, subroutine, tuple_kernel
+from core.kinds.mobs import ARROW, MOBS
+from core.records import Indices, Table
 from core.rng import random_index, uniform
-from core.worlds.contract import Controls, MobView, Snapshots, Status
-from core.worlds.geometry import heading, yaw_of
-from core.worlds.simulator.combat import regenerate, swing
-from core.worlds.simulator.motion import move, push_player, push_zombies, turn, walk
-from core.worlds.simulator.state import QUEUE_TICKS, Body, SimulatorState, Zombie
-from core.worlds.simulator.zombies import live
-from core.worlds.starts import StartPlan, draw_start
+from core.worlds.contract import Controls, MobView, PlayerView, Snapshots
+from core.worlds.geometry import Vector, wrap, yaw_of
+from core.worlds.referee import begin_judging, credit, judge
+from core.worlds.simulator.arrows import fly
+from core.worlds.simulator.attacks import land_blow, release_bow
+from core.worlds.simulator.damage import digest, suffer
+from core.worlds.simulator.goals import live
+from core.worlds.simulator.motion import push_mobs, push_player, travel
+from core.worlds.simulator.player import turn, use_hands, walk
+from core.worlds.simulator.spawning import run_spawners, spawn, stand
+from core.worlds.simulator.state import (
+    NOBODY,
+    PLAYER,
+    Arrow,
+    Body,
+    Mob,
+    SimulatorState,
+    Site,
+)
+from core.worlds.starts import Start, StartPlan, draw_start
 
 FULLY_CHARGED = 1000  # ticks since the last swing
+# The cosine of a turn so far under a step of yaw that it is not worth an arc tangent.
+SAME_HEADING = math.cos(math.radians(rules.YAW_STEP / 4))
+
+
+@tuple_kernel
+def site_of(state: SimulatorState, arena: int) -> Site:
+    config, work, player = state.config[0], state.work[0], state.players[arena]
+    bodies, mobs, arrows = state.bodies[arena], state.mobs[arena], state.arrows[arena]
+    return Site(config, state.arenas[arena], player, bodies, mobs, arrows, state.grid, work)
 
 
 @inner_kernel
-def _stand(body: Body, pose: Array, health: float) -> None:
-    body.x, body.y, body.z, body.yaw = pose[0], 0.0, pose[1], pose[2]
-    body.vx, body.vy, body.vz = 0.0, -rules.GRAVITY * rules.FALL_DRAG, 0.0
-    body.health, body.immune_ticks, body.on_ground = health, 0, True
+def _begin_player(site: Site, start: Start) -> None:
+    config, player, body = site.config, site.player, site.bodies[PLAYER]
+    stand(body, (start.x, start.y, start.z), start.yaw, rules.PLAYER_HEALTH)
+    body.half_width, body.height, body.eye = rules.HALF_WIDTH, rules.PLAYER_HEIGHT, rules.EYE_HEIGHT
+    body.armour, body.toughness = config.player_armour, config.player_toughness
+    body.is_player = body.takes_fall_damage = True
 
-
-@kernel
-def spawn(state: SimulatorState, snapshots: Snapshots, arena: int, index: int, pose: Array) -> None:
-    """Put a new zombie at (x, z, yaw), in column `index`."""
-    zombie, seen = state.zombies[arena][index], snapshots.mobs[arena][index]
-    _stand(zombie, pose, state.setup[0].mob_health)
-    zombie.ahead_x, zombie.ahead_z = heading(zombie.yaw)
-    zombie.has_target = zombie.attacking = zombie.has_path = False
-    zombie.pathed_x = zombie.pathed_z = math.inf
-    zombie.strike_ticks = zombie.corpse_ticks = 0
-    zombie.clock = random_index(state.arenas[arena], rules.GOAL_TICKS)
-    zombie.sent_x, zombie.sent_y, zombie.sent_z = zombie.x, zombie.y, zombie.z
-    seen.x, seen.y, seen.z, seen.yaw = zombie.x, zombie.y, zombie.z, zombie.yaw
-    seen.health, seen.present = zombie.health, True
+    player.pitch, player.arrows, player.is_sprinting = config.start_pitch, config.arrows, False
+    player.move_input = player.move_target = player.forward = player.clock_error = 0.0
+    player.server_vx = player.server_vz = player.exhaustion = 0.0
+    player.tap_ticks = player.jump_ticks = player.slot = player.use_ticks = 0
+    player.released_after = player.heal_ticks = 0
+    player.food = player.saturation = rules.FULL_FOOD
+    player.charge, player.clicked = FULLY_CHARGED, NOBODY
 
 
 @inner_kernel
-def _report(state: SimulatorState, snapshots: Snapshots, arena: int, anyone_left: bool) -> None:
-    player, seen = state.players[arena], snapshots.players[arena]
-    seen.x, seen.y, seen.z, seen.yaw = player.x, player.y, player.z, player.yaw
-    seen.health, seen.damage_taken = player.health, player.damage_taken
-    seen.damage_dealt, seen.kills = player.damage_dealt, player.kills
-    seen.tick = state.arenas[arena].tick
-    if player.health <= 0:
-        seen.status = Status.DEATH
-    elif not anyone_left:
-        seen.status = Status.WIN
-    elif seen.tick >= state.setup[0].time_limit:
-        seen.status = Status.TIMEOUT
-    else:
-        seen.status = Status.FIGHTING
+def _unless_nan(chosen: float, usual: float) -> float:
+    return usual if math.isnan(chosen) else chosen
+
+
+@inner_kernel
+def _make_opponent(site: Site, seen: MobView, index: int) -> None:
+    config, body, mob = site.config, site.bodies[index], site.mobs[index]
+    seen.health = body.health = mob.full_health = _unless_nan(config.mob_health, body.health)
+    body.armour = _unless_nan(config.mob_armour, body.armour)
+    body.knockback_resistance = config.mob_knockback_resistance
+    mob.speed = _unless_nan(config.mob_speed, mob.speed)
+    mob.damage = _unless_nan(config.mob_damage, mob.damage) if mob.damage else 0.0
+    mob.has_bow = config.mobs_have_bows and MOBS[mob.kind].uses_bow
+
+
+@inner_kernel
+def _show_player(site: Site, view: PlayerView) -> None:
+    body = site.bodies[PLAYER]
+    view.x, view.y, view.z, view.yaw = body.x, body.y, body.z, body.yaw
+    view.pitch, view.health = site.player.pitch, body.health
 
 
 @kernel
@@ -61,89 +89,154 @@ def begin(
     state: SimulatorState,
     snapshots: Snapshots,
     plan: StartPlan,
-    poses: Array,
+    starts: Table[Start],
     arenas: Indices,
     seeds: Indices,
 ) -> None:
-    """Start an episode in each arena. `poses` is scratch space."""
-    setup = state.setup[0]
-    for row, index in enumerate(arenas):
-        arena, player = state.arenas[index], state.players[index]
-        draw_start(plan, arena, seeds[row], poses)
-        arena.tick = 0
-        delay = setup.delay + random_index(arena, 2 * setup.delay_spread + 1) - setup.delay_spread
-        arena.delay = max(1, delay)
-        arena.turn_noise = setup.turn_noise * (1 + setup.noise_spread * uniform(arena, -1.0, 1.0))
-        for controls in state.queued[index]:
-            controls.move = controls.strafe = controls.turn = 0.0
-            controls.set_yaw = controls.attack = False
+    """Start an episode in each arena. `starts` is scratch space."""
+    for row, number in enumerate(arenas):
+        site, seen = site_of(state, number), snapshots.mobs[number]
+        config, arena = site.config, site.arena
+        draw_start(plan, arena, seeds[row], starts)
+        spread = random_index(arena, 2 * config.delay_spread + 1) - config.delay_spread
+        arena.tick, arena.queue_slot, arena.delay = 0, 0, max(1, config.delay + spread)
+        arena.turn_noise = config.turn_noise * (1 + config.noise_spread * uniform(arena, -1.0, 1.0))
+        for slot in range(len(state.queued[number])):
+            state.queued[number][slot] = state.no_controls[0]
+        for slot in range(len(state.spawners)):
+            state.spawn_ticks[number, slot] = rules.FIRST_SPAWN_TICKS
 
-        _stand(player, poses[0], rules.PLAYER_HEALTH)
-        player.move_input = player.move_target = player.clock_error = player.last_step = 0.0
-        player.server_vx = player.server_vz = player.exhaustion = 0.0
-        player.damage_taken, player.damage_dealt, player.kills = 0.0, 0.0, 0
-        player.food = player.saturation = rules.FULL_FOOD
-        player.charge, player.heal_ticks = FULLY_CHARGED, 0
-        for column in range(len(poses) - 1):
-            spawn(state, snapshots, index, column, poses[1 + column])
-            state.west_to_east[index, column] = column
-        _report(state, snapshots, index, True)
+        _begin_player(site, starts[0])
+        for arrow in site.arrows:
+            arrow.is_flying = False
+        for index in range(len(seen)):
+            view = seen[index]
+            view.x = view.y = view.z = view.yaw = view.health = 0.0
+            view.present, view.bystander = False, index >= config.opponents
+            view.kind = ARROW if index >= len(site.mobs) else 0
+        for index in range(len(site.mobs)):
+            state.west_to_east[number, index] = index
+            if index + 1 >= len(starts):
+                stand(site.bodies[index], (0.0, 0.0, 0.0), 0.0, 0.0)
+                continue
+            start = starts[index + 1]
+            spawn(site, seen[index], index, start.kind, (start.x, start.y, start.z), start.yaw)
+            if index < config.opponents:
+                _make_opponent(site, seen[index], index)
+        begin_judging(state.referee, snapshots.players[number], number)
+        _show_player(site, snapshots.players[number])
+
+
+@subroutine
+def _lie_dead(site: Site, index: int) -> None:
+    site.mobs[index].corpse_ticks -= 1
+    travel(site, site.bodies[index], 0.0, 0.0)
 
 
 @inner_kernel
-def _track(zombie: Zombie, seen: MobView) -> None:
-    """The client hears of a mob every third tick, and glides it there over the next three."""
-    if zombie.clock == 0:
-        zombie.sent_x, zombie.sent_y, zombie.sent_z = zombie.x, zombie.y, zombie.z
-        steps = math.floor(yaw_of(zombie.ahead_x, zombie.ahead_z) / rules.YAW_STEP)
-        seen.yaw = steps * rules.YAW_STEP
-    share = 1 / (rules.TRACKER_TICKS - zombie.clock)
-    seen.x += (zombie.sent_x - seen.x) * share
-    seen.y += (zombie.sent_y - seen.y) * share
-    seen.z += (zombie.sent_z - seen.z) * share
-    seen.health = zombie.health
-    seen.present = zombie.health > 0 or zombie.corpse_ticks > 0
-    zombie.clock = zombie.clock + 1 if zombie.clock + 1 < rules.TRACKER_TICKS else 0
+def _play_server(state: SimulatorState, site: Site, seen: Table[MobView], number: int) -> None:
+    own = site.bodies[PLAYER]
+    own.immune_ticks = max(0, own.immune_ticks - 1)
+    if site.player.clicked != NOBODY:
+        land_blow(site)
+    if site.player.released_after:
+        release_bow(site)
+    if own.is_afflicted:
+        suffer(site, own)
+    for index in range(len(site.mobs)):
+        if site.bodies[index].health > 0:
+            live(site, index)
+        elif seen[index].present:
+            _lie_dead(site, index)
+    for arrow in site.arrows:
+        if arrow.is_flying:
+            fly(site, arrow)
+    push_mobs(site, state.west_to_east[number])
+    digest(site.config, site.player, own)
+    if len(state.spawners):
+        first = state.referee.terms[0].drawn_mobs
+        run_spawners(site, seen, state.spawners, state.spawn_ticks[number], first)
 
 
 @inner_kernel
-def tick(state: SimulatorState, snapshots: Snapshots, answers: Table[Controls], index: int) -> None:
-    """Queue the answer to arena `index`'s last Snapshot, play one tick and take the next."""
-    setup, arena, player = state.setup[0], state.arenas[index], state.players[index]
-    zombies, seen, queued = state.zombies[index], snapshots.mobs[index], state.queued[index]
-    queued[(arena.tick + arena.delay) % QUEUE_TICKS] = answers[index]
+def _track(body: Body, mob: Mob, seen: MobView) -> None:
+    """The client hears of a mob every third tick, or at once of news, and glides it there."""
+    if mob.clock == 0 or body.has_news:
+        mob.sent_x, mob.sent_y, mob.sent_z = body.x, body.y, body.z
+        if mob.ahead_x * mob.sent_ahead_x + mob.ahead_z * mob.sent_ahead_z < SAME_HEADING:
+            steps = math.floor(yaw_of(mob.ahead_x, mob.ahead_z) / rules.YAW_STEP)
+            mob.sent_yaw = seen.yaw + wrap(steps * rules.YAW_STEP - seen.yaw)
+            mob.sent_ahead_x, mob.sent_ahead_z = mob.ahead_x, mob.ahead_z
+        mob.glide_ticks, body.has_news = rules.TRACKER_TICKS, False
+    if mob.glide_ticks > 0:
+        share = 1 / mob.glide_ticks
+        seen.x += (mob.sent_x - seen.x) * share
+        seen.y += (mob.sent_y - seen.y) * share
+        seen.z += (mob.sent_z - seen.z) * share
+        seen.yaw += (mob.sent_yaw - seen.yaw) * share
+        mob.glide_ticks -= 1
+    seen.health, seen.present = body.health, body.health > 0 or mob.corpse_ticks > 0
+    mob.clock = mob.clock + 1 if mob.clock + 1 < rules.TRACKER_TICKS else 0
+
+
+@inner_kernel
+def _show_arrow(arrow: Arrow, seen: MobView) -> None:
+    """The client flies arrows itself, so they are not late."""
+    seen.present = arrow.is_flying
+    if arrow.is_flying:
+        seen.x, seen.y, seen.z, seen.yaw = arrow.x, arrow.y, arrow.z, yaw_of(arrow.vx, arrow.vz)
+        seen.pitch = math.degrees(math.atan2(-arrow.vy, math.sqrt(arrow.vx**2 + arrow.vz**2)))
+
+
+@inner_kernel
+def tick(
+    state: SimulatorState, snapshots: Snapshots, answers: Table[Controls], number: int
+) -> None:
+    """Queue the answer to an arena's last Snapshot, play one tick and take the next."""
+    site, view, seen = site_of(state, number), snapshots.players[number], snapshots.mobs[number]
+    arena, own, queued = site.arena, site.bodies[PLAYER], state.queued[number]
+    # Only as much of the queue is used as the delay needs, so that it stays in the cache.
+    queued[arena.queue_slot] = answers[number]
+    arena.queue_slot = arena.queue_slot + 1 if arena.queue_slot + 1 < arena.delay else 0
     arena.tick += 1
-    controls = queued[arena.tick % QUEUE_TICKS]
+    controls = queued[arena.queue_slot]
+    _play_server(state, site, seen, number)
 
-    player.charge += 1
-    player.immune_ticks = max(0, player.immune_ticks - 1)
-    turn(player, arena, controls)
-    if controls.attack:
-        swing(player, zombies, seen, arena, setup)
-    walk(player, setup, controls)
-    push_player(player, seen)
+    # A click is aimed before the client moves anyone.
+    turn(site, controls)
+    view.yaw, view.pitch = own.yaw, site.player.pitch
+    use_hands(site, controls, view, seen)
+    walk(site, controls)
+    for index in range(len(site.mobs)):
+        if seen[index].present:
+            body = site.bodies[index]
+            _track(body, site.mobs[index], seen[index])
+            if body.lost_to_player:
+                terms, lost = state.referee.terms[0], body.lost_to_player
+                credit(terms, view, seen[index], lost, body.killed_by_player)
+                body.lost_to_player = 0.0
+    push_player(own, seen)
+    for index in range(len(site.arrows)):
+        _show_arrow(site.arrows[index], seen[len(site.mobs) + index])
 
-    anyone_left = False
-    for column in range(len(zombies)):
-        zombie = zombies[column]
-        if zombie.health > 0:
-            anyone_left = True
-            live(zombie, player, arena, setup)
-        elif seen[column].present:
-            zombie.corpse_ticks -= 1
-            move(zombie, setup, 0.0, 0.0)
-        else:
-            continue
-        _track(zombie, seen[column])
-    push_zombies(player, zombies, state.west_to_east[index])
-    if setup.regeneration:
-        regenerate(player)
-    _report(state, snapshots, index, anyone_left)
+    if own.has_news:
+        view.damage_taken, own.has_news = own.losses.sum(), False
+    _show_player(site, view)
+    view.tick = arena.tick
+    judge(state.referee, site.grid, view, seen, number, 1)
 
 
 @kernel
 def tick_each(
     state: SimulatorState, snapshots: Snapshots, answers: Table[Controls], arenas: Indices
 ) -> None:
-    for index in arenas:
-        tick(state, snapshots, answers, index)
+    for number in arenas:
+        tick(state, snapshots, answers, number)
+
+
+@kernel
+def summon(
+    state: SimulatorState, snapshots: Snapshots, index: int, kind: int, place: Vector, yaw: float
+) -> None:
+    """Put a new mob into the first arena, in column `index`."""
+    spawn(site_of(state, 0), snapshots.mobs[0][index], index, kind, place, yaw)

@@ -1,15 +1,32 @@
 """The simulator as a World."""
 
+import math
+
 import numpy as np
 
 from core import rules
 from core.errors import InputError
 from core.experiment.fight import Fight
-from core.experiment.settings import Settings
-from core.records import Indices, table
+from core.experiment.settings import LONGEST_DELAY, Settings
+from core.kinds.blocks import BLOCK_KINDS
+from core.kinds.items import armour_of, item_number
+from core.kinds.mobs import MOB_NAMES
+from core.records import Indices, grid, table
+from core.worlds.cells import cell_grid
 from core.worlds.contract import Controls, Snapshots, Status
-from core.worlds.simulator import tick
-from core.worlds.simulator.state import SimulatorConfig, SimulatorState
+from core.worlds.referee import Referee
+from core.worlds.simulator.state import (
+    ArenaState,
+    Arrow,
+    Body,
+    Mob,
+    Player,
+    SimulatorConfig,
+    SimulatorState,
+    SpawnerRow,
+    Workspace,
+)
+from core.worlds.simulator.tick import begin, tick_each
 from core.worlds.starts import StartPlan
 
 
@@ -18,16 +35,17 @@ class Simulator:
 
     def __init__(self, fight: Fight, settings: Settings, arenas: int, varied: bool = False) -> None:
         if fight.unsimulated:
+            cure = "" if fight.unplayable else ", or run it in the game with --minecraft HOST:PORT"
             raise InputError(
                 f"The simulator cannot play this fight. {' '.join(fight.unsimulated)} "
-                "Change the mission, or run it in the game with --minecraft HOST:PORT."
+                f"Change the mission{cure}."
             )
-        self.snapshots = Snapshots.blank(arenas, len(fight.mobs))
+        self.snapshots = Snapshots.blank(arenas, fight.columns)
         self.controls = table(Controls, arenas)
-        self.state = SimulatorState.blank(arenas, len(fight.mobs))
-        _fill_setup(self.state.setup[0], fight, settings, varied)
+        self.state = _blank_state(fight, arenas)
+        _fill_config(self.state.config[0], fight, settings, varied)
         self._plan = StartPlan.of(fight, settings.arena.start_distance)
-        self._poses = np.empty_like(self._plan.fixed)
+        self._starts = self._plan.fixed.copy()
         self._begun = np.zeros(arenas, np.bool_)
         self._fighting = np.zeros(arenas, np.bool_)
 
@@ -35,12 +53,12 @@ class Simulator:
         return arenas
 
     def begin(self, arenas: Indices, seeds: Indices) -> None:
-        tick.begin(self.state, self.snapshots, self._plan, self._poses, arenas, seeds)
+        begin(self.state, self.snapshots, self._plan, self._starts, arenas, seeds)
         self._begun[arenas] = True
 
     def step(self) -> Indices:
         playing = self._fighting & ~self._begun
-        tick.tick_each(self.state, self.snapshots, self.controls, np.flatnonzero(playing))
+        tick_each(self.state, self.snapshots, self.controls, np.flatnonzero(playing))
         fresh = playing | self._begun
         self._begun[:] = False
         self._fighting = fresh & (self.snapshots.players["status"] == Status.FIGHTING)
@@ -53,24 +71,63 @@ class Simulator:
         """Nothing to release."""
 
 
-def _fill_setup(setup: SimulatorConfig, fight: Fight, settings: Settings, varied: bool) -> None:
-    min_x, min_z, max_x, max_z = fight.walls
-    setup.min_x, setup.min_z = min_x + rules.HALF_WIDTH, min_z + rules.HALF_WIDTH
-    setup.max_x, setup.max_z = max_x - rules.HALF_WIDTH, max_z - rules.HALF_WIDTH
-    setup.time_limit = fight.time_limit_ticks
-
-    setup.weapon_damage, setup.charge_ticks, setup.sweeps = fight.weapon_rules
-    setup.enchantment_damage = rules.sharpness_damage(
-        settings.player.sharpness if fight.weapon else 0
+def _blank_state(fight: Fight, arenas: int) -> SimulatorState:
+    spawners, mobs = table(SpawnerRow, len(fight.spawners)), fight.mob_columns
+    for row, (kind, (x, y, z)) in enumerate(fight.spawners):
+        spawners[row] = (x, y - fight.floor_y, z, MOB_NAMES.index(kind), fight.spares(kind))
+    return SimulatorState(
+        config=table(SimulatorConfig, 1),
+        grid=cell_grid(fight.terrain, fight.floor_y),
+        referee=Referee.of(fight, arenas),
+        spawners=spawners,
+        no_controls=table(Controls, 1),
+        work=table(Workspace, 1),
+        arenas=table(ArenaState, arenas),
+        players=table(Player, arenas),
+        bodies=grid(Body, arenas, mobs + 1),
+        mobs=grid(Mob, arenas, mobs),
+        arrows=grid(Arrow, arenas, fight.arrow_columns),
+        spawn_ticks=np.zeros((arenas, len(spawners)), np.int16),
+        queued=grid(Controls, arenas, LONGEST_DELAY),
+        west_to_east=np.zeros((arenas, mobs), np.uint8),
     )
-    setup.player_armour, setup.player_toughness = rules.armour_of(fight.armour)
-    setup.regeneration = settings.player.regeneration
+
+
+def _fill_config(config: SimulatorConfig, fight: Fight, settings: Settings, varied: bool) -> None:
+    config.difficulty = rules.DIFFICULTIES[settings.arena.difficulty]
+    config.floor_y, config.is_raining = fight.floor_y, fight.sky.is_raining
+    config.has_sunshine = fight.has_sunshine
+    seconds = min(len(config.darkness), fight.time_limit_ticks // rules.TICKS_PER_SECOND + 1)
+    ticks = range(0, seconds * rules.TICKS_PER_SECOND, rules.TICKS_PER_SECOND)
+    config.darkness[:] = fight.sky.darkness(0)
+    if fight.sky.time_passes:
+        config.darkness[:seconds] = list(map(fight.sky.darkness, ticks))
+    config.has_special_blocks = any(
+        BLOCK_KINDS[each].is_special for each in fight.terrain.kinds_used
+    )
+
+    gear = fight.gear
+    config.hotbar[:] = list(map(item_number, gear.hotbar))
+    config.has_shield, config.arrows = gear.shield, gear.arrows
+    config.enchantment_damage = rules.sharpness_damage(
+        settings.player.sharpness * bool(gear.weapon)
+    )
+    config.player_armour, config.player_toughness = armour_of(gear.armour)
+    config.regeneration, config.is_creative = settings.player.regeneration, fight.is_creative
+    config.start_pitch = fight.pitch
+    config.fastest_turn = fight.turn_speed / rules.TURN_DEGREES_PER_SECOND
 
     mobs = settings.mobs
-    setup.mob_health, setup.mob_speed, setup.mob_armour = mobs.health, mobs.speed, mobs.armour
-    setup.mob_damage = rules.damage_at_difficulty(mobs.damage, settings.arena.difficulty)
-    setup.mob_knockback_resistance = mobs.knockback_resistance
+    figures = (mobs.health, mobs.damage, mobs.speed, mobs.armour)
+    config.mob_health, config.mob_damage, config.mob_speed, config.mob_armour = (
+        math.nan if figure is None else figure for figure in figures
+    )
+    config.mob_knockback_resistance = mobs.knockback_resistance
+    config.opponents = len(fight.opponents)
+    config.mobs_have_bows = any(mob.has_bow for mob in fight.opponents)
+    config.has_villagers = any(kind.is_hunted for kind in fight.kinds)
 
-    setup.delay, setup.turn_noise = settings.delay.commands, settings.delay.turn_noise
+    config.delay, config.turn_noise = settings.delay.commands, settings.delay.turn_noise
     if varied:
-        setup.delay_spread, setup.noise_spread = settings.delay.spread, settings.delay.noise_spread
+        config.delay_spread = settings.delay.spread
+        config.noise_spread = settings.delay.noise_spread

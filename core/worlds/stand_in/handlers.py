@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 from core.experiment.mission import document as xml
 from core.experiment.mission.document import Element
-from core.experiment.mission.reader import turn_speed
-from core.experiment.mission.terrain import Shape, shape_of
+from core.experiment.mission.drawing import Shape, shape_of
 
 _MOVEMENT = {"move", "strafe", "turn", "jump", "attack", "use"}
+_HOTBAR = {f"hotbar.{slot}" for slot in range(1, 10)}
 _VERBS = {
     "ContinuousMovementCommands": _MOVEMENT | {"pitch", "crouch"},
     "DiscreteMovementCommands": _MOVEMENT,
     "AbsoluteMovementCommands": {"tp", "tpx", "tpy", "tpz", "setyaw", "setpitch"},
+    "InventoryCommands": _HOTBAR,
+    "HumanLevelCommands": {"sprint", "jump", "attack", "use"} | _HOTBAR,
     "ChatCommands": {"chat"},
     "MissionQuitCommands": {"quit"},
 }
@@ -35,7 +37,6 @@ class MissionHandlers:
             for each in xml.find_all(handlers, "ObservationFromNearbyEntities/Range")
         ]
         self.verbs = _obeyed_verbs(handlers)
-        self.turn_speed = turn_speed(mission)
 
         generator = xml.require(mission, "ServerSection/ServerHandlers/*")
         self.world = (self.player_name, generator.get("generatorString"))

@@ -5,17 +5,19 @@ import re
 from contextlib import suppress
 
 from core import rules
-from core.experiment.places import Pose
+from core.experiment.places import Pose, Spawn
+from core.kinds.items import ARMOUR_PIECES, HOTBAR_SLOTS, armour_of, item_kind, item_number
+from core.kinds.mobs import MOB_NAMES, command_name
 from core.worlds.stand_in.handlers import MissionHandlers
 from core.worlds.stand_in.level import Level
 
 LONGEST_CHAT = 256
 _NUMBER = r"(-?[\d.]+)"
-_MALMO_NAMES = {"zombie_pigman": "PigZombie", "magma_cube": "LavaSlime", "wither": "WitherBoss"}
+_MALMO_NAMES = {command_name(name): name for name in MOB_NAMES}
 
 
 def _finite(text: str) -> float:
-    if not math.isfinite(value := float(text)):
+    if not abs(value := float(text)) < 3e7:  # the game's own limit on a coordinate
         raise ValueError(text)
     return value
 
@@ -32,53 +34,60 @@ def _kind(game_name: str) -> str:
 def obey(level: Level, handlers: MissionHandlers, line: str) -> None:
     """Like the mod, ignore what no handler takes or what makes no sense."""
     verb, _, argument = line.partition(" ")
-    if verb.lower() not in handlers.verbs:
+    if (verb := verb.lower()) not in handlers.verbs:
         return
-    controls, player = level.controls, level.player
+    controls, body = level.controls, level.body
     with suppress(ValueError):
-        match verb.lower():
-            case "move":
-                controls.move = _unit(argument)
-            case "strafe":
-                controls.strafe = _unit(argument)
-            case "turn":
-                controls.turn = (
-                    _unit(argument) * handlers.turn_speed / rules.TURN_DEGREES_PER_SECOND
-                )
+        match verb:
+            case "move" | "strafe":
+                setattr(controls, verb, _unit(argument))
+            case "turn" | "pitch":
+                setattr(controls, verb, _unit(argument) * level.config.fastest_turn)
+            case "jump" | "crouch" | "sprint" | "use":
+                setattr(controls, verb, argument == "1")
             case "attack":
                 controls.attack |= argument == "1"
             case "setyaw":
                 controls.yaw, controls.set_yaw = _finite(argument), True
             case "setpitch":
-                level.pitch = _finite(argument)
+                level.player.pitch = min(max(_finite(argument), -90), 90)
             case "tp":
-                player.x, _, player.z = map(_finite, argument.split())
-                player.vx = player.vz = 0.0
+                body.x, y, body.z = map(_finite, argument.split())
+                body.y, body.level = y - level.floor_y, math.floor(y - level.floor_y)
+                body.vx = body.vz = body.fall_distance = 0.0
             case "chat":
                 _chat(level, argument[:LONGEST_CHAT].split())
+            case _ if verb.startswith("hotbar.") and argument == "1":
+                controls.hotbar = int(verb.removeprefix("hotbar."))
 
 
 def _chat(level: Level, words: list[str]) -> None:
     match words:
         case ["/gamerule", "naturalRegeneration", value]:
-            level.setup.regeneration = value == "true"
+            level.config.regeneration = value == "true"
         case ["/gamerule", "doMobLoot", value]:
             level.drops_loot = value == "true"
         case ["/difficulty", "peaceful" | "easy" | "normal" | "hard" as difficulty]:
-            level.difficulty = difficulty
-        case ["/effect", "@p", "instant_health", _, strength] if level.player.health > 0:
+            level.is_peaceful = difficulty == "peaceful"
+            level.config.difficulty = rules.DIFFICULTIES.get(difficulty, rules.EASY)
+        case ["/effect", "@p", "instant_health", _, strength] if level.body.health > 0:
             healed = 4 << min(int(strength), 10)
-            level.player.health = min(rules.PLAYER_HEALTH, level.player.health + healed)
+            level.body.health = min(rules.PLAYER_HEALTH, level.body.health + healed)
+        case ["/clear", "@p", "arrow"]:
+            level.player.arrows = 0
         case ["/replaceitem", "entity", "@p", slot, item, *data]:
-            _equip(level, slot, item.removeprefix("minecraft:"), " ".join(data))
+            _equip(level, slot, item.removeprefix("minecraft:"), data)
         case ["/kill", selector]:
             for key in _select(level, selector):
                 level.kill(key)
-        case ["/summon", kind, x, _, z, *data]:
-            yaw = re.search(rf"Rotation:\[{_NUMBER}", "".join(data))
-            level.add(_kind(kind), Pose(_finite(x), _finite(z), float(yaw[1]) if yaw else 0.0))
+        case ["/summon", kind, x, y, z, *data]:
+            yaw = re.search(rf"Rotation:\[{_NUMBER}", text := "".join(data))
+            pose = Pose(_finite(x), _finite(z), _finite(yaw[1]) if yaw else 0.0)
+            # As in the game, any data at all takes away the gear that a mob would be born with.
+            level.add(Spawn(_kind(kind), pose, _finite(y)), has_bow=not data or "bow" in text)
         case ["/entitydata", selector, *data]:
-            _change_mobs(level, _select(level, selector), "".join(data))
+            for key in _select(level, selector):
+                _change_mob(level, level.things[key].column, "".join(data))
 
 
 def _select(level: Level, selector: str) -> list[str]:
@@ -88,35 +97,40 @@ def _select(level: Level, selector: str) -> list[str]:
     return [key for key, thing in level.things.items() if (thing.name == kind) != inverted]
 
 
-def _equip(level: Level, slot: str, item: str, data: str) -> None:
-    setup = level.setup
-    if slot == "slot.hotbar.0":
-        setup.weapon_damage, setup.charge_ticks, setup.sweeps = rules.SWORDS.get(item, rules.FIST)
-        sharpness = re.search(r"id:16s?,lvl:(\d+)", data)
-        setup.enchantment_damage = rules.sharpness_damage(int(sharpness[1]) if sharpness else 0)
-        level.player.charge = 0
-    elif slot.startswith("slot.armor."):
-        pieces = dict(zip(("feet", "legs", "chest", "head"), rules.ARMOUR_PIECES, strict=True))
-        level.armour[pieces.get(slot.rpartition(".")[2], "")] = item
-        setup.player_armour, setup.player_toughness = rules.armour_of(tuple(level.armour.values()))
+def _equip(level: Level, slot: str, item: str, data: list[str]) -> None:
+    config, (_, place, *which) = level.config, [*slot.split("."), ""]
+    level.player.arrows += int(data[0] if data else 1) if item == "arrow" else 0
+    if place == "hotbar" and int(which[0]) in range(HOTBAR_SLOTS):
+        config.hotbar[int(which[0])] = item_number(item)
+        if which[0] == "0":
+            sharpness = re.search(r"id:16s?,lvl:(\d+)", "".join(data))
+            config.enchantment_damage = rules.sharpness_damage(
+                int(sharpness[1]) if sharpness else 0
+            )
+            level.player.charge = 0
+    elif slot == "slot.weapon.offhand":
+        config.has_shield = item_kind(item).blocks
+    elif place == "armor":
+        pieces = dict(zip(("feet", "legs", "chest", "head"), ARMOUR_PIECES, strict=True))
+        level.armour[pieces.get(which[0], "")] = item
+        level.body.armour, level.body.toughness = armour_of(tuple(level.armour.values()))
 
 
-def _change_mobs(level: Level, keys: list[str], data: str) -> None:
-    """All of the simulator's mobs share one set of attributes."""
-    setup = level.setup
+def _change_mob(level: Level, column: int | None, data: str) -> None:
+    if column is None or column >= len(level.mobs) or level.bodies[column].health <= 0:
+        return
+    body, mob = level.bodies[column], level.mobs[column]
     for name, text in re.findall(rf"Name:\"?generic\.(\w+)\"?,Base:{_NUMBER}", data):
         match name:
             case "maxHealth":
-                level.most_mob_health = min(float(text), rules.HEALTH_CAP)
-            case "attackDamage":
-                level.mob_damage = float(text)
+                mob.full_health = min(_finite(text), rules.HEALTH_CAP)
+            case "attackDamage" if mob.damage:
+                mob.damage = _finite(text)
             case "movementSpeed":
-                setup.mob_speed = float(text)
+                mob.speed = _unit(text)
             case "armor":
-                setup.mob_armour = float(text)
+                body.armour = _finite(text)
             case "knockbackResistance":
-                setup.mob_knockback_resistance = float(text)
+                body.knockback_resistance = _finite(text)
     if health := re.search(rf"\bHealth:{_NUMBER}", data):
-        for column in (level.things[key].column for key in keys):
-            if column is not None and level.zombies[column].health > 0:
-                level.zombies[column].health = min(float(health[1]), level.most_mob_health)
+        body.health = min(_finite(health[1]), mob.full_health)

@@ -1,21 +1,27 @@
 """The stand-in's world. As in the game, mobs, rules and statistics outlive a mission."""
 
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core import rules
-from core.experiment.creatures import HOSTILE
 from core.experiment.fight import resolve_fight
+from core.experiment.gear import Gear
 from core.experiment.mission import Mission
-from core.experiment.places import Pose
-from core.experiment.settings import ArenaSettings, DelaySettings, Settings
-from core.worlds.contract import MobView
-from core.worlds.simulator import tick
+from core.experiment.places import Pose, Spawn
+from core.experiment.roster import MobPlan
+from core.experiment.settings import MOST_MOBS, ArenaSettings, DelaySettings, Settings
+from core.kinds.items import HOTBAR_SLOTS, item_number
+from core.kinds.mobs import HOSTILE, MOB_KINDS, MOB_NAMES
+from core.worlds.geometry import Vector
+from core.worlds.simulator.state import PLAYER
+from core.worlds.simulator.tick import summon, tick_each
 from core.worlds.simulator.world import Simulator
 
-CAPACITY = 250  # mobs, corpses included
+ARCHERS = 40  # for whose arrows there are columns
+STUCK_TICKS = 1200  # for which an arrow stays
 _ARENA = np.zeros(1, np.int64)
 # The sockets supply the delay, and the mission's own handlers end it.
 _SETTINGS = Settings(delay=DelaySettings(commands=1), arena=ArenaSettings(start_distance=0))
@@ -23,12 +29,15 @@ _SETTINGS = Settings(delay=DelaySettings(commands=1), arena=ArenaSettings(start_
 
 @dataclass
 class LevelEntity:
-    """A creature or a drop. Hostile mobs have a column in the simulator, and act as zombies."""
+    """A creature, an arrow or a drop. One that has no column in the simulator stands still."""
 
     name: str
-    pose: Pose
+    place: Vector  # as the game counts it
+    yaw: float = 0.0
     life: float | None = None
+    motion: Vector = (0.0, 0.0, 0.0)
     column: int | None = None
+    expires: float = np.inf  # the tick
 
 
 @dataclass
@@ -43,79 +52,126 @@ class Statistics:
 
 class Level:
     def __init__(self, mission: Mission, seed: int, before: "Level | None") -> None:
-        fight = resolve_fight(mission, _SETTINGS)
-        start = fight.player_start or Pose(0.5, 0.5)
-        fight = replace(fight, mobs=("Zombie",) * CAPACITY, mob_starts=(start,) * CAPACITY)
-        fight = replace(fight, unsimulated=(), time_limit_ms=2**50)
-        self.simulator = Simulator(fight, _SETTINGS, 1)
-        self.simulator.begin(_ARENA, np.array([seed]))
-        state = self.simulator.state
-        self.setup, self.player, self.zombies = state.setup[0], state.players[0], state.zombies[0]
-        self.controls, self.seen = self.simulator.controls[0], self.simulator.snapshots.mobs[0]
-        self.zombies["health"] = self.seen["health"] = self.seen["present"] = 0
+        self.simulator = _empty_simulator(mission, seed)
+        state, snapshots = self.simulator.state, self.simulator.snapshots
+        self.config, self.player, self.score = (
+            state.config[0],
+            state.players[0],
+            snapshots.players[0],
+        )
+        self.bodies, self.mobs, self.body = state.bodies[0], state.mobs[0], state.bodies[0][PLAYER]
+        self.controls, self.seen = self.simulator.controls[0], snapshots.mobs[0]
+        self.floor_y = int(self.config.floor_y)
 
-        self.floor_y = mission.floor_y
-        self.pitch = 0.0
-        self.armour = {item.partition("_")[2]: item for item in mission.armour}
+        items = {stack.slot: stack.item for stack in mission.inventory}
+        self.config.hotbar[:] = [item_number(items.get(slot)) for slot in range(HOTBAR_SLOTS)]
+        self.player.arrows = sum(
+            each.quantity for each in mission.inventory if each.item == "arrow"
+        )
+        self.armour = {item.partition("_")[2]: item for slot, item in items.items() if slot >= 36}
         self.things: dict[str, LevelEntity] = {}
-        self.difficulty: str = before.difficulty if before else "normal"
+        self.is_peaceful: bool = bool(before and before.is_peaceful)
         self.drops_loot: bool = before.drops_loot if before else True
-        self.setup.regeneration = before.setup.regeneration if before else True
+        self.config.difficulty = before.config.difficulty if before else rules.NORMAL
+        self.config.regeneration = before.config.regeneration if before else True
         self._earlier: Statistics = before.statistics() if before else Statistics()
-        self.mob_damage, self.most_mob_health = rules.ZOMBIE_DAMAGE, rules.ZOMBIE_HEALTH
 
     def statistics(self) -> Statistics:
-        earlier, player = self._earlier, self.player
+        earlier, score = self._earlier, self.score
         return Statistics(
-            earlier.ticks + int(self.simulator.state.arenas[0].tick),
-            earlier.kills + int(player.kills),
-            earlier.damage_dealt + player.damage_dealt,
-            earlier.damage_taken + player.damage_taken,
+            earlier.ticks + int(score.tick),
+            earlier.kills + int(score.kills),
+            earlier.damage_dealt + score.damage_dealt,
+            earlier.damage_taken + score.damage_taken,
         )
 
-    def view_of(self, thing: LevelEntity) -> MobView | None:
-        return None if thing.column is None else self.seen[thing.column]
+    def living(self) -> Iterator[Spawn]:
+        for thing in self.things.values():
+            if thing.life:
+                x, y, z = thing.place
+                yield Spawn(thing.name, Pose(x, z, thing.yaw), y)
 
-    def living(self) -> list[tuple[str, Pose]]:
-        views = [(thing, self.view_of(thing)) for thing in self.things.values()]
-        return [
-            (thing.name, thing.pose if view is None else Pose(view.x, view.z, view.yaw))
-            for thing, view in views
-            if (thing.life if view is None else view.health)
-        ]
+    def add(self, spawn: Spawn, has_bow: bool = False) -> None:
+        name, (x, z, yaw), y = spawn
+        kind = MOB_KINDS.get(name)
+        thing = LevelEntity(name, (x, y, z), yaw, kind.health if kind else None)
+        free = np.flatnonzero(~self.seen["present"][:MOST_MOBS])
+        if (name in HOSTILE and self.is_peaceful) or not len(free):
+            return
+        if kind and kind.simulated:
+            thing.column, place = int(free[0]), (float(x), float(y - self.floor_y), float(z))
+            world, number = self.simulator, MOB_NAMES.index(name)
+            summon(world.state, world.snapshots, thing.column, number, place, float(yaw))
+            self.mobs[thing.column].has_bow = has_bow and kind.uses_bow
+        self.put(thing)
 
-    def add(self, name: str, pose: Pose, life: float | None = rules.ZOMBIE_HEALTH) -> None:
-        thing = LevelEntity(name, pose, life)
-        if name in HOSTILE and life:
-            free = np.flatnonzero(~self.seen["present"])
-            if self.difficulty == "peaceful" or not len(free):
-                return
-            thing.column = int(free[0])
-            state, snapshots = self.simulator.state, self.simulator.snapshots
-            tick.spawn(state, snapshots, 0, thing.column, np.array(pose, np.float64))
+    def put(self, thing: LevelEntity) -> None:
         self.things[str(uuid.uuid4())] = thing
 
     def kill(self, key: str, leave_corpse: bool = True) -> None:
         column = self.things[key].column
-        if column is not None and self.zombies[column].health > 0:
-            self.zombies[column].health = 0.0
-            self.zombies[column].corpse_ticks = rules.CORPSE_TICKS * leave_corpse
+        if column is not None and column < len(self.mobs) and self.bodies[column].health > 0:
+            self.bodies[column].health = 0.0
+            self.mobs[column].corpse_ticks *= leave_corpse
         if column is None or not leave_corpse:
             del self.things[key]
 
     def tick(self) -> None:
-        if self.difficulty != "peaceful":
-            self.setup.mob_damage = rules.damage_at_difficulty(self.mob_damage, self.difficulty)
-        if self.player.health <= 0:
-            self.controls.move = self.controls.strafe = self.controls.turn = 0.0
-            self.controls.attack = False
-        simulator = self.simulator
-        tick.tick_each(simulator.state, simulator.snapshots, simulator.controls, _ARENA)
+        if self.body.health <= 0:
+            self.simulator.controls[:] = 0
+        simulator, health = self.simulator, self.bodies["health"].sum()
+        tick_each(simulator.state, simulator.snapshots, simulator.controls, _ARENA)
         self.controls.attack = self.controls.set_yaw = False
 
+        has_hit = self.bodies["health"].sum() < health
         for key, thing in list(self.things.items()):
-            view = self.view_of(thing)
-            if view is not None and not view.present:
+            if thing.column is not None:
+                self._follow(key, thing, thing.column, has_hit)
+            elif thing.expires <= self.score.tick:
+                del self.things[key]
+        # Spawners and bows make things of their own.
+        known = {thing.column for thing in self.things.values()}
+        for column in np.flatnonzero(self.seen["present"]).tolist():
+            if column not in known and (column >= len(self.mobs) or self.seen[column].health > 0):
+                self.put(thing := LevelEntity(MOB_NAMES[self.seen[column].kind], (0, 0, 0)))
+                thing.column = column
+                self._follow("", thing, column, False)
+
+    def _follow(self, key: str, thing: LevelEntity, column: int, has_hit: bool) -> None:
+        view = self.seen[column]
+        thing.place, thing.yaw = (view.x, view.y + self.floor_y, view.z), view.yaw
+        if column < len(self.mobs):
+            thing.life = view.health
+            if not view.present:
                 del self.things[key]
                 if self.drops_loot:
-                    self.add("rotten_flesh", Pose(view.x, view.z), life=None)
+                    self.put(LevelEntity("rotten_flesh", thing.place))
+            return
+        arrow = self.simulator.state.arrows[0][column - len(self.mobs)]
+        thing.place = (arrow.x, arrow.y + self.floor_y, arrow.z)
+        if view.present:
+            thing.motion = (arrow.vx, arrow.vy, arrow.vz)
+        elif has_hit:
+            del self.things[key]
+        else:  # it is stuck, and as in the game still reports its motion
+            thing.column, thing.expires = None, self.score.tick + STUCK_TICKS
+
+
+def _empty_simulator(mission: Mission, seed: int) -> Simulator:
+    """With the mission's terrain, room for every mob that may be summoned, and no end."""
+    fight = resolve_fight(mission, _SETTINGS)
+    plans = (MobPlan((kind,), fight.player_start) for kind in ("Skeleton", "Villager"))
+    archer, villager = (plan._replace(has_bow=True) for plan in plans)
+    fight = replace(
+        fight,
+        mobs=(archer,) * ARCHERS + (villager,) * (MOST_MOBS - ARCHERS),
+        gear=Gear(("bow",) * HOTBAR_SLOTS, False, 1, fight.gear.armour),
+        time_limit_ms=2**50,
+        unsimulated=(),
+    )
+    simulator = Simulator(fight, _SETTINGS, 1)
+    simulator.begin(_ARENA, np.array([seed]))
+    seen = simulator.snapshots.mobs
+    simulator.state.bodies["health"][:, :PLAYER] = seen["health"] = seen["present"] = 0
+    simulator.state.spawners["bystander"] = False
+    return simulator

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from core import rules
 from core.experiment.mission import Mission
-from core.experiment.places import Pose
+from core.experiment.places import Pose, Spawn
+from core.kinds.mobs import HOSTILE
+from core.worlds.simulator.state import Cause
 from core.worlds.stand_in.fault_injection import FrameCorrupter, InjectedFault, frame
 from core.worlds.stand_in.handlers import MissionHandlers
 from core.worlds.stand_in.interpreter import obey
-from core.worlds.stand_in.level import Level
+from core.worlds.stand_in.level import Level, LevelEntity
 from core.worlds.stand_in.observer import Observer
 
 PING = '<?xml version="1.0" encoding="UTF-8"?><ping/>'
@@ -30,7 +32,8 @@ class GroundTruth(NamedTuple):
     fault: str | None
     status: str
     died: bool
-    mobs_left: int
+    mobs_left: int  # the hostile ones, or where none was summoned, all
+    hurt_by: tuple[str, ...]  # the causes of the health that the player lost
     kills: int
     damage_dealt: float
     damage_taken: float
@@ -50,21 +53,32 @@ class MissionRun:
         self._fight_ticks: int | None = None
         self._at_the_end: GroundTruth | None = None
         self._taken_before = 0.0  # damage before the last /summon, in starts that were given up
+        self._has_hostile = self._has_had_mobs = False
         if fault is InjectedFault.WRONG_START:
-            level.player.health /= 2
-            level.player.x = level.setup.min_x if mission.arena else level.player.x + 3
+            arena = mission.landscape.ground.arena
+            level.body.health /= 2
+            level.body.x = arena.min_x + rules.HALF_WIDTH if arena else level.body.x + 3
 
     def truth(self, status: str) -> GroundTruth:
         """As of the tick in which the fight was decided, if it was."""
-        level, player = self._level, self._level.player
-        left = int((level.zombies["health"] > 0).sum())
+        body, player = self._level.body, self._level.score
+        causes = tuple(cause.name.lower() for cause in Cause if body.losses[cause])
         totals = (
             int(player.kills),
             float(player.damage_dealt),
             float(player.damage_taken - self._taken_before),
         )
-        now = GroundTruth(self._fault, status, bool(player.health <= 0), left, *totals)
+        now = GroundTruth(
+            self._fault, status, bool(body.health <= 0), self._mobs_left(), causes, *totals
+        )
         return (self._at_the_end or now)._replace(status=status)
+
+    def _mobs_left(self) -> int:
+        kinds = [mob.kind for mob in self._level.living()]
+        hostile = sum(kind in HOSTILE for kind in kinds)
+        self._has_hostile |= hostile > 0
+        self._has_had_mobs |= bool(kinds)
+        return hostile if self._has_hostile else len(kinds)
 
     async def play(
         self,
@@ -82,7 +96,7 @@ class MissionRun:
             await asyncio.sleep(due - time.perf_counter())
             ticks += 1
             self._tick()
-            dead_ticks += self._level.player.health <= 0
+            dead_ticks += self._level.body.health <= 0
             if dead_ticks > DEATH_TICKS:
                 return "PLAYER_DIED", "MALMO_AGENT_DIED"
             if control.is_closing() or observations.is_closing():
@@ -102,7 +116,8 @@ class MissionRun:
 
     def _obey(self, line: str) -> None:
         if line.startswith("chat /summon"):
-            self._taken_before = self._level.player.damage_taken
+            self._taken_before = self._level.score.damage_taken
+            self._at_the_end, self._has_had_mobs = None, False
         if line.startswith("chat /summon") and self._fight_ticks is None:
             self._fight_ticks = 0
             if self._fault is InjectedFault.MISSING_MOB:
@@ -117,12 +132,12 @@ class MissionRun:
         if self._fight_ticks is None:
             return
         self._fight_ticks += 1
-        won = level.player.kills and not level.zombies["health"].any()
-        if self._at_the_end is None and (won or level.player.health <= 0):
+        won = not self._mobs_left() and self._has_had_mobs
+        if self._at_the_end is None and (won or level.body.health <= 0):
             self._at_the_end = self.truth("")
         if self._fight_ticks != FAULT_TICK:
             return
-        beside = Pose(level.player.x + 0.1, level.player.z + 0.1)
+        x, y, z = beside = (level.body.x + 0.1, level.body.y + level.floor_y, level.body.z + 0.1)
         match self._fault:
             case InjectedFault.CRASH:
                 raise Crash
@@ -130,8 +145,8 @@ class MissionRun:
                 for key in list(level.things):
                     level.kill(key, leave_corpse=False)
             case InjectedFault.INTRUDER:
-                level.add("Zombie", beside)
+                level.add(Spawn("Zombie", Pose(x, z), y))
             case InjectedFault.LITTER:
-                level.add("Zombie", beside, life=0.0)
-                level.add("rotten_flesh", beside, life=None)
-                level.add("XPOrb", beside, life=None)
+                level.put(LevelEntity("Zombie", beside, life=0.0))
+                level.put(LevelEntity("rotten_flesh", beside))
+                level.put(LevelEntity("XPOrb", beside))

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from core.experiment.places import Pose
-from core.worlds.contract import View
 from core.worlds.stand_in.handlers import MissionHandlers
-from core.worlds.stand_in.level import Level
+from core.worlds.stand_in.level import Level, LevelEntity
 
 PLAYER_ID = "00000000-0000-3000-8000-000000000001"
 
@@ -16,7 +14,7 @@ class Observer:
         self._last_stats: dict[str, Any] = {}
 
     def observe(self) -> dict[str, Any]:
-        player, entities = self._level.player, self._entities()
+        player, entities = self._level.body, self._entities()
         observation = self._last_stats | {
             reach.name: [
                 entity
@@ -30,41 +28,34 @@ class Observer:
         return observation
 
     def _stats(self) -> dict[str, Any]:
-        player, totals = self._level.player, self._level.statistics()
+        player, totals = self._level.body, self._level.statistics()
         return {
             "MobsKilled": totals.kills,
             "DamageTaken": round(10 * totals.damage_taken),
             "DamageDealt": round(10 * totals.damage_dealt),
             "Life": player.health,
-            "Food": int(player.food),
+            "Food": int(self._level.player.food),
             "IsAlive": True,  # in the game too, until the mission ends
             "Name": self._handlers.player_name,
             "XPos": player.x,
             "YPos": player.y + self._level.floor_y,
             "ZPos": player.z,
-            "Pitch": self._level.pitch,
+            "Pitch": self._level.player.pitch,
             "Yaw": player.yaw % 360,
             "TotalTime": totals.ticks,
         }
 
     def _entities(self) -> list[dict[str, Any]]:
-        level, player = self._level, self._level.player
-        name = self._handlers.player_name
-        entities = [self._entity(PLAYER_ID, name, _pose_of(player), player.y, player.health)]
-        for key, thing in level.things.items():
-            if (mob := level.view_of(thing)) is None:
-                entities.append(self._entity(key, thing.name, thing.pose, 0, thing.life))
-            else:
-                entities.append(self._entity(key, thing.name, _pose_of(mob), mob.y, mob.health))
-        return entities
-
-    def _entity(
-        self, key: str, name: str, pose: Pose, height: float, life: float | None
-    ) -> dict[str, Any]:
-        place = {**pose._asdict(), "y": height + self._level.floor_y, "pitch": 0.0}
-        state = {"quantity": 1} if life is None else {"life": life}
-        return {"id": key, "name": name, **place, **state}
+        level, body = self._level, self._level.body
+        place = (body.x, body.y + level.floor_y, body.z)
+        own = LevelEntity(self._handlers.player_name, place, body.yaw, body.health)
+        others = (_entity(key, thing) for key, thing in level.things.items())
+        return [_entity(PLAYER_ID, own) | {"pitch": level.player.pitch}, *others]
 
 
-def _pose_of(view: View) -> Pose:
-    return Pose(view.x, view.z, view.yaw)
+def _entity(key: str, thing: LevelEntity) -> dict[str, Any]:
+    (x, y, z), (motion_x, motion_y, motion_z) = thing.place, thing.motion
+    pose = {"x": x, "y": y, "z": z, "yaw": thing.yaw, "pitch": 0.0}
+    motion = {"motionX": motion_x, "motionY": motion_y, "motionZ": motion_z}
+    state = {"quantity": 1} if thing.life is None else {"life": thing.life}
+    return {"id": key, "name": thing.name, **pose, **motion, **state}

@@ -10,6 +10,7 @@ from xml.sax.saxutils import escape
 from lxml import etree
 
 from core.errors import InputError
+from core.experiment.files import load_experiment
 from core.experiment.mission import Mission
 from core.experiment.mission import document as xml
 from core.worlds.stand_in.fault_injection import InjectedFault, frame
@@ -48,6 +49,7 @@ class StandIn:
 
     async def serve(self, on_listening: Callable[[], None] = lambda: None) -> None:
         """Until cancelled."""
+        _compile_kernels()
         while True:
             try:
                 control = await asyncio.start_server(
@@ -114,7 +116,7 @@ class StandIn:
         if fault is InjectedFault.SLOW_START:
             await _stall(mission)
         if fault is InjectedFault.START_ERROR:
-            self._on_mission(GroundTruth(fault, "MOD_CONNECTION_FAILED", False, 0, 0, 0, 0))
+            self._on_mission(GroundTruth(fault, "MOD_CONNECTION_FAILED", False, 0, (), 0, 0, 0))
             control.write(frame(_mission_ended("MOD_CONNECTION_FAILED", "")))
             return
 
@@ -144,13 +146,21 @@ class StandIn:
         is_same = self._world == handlers.world and not handlers.forces_reset
         before = self._level if is_same else None
         level = Level(mission, self._rng.getrandbits(62), before)
-        for name, pose in before.living() if before else ():
-            if not any(box.holds((pose.x, mission.floor_y, pose.z)) for box in handlers.cuboids):
-                level.add(name, pose)
-        for mob in mission.mobs:
-            level.add(mob.kind, mob.pose)
+        for mob in before.living() if before else ():
+            if not any(box.holds((mob.pose.x, mob.y, mob.pose.z)) for box in handlers.cuboids):
+                level.add(mob)
+        for mob in mission.landscape.mobs:
+            level.add(mob)
         self._level, self._world = level, handlers.world
         return level
+
+
+def _compile_kernels() -> None:
+    """Now, as a client would take the first mission's long silence for a crash."""
+    mission = load_experiment("one-zombie").mission
+    level = Level(mission, 0, None)
+    level.add(mission.landscape.mobs[0])
+    level.tick()
 
 
 async def _stall(mission: Mission) -> None:

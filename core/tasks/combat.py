@@ -1,0 +1,104 @@
+"""Any fight: every kind of mob, terrain, weapon and goal. A bare mission gets this task.
+
+Actions    one of 9 steps with one of 3 or more turns, and with whichever of these the fight calls
+           for: a jump, a sprint, the shield, and the choice between a bow and another weapon
+Reflexes   attack, pitch and release; see `reflex.py`
+Features   121, relative to the player's yaw; `combat_features.py` lists them
+Rewards    by default: +0.05 a point dealt, −0.3 a point lost, +0.3 a kill, −1 for dying, and +0.05
+           for each block nearer to a goal or to harmless prey
+"""
+
+import itertools
+
+import numpy as np
+
+from core import rules
+from core.experiment.experiment import Experiment
+from core.experiment.fight import Fight
+from core.kinds.mobs import MOB_NAMES
+from core.records import Floats, Indices
+from core.tasks import combat_features
+from core.tasks.combat_features import Briefing
+from core.tasks.combat_script import wanted_controls
+from core.tasks.horde import STEPS
+from core.tasks.horde_features import new_ranking
+from core.tasks.horde_script import nearest_actions
+from core.tasks.scene import Scene
+from core.tasks.spec import Action, TaskSpec
+from core.tasks.task import Task
+
+FINE_TURN = 20.0  # degrees a second, for aiming a bow
+
+Options = dict[str, dict[str, float]]  # the controls that each holds, by its part of the name
+
+
+def _turns(fight: Fight) -> Options:
+    """In Malmo's units, in which 1 is the mission's turnSpeedDegs."""
+    speeds = {"": min(fight.turn_speed, rules.TURN_DEGREES_PER_SECOND)}
+    if fight.turn_speed > rules.TURN_DEGREES_PER_SECOND:
+        speeds[" fast"] = fight.turn_speed
+    if fight.gear.bow_slot is not None and fight.turn_speed > FINE_TURN:
+        speeds[" slowly"] = FINE_TURN
+    return {"": {}} | {
+        f"turn {side}{pace}": {"turn": sign * speed / fight.turn_speed}
+        for pace, speed in speeds.items()
+        for side, sign in (("left", -1), ("right", 1))
+    }
+
+
+def _hands(fight: Fight) -> Options:
+    gear, hands = fight.gear, Options()
+    if gear.has_melee_weapon or gear.bow_slot is None:
+        is_first = gear.melee_slot == 0 and gear.bow_slot is None
+        hands[""] = {} if is_first else {"hotbar": gear.melee_slot + 1}
+        if gear.shield:
+            hands["shield"] = hands[""] | {"use": 1}
+    if gear.bow_slot is not None:
+        hands["bow" if hands else ""] = {"hotbar": gear.bow_slot + 1}
+    return hands
+
+
+def actions_for(fight: Fight) -> tuple[Action, ...]:
+    steps = {name: {"move": move, "strafe": strafe} for name, (move, strafe) in STEPS.items()}
+    if fight.goal.name != "kill" or fight.pays_progress:
+        steps["sprint"] = {"move": 1, "sprint": 1}
+    jumps: Options = {"": {}, "jump": {"jump": 1}} if fight.ground.has_steps else {"": {}}
+    actions = []
+    for parts in itertools.product(
+        *(each.items() for each in (_hands(fight), jumps, _turns(fight), steps))
+    ):
+        names, controls = zip(*reversed(parts), strict=True)
+        held = {verb: value for each in controls for verb, value in each.items()}
+        actions.append(Action(", ".join(filter(None, names)), **held))
+    return tuple(actions)
+
+
+class Combat(Task):
+    feature_sizes = dict.fromkeys(combat_features.NAMES, 1.0)
+    reflexes = ("attack", "pitch", "release")
+    turn_speed = None
+
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        fight = experiment.fight
+        self._briefing = Briefing(
+            self._route,
+            experiment.full_health,
+            fight.time_limit_ticks,
+            0 if fight.gear.bow_slot is None else fight.gear.arrows,
+            MOB_NAMES.index(fight.goal.protect) if fight.goal.protect else -1,
+        )
+
+    def describe(self) -> TaskSpec:
+        if not hasattr(self, "actions"):  # a subclass may have its own
+            self.actions = actions_for(self.experiment.fight)
+        return super().describe()
+
+    def features(self, scene: Scene, arenas: Indices) -> Floats:
+        features = np.zeros((len(arenas), len(combat_features.NAMES)), np.float32)
+        combat_features.measure(scene, arenas, self.reflex, self._briefing, new_ranking(), features)
+        return features
+
+    def script(self, features: Floats) -> Indices:
+        wanted = wanted_controls(features, self.experiment.fight)
+        return nearest_actions(wanted, self.reflex.actions)
