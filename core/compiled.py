@@ -24,6 +24,7 @@ _KERNEL_INPUTS = (
     *("experiment/settings.py", "storage/episodes.py", "storage/trajectory.py", "tasks/scene.py"),
     *("worlds/contract.py", "worlds/simulator/state.py"),
     *("kinds/blocks.py", "kinds/items.py", "kinds/mobs.py", "experiment/places.py"),
+    "experiment/mission/objectives.py",
 )
 
 

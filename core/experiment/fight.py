@@ -14,12 +14,13 @@ from core.experiment.mission import Mission
 from core.experiment.mission.model import Landscape, Sky, Spawner
 from core.experiment.mission.objectives import Objectives
 from core.experiment.places import Bounds, Pose, Spawn
-from core.experiment.room import OPEN_FIELD_RADIUS, plain_room, require_room_to_start
+from core.experiment.room import OPEN_FIELD_RADIUS, plain_room, start_floor
 from core.experiment.roster import MobPlan, is_opponent, resolve_roster
 from core.experiment.settings import Settings
 from core.experiment.survey import Ground
 from core.experiment.terrain import Terrain
 from core.kinds.mobs import MOB_KINDS, MobKind
+from core.records import Array
 
 NO_OPPONENT = "It has no mob to fight; add zombies with --set mobs.count=N."
 ERASED_OPPONENT = "A later shape removes every mob that it draws, so draw the mobs last."
@@ -48,6 +49,8 @@ class Fight:
     goal: Goal
     objectives: Objectives
     time_limit_ms: int
+    # The height at each [x, z] of `start_area` where a random start may fall; else NaN.
+    start_floor: Array = field(default_factory=lambda: np.zeros((1, 1)), compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False)  # all that is changed or left out
     unplayable: tuple[str, ...] = ()  # why neither world can play it
     unsimulated: tuple[str, ...] = ()  # why the simulator cannot, those included
@@ -116,8 +119,8 @@ class Fight:
     @cached_property
     def is_bare_floor(self) -> bool:
         """Whether the arena is a level rectangle, or an open field, with nothing on it."""
-        cells = math.prod(self.arena.size if self.arena else self.ground.safe.shape)
-        return self.ground.is_plain and np.isfinite(self.ground.safe).sum() == cells
+        cells = math.prod(self.arena.size if self.arena else self.ground.reached.shape)
+        return self.ground.is_plain and np.isfinite(self.ground.reached).sum() == cells
 
     @cached_property
     def has_sunshine(self) -> bool:
@@ -180,9 +183,11 @@ def resolve_fight(mission: Mission, settings: Settings) -> Fight:
         objectives=objectives,
         time_limit_ms=_time_limit_ms(mission, settings),
     )
-    if widths := [MOB_KINDS[k].width for mob in mobs if not mob.start for k in mob.kinds]:
-        distance = settings.arena.start_distance
-        require_room_to_start(landscape, fight.start_area, max(widths), distance)
+    widths = [MOB_KINDS[kind].width for mob in mobs if not mob.start for kind in mob.kinds]
+    if widths or is_random:
+        width, distance = max([2 * rules.HALF_WIDTH, *widths]), settings.arena.start_distance
+        floor = start_floor(landscape, fight.goal, fight.start_area, width, distance * bool(widths))
+        fight = replace(fight, start_floor=floor)
     unplayable = (*mission.unplayable, *_lack_of_opponents(fight, landscape))
     return replace(
         fight,
@@ -207,9 +212,9 @@ def _unsimulated_creatures(fight: Fight) -> Iterator[str]:
     for kind in fight.kinds:
         if not kind.simulated:
             why = f"{kind.why_not}, and " if kind.why_not else ""
-            yield f"It has a {kind.name}, which {why}is not simulated."
+            yield f"Its {kind.name} {why}is not simulated."
     for name in dict.fromkeys(prop.kind for prop in fight.props):
-        yield f"It has a {name}, which is not simulated."
+        yield f"Its {name} is not simulated."
 
 
 def _notes_on(fight: Fight, mission: Mission, settings: Settings) -> Iterator[str]:
@@ -223,7 +228,7 @@ def _notes_on(fight: Fight, mission: Mission, settings: Settings) -> Iterator[st
         yield "Breaking and placing blocks is not simulated."
     if fight.spawners:
         followed = fight.mob_columns - len(fight.mobs)
-        yield f"At most {followed} mobs from spawners are followed at once, and none has gear."
+        yield f"At most {followed} mobs from spawners are followed at once, without random gear."
     if fight.arena and fight.goal.name == "kill":
         starts = (mob.start.pose for mob in fight.opponents if mob.start)
         if outside := sum(not fight.arena.holds(pose) for pose in starts):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from core.errors import InputError
+from core.experiment.goal import Goal, footholds_meeting
 from core.experiment.mission.model import Landscape
 from core.experiment.places import Bounds, Pose
 from core.experiment.settings import Settings
@@ -28,41 +29,48 @@ def plain_room(landscape: Landscape, settings: Settings) -> tuple[str, Landscape
     min_x, min_z = round(usual.centre.x - size[0] / 2), round(usual.centre.z - size[1] / 2)
     inside, floor_y = Bounds(min_x, min_z, min_x + size[0], min_z + size[1]), int(landscape.start_y)
 
+    if settings.task.protect:
+        raise InputError("A plain room has no mob to protect. Leave out arena.width and depth.")
     mobs = tuple(mob for mob in landscape.mobs if mob.kind in HOSTILE)
     kinds = settings.mobs.kinds or [mob.kind for mob in mobs]
     block = DARK_BLOCK if any(MOB_KINDS[kind].needs_darkness for kind in kinds) else LIT_BLOCK
     terrain = Terrain.room(inside, floor_y, block)
     ground = survey(terrain, inside.centre.x, floor_y, inside.centre.z)
-    note = "A plain room replaces the mission's drawing, with its animals and spawners."
+    note = "A plain room replaces the mission's drawing, so it has no animals or spawners."
     return block, Landscape(terrain, ground, True, None, floor_y, mobs, (), 0, (note,), ())
 
 
-def start_heights(terrain: Terrain, safe: Array, area: Bounds) -> Array:
-    """The height of the safe ground at [x, z] in an area; NaN where there is none."""
+def start_floor(
+    landscape: Landscape, goal: Goal, area: Bounds, width: float, distance: float
+) -> Array:
+    """The heights at [x, z] in `area` on which bodies so wide may start at random; else NaN.
+
+    That is the safe ground, or where that is too small, as on a dais, all that does no harm.
+    """
+    terrain, ground, footholds = landscape.terrain, landscape.ground, landscape.ground.footholds
+    is_allowed = ~(footholds.is_harmful | footholds.is_wet)
+    for end in (*goal.wins, *goal.losses):
+        is_allowed &= ~footholds_meeting(end, terrain, ground)
     xs, zs = (
-        np.clip(np.arange(low, high) - origin, 0, size - 1)
-        for low, high, origin, size in zip(
-            area[:2], area[2:], terrain.origin[::2], safe.shape, strict=True
-        )
+        np.clip(np.arange(area[axis], area[axis + 2]) - terrain.origin[2 * axis], 0, size - 1)
+        for axis, size in enumerate(terrain.blocks.shape[::2])
     )
-    heights: Array = safe[np.ix_(xs, zs)]
-    return heights
+    for chosen in (ground.is_safe, ground.is_reached):
+        heights: Array = ground.heights_of(chosen & is_allowed)[np.ix_(xs, zs)]
+        if distance <= (farthest := _farthest_start(heights, width)):
+            return heights
+    if farthest < 0:
+        raise InputError(f"The arena has no safe, level floor for a body {width:g} blocks wide.")
+    raise InputError(
+        f"Mobs cannot start {distance:g} blocks from the player in a {area.size[0]} x "
+        f"{area.size[1]} arena. Set arena.start_distance to {math.floor(farthest)} or less."
+    )
 
 
-def require_room_to_start(
-    landscape: Landscape, area: Bounds, width: float, distance: float
-) -> None:
-    """So that drawing places until one fits a mob of this width ends quickly."""
-    heights, cells = start_heights(landscape.terrain, landscape.ground.safe, area), int(width + 1)
-    places: Array = np.empty((0, 2))
-    if min(heights.shape) >= cells:
-        places = np.argwhere(np.ptp(sliding_window_view(heights, (cells, cells)), (2, 3)) == 0)
-    if not len(places):
-        raise InputError(f"The arena has no safe, level floor for a mob {width:g} blocks wide.")
-    # From the middle, with a margin.
-    farthest = 0.9 * math.hypot(*np.ptp(places, axis=0)) / 2
-    if distance > farthest:
-        raise InputError(
-            f"Mobs cannot start {distance:g} blocks from the player in a {area.size[0]} x "
-            f"{area.size[1]} arena. Set arena.start_distance to {math.floor(farthest)} or less."
-        )
+def _farthest_start(heights: Array, width: float) -> float:
+    """From the middle, with a margin so that drawing places ends quickly. -1 if there is none."""
+    cells = int(width + 1)
+    if min(heights.shape) < cells:
+        return -1
+    places = np.argwhere(np.ptp(sliding_window_view(heights, (cells, cells)), (2, 3)) == 0)
+    return 0.9 * math.hypot(*np.ptp(places, axis=0)) / 2 if len(places) else -1

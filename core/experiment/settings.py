@@ -53,7 +53,7 @@ class MobSettings(Section):
     kinds: MobNames | None = setting(None, "Each is drawn from these; else zombies", min_length=1)
     bows: bool | None = setting(None, "Skeletons have bows; unset, all but the mission's own")
     health: float | None = setting(None, "Health points", ge=1, le=1e6)
-    damage: float | None = setting(None, "Health points a hit, on Normal", ge=0, le=2048)
+    damage: float | None = setting(None, "Health points a blow, on Normal", ge=0, le=2048)
     speed: float | None = setting(None, "Minecraft's speed attribute", ge=0, le=1)
     armour: float | None = setting(None, "Armour points", ge=0, le=30)
     knockback_resistance: float = setting(0.0, "Chance to ignore knock-back", ge=0, le=1)

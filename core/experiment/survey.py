@@ -1,7 +1,7 @@
 """Finds the arena in a terrain: the ground that the player can reach from the start."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,60 +15,76 @@ JUMP_HEIGHT = 1.25
 _SIDES = ((1, 0), (-1, 0), (0, 1), (0, -1))
 
 
-@dataclass(frozen=True, eq=False)
-class Ground:
-    """Its maps have a column of the terrain at [x, z], and hold heights as the game counts them."""
-
-    arena: Bounds | None  # None where no walls enclose the start
-    reached: Array  # the highest that the player's feet can be, by any fall or harm; else NaN
-    safe: Array  # the same, where they can walk unharmed and come back
-    is_plain: bool  # all of it is safe, and on one level
-    has_steps: bool  # somewhere on the safe part, a jump is needed
-
-
-class _Footholds(NamedTuple):
+class Footholds(NamedTuple):
     """The cells in which a body can stand or swim, numbered, with the steps between them."""
 
     cells: tuple[Array, ...]  # x, y and z, as indices
-    heights: Array
+    heights: Array  # of the feet, as the game counts them
     landings: Array  # for every cell, the foothold onto which a body in it falls; else -1
     steps: Array  # for each foothold, the one reached on each side; else -1
     is_beside_void: Array
+    is_harmful: Array
+    is_wet: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    footholds: Footholds
+    is_reached: Array  # by any fall or harm
+    is_safe: Array  # the player can walk there unharmed, and come back
+    arena: Bounds | None  # None where no walls enclose the start
+    is_plain: bool  # all of it is safe, and on one level
+    has_steps: bool  # somewhere on the safe part, a jump is needed
+
+    @cached_property
+    def reached(self) -> Array:
+        return self.heights_of(self.is_reached)
+
+    def heights_of(self, chosen: Array) -> Array:
+        """The highest of some footholds in each column of the terrain, at [x, z]; else NaN."""
+        xs, _, zs = self.footholds.cells
+        plan = np.full(self.footholds.landings.shape[::2], np.nan)
+        np.fmax.at(plan, (xs[chosen], zs[chosen]), self.footholds.heights[chosen])
+        return plan
 
 
 @lru_cache(maxsize=8)
 def survey(terrain: Terrain, x: float, y: float, z: float) -> Ground:
-    """From a player who stands at (x, y, z)."""
+    """From a player who stands at (x, y, z), perhaps on the very edge of a block."""
     footholds = _footholds(terrain)
-    (xs, ys, zs), heights, steps = footholds.cells, footholds.heights, footholds.steps
-    start = int(footholds.landings[terrain.index(x, y + 0.5, z)])
-    is_harmful = terrain.is_harmful[xs, ys, zs] | terrain.is_harmful[xs, np.maximum(0, ys - 1), zs]
-    is_safe_step = (np.abs(heights[steps] - heights[:, None]) <= JUMP_HEIGHT) & ~is_harmful[steps]
-    reached, safe = _flood(steps, start), _flood(np.where(is_safe_step, steps, -1), start)
+    heights, steps = footholds.heights, footholds.steps
+    sides = (0, -rules.HALF_WIDTH + 1e-3, rules.HALF_WIDTH - 1e-3)
+    under = (footholds.landings[terrain.index(x + a, y + 0.5, z + b)] for a in sides for b in sides)
+    start = max((int(each) for each in under if each >= 0), key=lambda at: heights[at], default=-1)
 
-    def heights_of(chosen: Array) -> Array:
-        plan = np.full(terrain.blocks.shape[::2], np.nan)
-        np.fmax.at(plan, (xs[chosen], zs[chosen]), heights[chosen])
-        return plan
-
-    arena, (width, _, depth) = None, terrain.blocks.shape
-    inside_x, inside_z = xs[reached], zs[reached]
-    if len(inside_x):
-        low_x, low_z, high_x, high_z = (
-            int(edge(axis)) for edge in (np.min, np.max) for axis in (inside_x, inside_z)
-        )
-        if min(low_x, low_z) > 0 and high_x < width - 1 and high_z < depth - 1:
-            left, _, top = terrain.origin
-            arena = Bounds(left + low_x, top + low_z, left + high_x + 1, top + high_z + 1)
-    is_wet = terrain.by_kind("drag")[xs, ys, zs]
-    rises = (heights[steps] - heights[:, None])[safe[:, None] & is_safe_step & (steps >= 0)]
-    has_steps = bool((rises > rules.STEP_HEIGHT).any() or is_wet[safe].any())
-    is_all_safe = np.array_equal(reached, safe) and not footholds.is_beside_void[safe].any()
+    rises = heights[steps] - heights[:, None]
+    is_safe_step = (steps >= 0) & (np.abs(rises) <= JUMP_HEIGHT) & ~footholds.is_harmful[steps]
+    is_reached, is_safe = _flood(steps, start), _flood(np.where(is_safe_step, steps, -1), start)
+    rises = rises[is_safe[:, None] & is_safe_step]
+    has_steps = bool((rises > rules.STEP_HEIGHT).any() or footholds.is_wet[is_safe].any())
+    is_all_safe = (
+        np.array_equal(is_reached, is_safe) and not footholds.is_beside_void[is_safe].any()
+    )
     is_plain = is_all_safe and not (has_steps or rises.any())
-    return Ground(arena, heights_of(reached), heights_of(safe), is_plain, has_steps)
+    arena = _walls_around(terrain, footholds.cells[0][is_reached], footholds.cells[2][is_reached])
+    return Ground(footholds, is_reached, is_safe, arena, is_plain, has_steps)
 
 
-def _footholds(terrain: Terrain) -> _Footholds:
+def _walls_around(terrain: Terrain, xs: Array, zs: Array) -> Bounds | None:
+    """None if the columns run out to the terrain's edge."""
+    (left, _, top), (width, _, depth) = terrain.origin, terrain.blocks.shape
+    if (
+        not len(xs)
+        or min(xs.min(), zs.min()) == 0
+        or xs.max() == width - 1
+        or zs.max() == depth - 1
+    ):
+        return None
+    low, high = (int(xs.min()), int(zs.min())), (int(xs.max()) + 1, int(zs.max()) + 1)
+    return Bounds(left + low[0], top + low[1], left + high[0], top + high[1])
+
+
+def _footholds(terrain: Terrain) -> Footholds:
     tops, is_liquid = terrain.by_kind("top", np.float32), terrain.by_kind("drag")
     is_free = tops == 0
     has_room = is_free & shifted(is_free, 1, 1)
@@ -94,7 +110,8 @@ def _footholds(terrain: Terrain) -> _Footholds:
         is_beside_void |= (level < 0) & has_room[next_x, ys, next_z]
         step = np.where((level < 0) & can_jump, higher, level)
         steps[:, side] = np.where(heights[step] - heights <= JUMP_HEIGHT, step, -1)
-    return _Footholds(cells, heights, landings, steps, is_beside_void)
+    is_harmful = terrain.is_harmful[cells] | terrain.is_harmful[xs, np.maximum(0, ys - 1), zs]
+    return Footholds(cells, heights, landings, steps, is_beside_void, is_harmful, is_liquid[cells])
 
 
 def _flood(steps: Array, start: int) -> Array:

@@ -115,14 +115,6 @@ class Terrain:
         harmful: Array = np.array([kind.is_harmful for kind in BLOCK_KINDS])[self.kinds]
         return harmful
 
-    def is_harmful_at(self, heights: Array) -> Array:
-        """For feet at a height in each column."""
-        xs, zs = np.indices(heights.shape)
-        feet = np.ceil(np.nan_to_num(heights - self.origin[1])).astype(np.int64)
-        under, inside = (np.clip(feet + step, 0, self.blocks.shape[1] - 1) for step in (-1, 0))
-        hurts: Array = self.is_harmful[xs, under, zs] | self.is_harmful[xs, inside, zs]
-        return hurts
-
 
 def _places_around(x: float, z: float, width: float) -> Iterator[tuple[float, float]]:
     """The place itself, and then those in which the body fills whole cells, nearest first."""

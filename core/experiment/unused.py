@@ -74,6 +74,16 @@ def _by_fight(experiment: Experiment) -> Iterator[_Rule]:
         yield ("player.arrows",), "the player has no bow"
     if not any(kind.uses_bow for kind in fight.kinds) or not fight.opponents:
         yield ("mobs.bows",), "the fight begins with no skeleton"
+    task = experiment.settings.task.name
+    if task != "combat" and not experiment.user_task:
+        with_bow = ("player.weapon",) * item_kind(fight.gear.weapon).shoots
+        yield (
+            ("player.shield", "player.arrows", *with_bow),
+            f"the {task} task uses no bow or shield",
+        )
+    have_bows = any(mob.has_bow for mob in fight.opponents)
+    if not any(kind.damage and not (kind.uses_bow and have_bows) for kind in fight.opposing_kinds):
+        yield ("mobs.damage",), "no opponent fights hand to hand"
     if not fight.opponents:
         yield ("mobs.",), "the fight begins with no opponent"
     if all(mob.start for mob in fight.mobs):

@@ -51,10 +51,12 @@ def _hands(fight: Fight) -> Options:
     if gear.has_melee_weapon or gear.bow_slot is None:
         is_first = gear.melee_slot == 0 and gear.bow_slot is None
         hands[""] = {} if is_first else {"hotbar": gear.melee_slot + 1}
-        if gear.shield:
-            hands["shield"] = hands[""] | {"use": 1}
     if gear.bow_slot is not None:
         hands["bow" if hands else ""] = {"hotbar": gear.bow_slot + 1}
+    if gear.shield:  # with a bow in hand, `use` would draw that
+        has_only_bow = gear.bow_slot is not None and not gear.has_melee_weapon
+        hand = {"hotbar": 2 if gear.bow_slot == 0 else 1} if has_only_bow else hands[""]
+        hands["shield"] = hand | {"use": 1}
     return hands
 
 
@@ -62,7 +64,8 @@ def actions_for(fight: Fight) -> tuple[Action, ...]:
     steps = {name: {"move": move, "strafe": strafe} for name, (move, strafe) in STEPS.items()}
     if fight.goal.name != "kill" or fight.pays_progress:
         steps["sprint"] = {"move": 1, "sprint": 1}
-    jumps: Options = {"": {}, "jump": {"jump": 1}} if fight.ground.has_steps else {"": {}}
+    may_jump = fight.ground.has_steps or fight.goal.name == "reach"
+    jumps: Options = {"": {}, "jump": {"jump": 1}} if may_jump else {"": {}}
     actions = []
     for parts in itertools.product(
         *(each.items() for each in (_hands(fight), jumps, _turns(fight), steps))

@@ -223,7 +223,7 @@ def measure(
                 _far(math.sqrt(squared_distance(player, mob))),
             )
 
-        left, way_x, way_z = way_from(briefing.route, player.x, player.z)
+        left, way_x, way_z = way_from(briefing.route, player)
         if not math.isnan(left):
             out[_GOAL], out[_GOAL + 1] = relative(way_x, way_z, facing)
             out[_GOAL + 2] = _far(left)

@@ -34,7 +34,6 @@ from core.worlds.geometry import (
 # when commands are four ticks late.
 PITCH_GAIN = 0.3
 PITCH_TOLERANCE = 0.25  # degrees
-LOW_MOB_PITCH = 25.0  # degrees down; meets a spider from 1.5 blocks to the end of the reach
 SHOT_PITCH_TOLERANCE = 1.0
 FULL_DRAW_TICKS = rules.DRAW_TICKS + 1  # one more, as the game may skip a tick
 
@@ -66,15 +65,18 @@ class Reflex(NamedTuple):
         fight, actions, gear = experiment.fight, controls_of(spec.actions), experiment.fight.gear
         weapon = gear.melee_weapon if actions["hotbar"].any() else item_kind(gear.weapon)
         is_low = any(kind.height < rules.EYE_HEIGHT for kind in fight.opposing_kinds)
+        chooses_pitch = bool(actions["pitch"].any())
         fastest = fight.turn_speed / rules.TURN_DEGREES_PER_SECOND
         return cls(
             actions,
             cell_grid(fight.terrain, fight.floor_y),
             bool(spec.faces_mob),
             "attack" in spec.reflexes,
-            "pitch" in spec.reflexes,
+            # A level swing would miss a low mob, so the attack brings this reflex with it.
+            "pitch" in spec.reflexes
+            or ("attack" in spec.reflexes and is_low and not chooses_pitch),
             "release" in spec.reflexes,
-            math.nan if actions["pitch"].any() else LOW_MOB_PITCH * is_low,
+            math.nan if chooses_pitch else 0.0,
             min(fastest, (turn_speed or math.inf) / rules.TURN_DEGREES_PER_SECOND),
             fastest,
             -1 if gear.bow_slot is None else gear.bow_slot,

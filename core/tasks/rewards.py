@@ -41,8 +41,8 @@ def score_progress(
     """The blocks gained on the way to the goal, or where there is none, on the nearest opponent."""
     for row, arena in enumerate(arenas):
         now, before = scene.now.players[arena], scene.before.players[arena]
-        if route.steps.size > 1:
-            gain = way_from(route, before.x, before.z)[0] - way_from(route, now.x, now.z)[0]
+        if len(route.ways):
+            gain = way_from(route, before)[0] - way_from(route, now)[0]
         else:
             # Only the player's own steps count, or knocking the prey back would cost reward.
             mobs = scene.before.mobs[arena]

@@ -1,4 +1,4 @@
-"""The way to a goal that must be reached, around walls and hazards."""
+"""The way to a goal that must be reached, around walls, hazards and whatever else would lose."""
 
 import math
 from collections import deque
@@ -8,57 +8,68 @@ import numpy as np
 
 from core.compiled import subroutine
 from core.experiment.fight import Fight
-from core.experiment.goal import columns_meeting
-from core.experiment.survey import JUMP_HEIGHT
+from core.experiment.goal import footholds_meeting, footholds_of_goal
 from core.records import Array
+from core.worlds.contract import View
 
 
 class Route(NamedTuple):
-    steps: Array  # from each column at [x, z] to the nearest goal; infinite where there is no way
-    x: int  # of steps[0, 0]
-    z: int
+    landings: Array  # for each cell, the foothold onto which a body in it falls; else -1
+    origin: tuple[int, int, int]  # of that first cell, as in a Snapshot
+    # For each foothold: the (x, z) to head for, and the blocks left from there; NaN without a way.
+    ways: Array
 
     @classmethod
     def of(cls, fight: Fight) -> "Route":
         if not fight.goal.wins:
-            return cls(np.full((1, 1), np.inf), 0, 0)
-        terrain, ground = fight.terrain, fight.ground
-        is_goal = np.any([columns_meeting(each, terrain, ground) for each in fight.goal.wins], 0)
-        is_safe = is_goal | ~terrain.is_harmful_at(ground.reached)
-        return cls(
-            _steps_to(is_goal, np.where(is_safe, ground.reached, np.nan)), *terrain.origin[::2]
-        )
+            return cls(np.full((1, 1, 1), -1, np.int32), (0, 0, 0), np.empty((0, 3)))
+        terrain, ground, footholds = fight.terrain, fight.ground, fight.ground.footholds
+        (x, y, z), (xs, _, zs) = terrain.origin, footholds.cells
+        aims, is_goal = np.column_stack([xs + x + 0.5, zs + z + 0.5]), np.zeros(len(xs), np.bool_)
+        for trigger in fight.goal.wins:
+            meeting = footholds_of_goal(trigger, terrain, ground)
+            is_goal |= meeting
+            if trigger.place:
+                aims[meeting] = trigger.place[::2]
+        is_open = ground.is_reached & ~footholds.is_harmful
+        for trigger in fight.goal.losses:
+            is_open &= ~footholds_meeting(trigger, terrain, ground)
+
+        nexts, steps = _search_back(footholds.steps, is_goal, is_open)
+        ways = np.column_stack([aims[nexts], steps[nexts]])
+        ways[nexts < 0] = np.nan
+        return cls(footholds.landings, (x, y - fight.floor_y, z), ways)
 
 
-def _steps_to(is_goal: Array, heights: Array) -> Array:
-    """Breadth first, backwards from the goals."""
-    floors = np.pad(heights, 1, constant_values=np.nan).tolist()
-    steps = np.pad(np.where(is_goal, 0, np.inf), 1, constant_values=np.inf).tolist()
-    pending = deque((np.argwhere(is_goal) + 1).tolist())
+def _search_back(neighbours: Array, is_goal: Array, is_open: Array) -> tuple[Array, Array]:
+    """Breadth first, from the goals: each foothold's next, or -1, and its steps to a goal.
+
+    A foothold that is not open leads to one that is, but no way passes through it.
+    """
+    sources: list[list[int]] = [[] for _ in range(len(neighbours) + 1)]  # the last stands for -1
+    for foothold, targets in enumerate(neighbours.tolist()):
+        for target in targets:
+            sources[target].append(foothold)
+    nexts, steps = np.where(is_goal, np.arange(len(is_goal)), -1).tolist(), [0] * len(is_goal)
+    pending = deque(np.flatnonzero(is_goal).tolist())
     while pending:
-        x, z = pending.popleft()
-        for from_x, from_z in ((x + 1, z), (x - 1, z), (x, z + 1), (x, z - 1)):
-            is_new = steps[from_x][from_z] == math.inf
-            if is_new and floors[x][z] - floors[from_x][from_z] <= JUMP_HEIGHT:
-                steps[from_x][from_z] = steps[x][z] + 1
-                pending.append([from_x, from_z])
-    return np.array(steps)[1:-1, 1:-1].copy()
+        foothold = pending.popleft()
+        for source in sources[foothold]:
+            if nexts[source] < 0:
+                nexts[source], steps[source] = foothold, steps[foothold] + 1
+                pending.extend([source] if is_open[source] else [])
+    return np.array(nexts), np.array(steps)
 
 
 @subroutine
-def way_from(route: Route, x: float, z: float) -> tuple[float, float, float]:
+def way_from(route: Route, player: View) -> tuple[float, float, float]:
     """The blocks that are left to walk, and the direction (x, z) in which to go; NaN if unknown."""
-    width, depth = route.steps.shape
-    x, z = x - route.x, z - route.z
-    here_x, here_z = math.floor(x), math.floor(z)
-    left, way_x, way_z = math.nan, 0.0, 0.0
-    if 0 < here_x < width - 1 and 0 < here_z < depth - 1:
-        here, least = route.steps[here_x, here_z], math.inf
-        for dx, dz in ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)):
-            steps = route.steps[here_x + dx, here_z + dz]
-            to_x, to_z = here_x + dx + 0.5 - x, here_z + dz + 0.5 - z
-            distance = math.sqrt(to_x**2 + to_z**2) + 1e-6
-            if (steps < here or steps == 0) and steps + distance < least:
-                left = least = steps + distance
-                way_x, way_z = to_x / distance, to_z / distance
-    return left, way_x, way_z
+    (width, height, depth), (left, bottom, top) = route.landings.shape, route.origin
+    x, z = math.floor(player.x) - left, math.floor(player.z) - top
+    y = min(max(math.floor(player.y + 0.5) - bottom, 0), height - 1)
+    if not (0 <= x < width and 0 <= z < depth) or route.landings[x, y, z] < 0:
+        return math.nan, 0.0, 0.0
+    way = route.ways[route.landings[x, y, z]]
+    to_x, to_z = way[0] - player.x, way[1] - player.z
+    distance = math.sqrt(to_x**2 + to_z**2) + 1e-6
+    return way[2] + distance, to_x / distance, to_z / distance

@@ -9,6 +9,7 @@ import numpy as np
 from core import rules
 from core.compiled import inner_kernel, kernel, subroutine
 from core.experiment.fight import Fight
+from core.experiment.mission.objectives import MOST_BLOCKS
 from core.kinds.mobs import MOB_NAMES, MOBS
 from core.records import Array, Struct, Table, table
 from core.worlds.cells import CellGrid, cell_at
@@ -64,11 +65,13 @@ class Referee(NamedTuple):
     @classmethod
     def of(cls, fight: Fight, arenas: int) -> "Referee":
         goal, paying = fight.goal, [each for each in fight.objectives.triggers if not each.ends]
-        chosen = [*paying, *goal.wins, *goal.losses]
-        statuses = [Status.FIGHTING] * len(paying) + [Status.WIN] * len(goal.wins)
-        statuses += [Status.DEATH] * len(goal.losses)
+        ends = {Status.FIGHTING: paying, Status.WIN: goal.wins, Status.DEATH: goal.losses}
+        # Those of blocks come first, as each needs a bit.
+        rows = [(each, status) for status, triggers in ends.items() for each in triggers]
+        rows.sort(key=lambda row: row[0].place is not None)
+        chosen = [each for each, _ in rows]
         triggers = table(TriggerRow, len(chosen))
-        for row, (each, status) in enumerate(zip(chosen, statuses, strict=True)):
+        for row, (each, status) in enumerate(rows):
             x, y, z = each.place or (math.nan,) * 3
             pay = (each.reward, Repeats[each.repeats], each.cooldown_ms / rules.MS_PER_TICK)
             triggers[row] = (x, y - fight.floor_y, z, each.tolerance, *pay, status)
@@ -159,7 +162,7 @@ def _set_off_triggers(referee: Referee, grid: CellGrid, player: PlayerView, aren
         for z in range(math.floor(player.z - reach), math.floor(player.z + reach) + 1):
             for y in range(math.floor(player.y - rules.TOUCH_MARGIN), math.floor(top) + 1):
                 bits = referee.triggers_of[cell_at(grid, x, y, z).material]
-                for row in range(len(referee.triggers) if bits else 0):
+                for row in range(2 * MOST_BLOCKS if bits else 0):
                     if bits >> row & 1:
                         _fire(referee, player, memory, row, ((x << 20) + z << 10) + y)
 

@@ -8,7 +8,6 @@ import numpy as np
 from core import rules
 from core.compiled import inner_kernel, kernel
 from core.experiment.fight import Fight
-from core.experiment.room import start_heights
 from core.kinds.mobs import MOB_NAMES, MOBS
 from core.records import Array, Struct, Table, table
 from core.rng import Rng, random_index, reseed, uniform
@@ -44,8 +43,7 @@ class StartPlan(NamedTuple):
             x, z, yaw = start.pose if start else (math.nan,) * 3
             fixed[row] = (x, start.y - fight.floor_y if start else 0, z, yaw, 0, len(names))
             kinds[row, : len(names)] = list(map(MOB_NAMES.index, names))
-        area = fight.start_area
-        heights = start_heights(fight.terrain, fight.ground.safe, area) - fight.floor_y
+        area, heights = fight.start_area, fight.start_floor - fight.floor_y
         return cls(fixed, kinds, heights, (area.min_x, area.min_z), float(distance))
 
     def draw(self, seed: int) -> Table[Start]:

@@ -49,7 +49,7 @@ def test_a_mission_that_the_simulator_cannot_play_says_why(open_window, tmp_path
     user = open_window()
     user.choose("Open experiment…")
     user.answer_with(mission_with(tmp_path, ("Zombie", "Ghast")))
-    user.wait_for_notice("a Ghast, which flies")
+    user.wait_for_notice("Its Ghast flies")
 
 
 def test_a_long_run_that_was_cut_short_is_offered_at_the_next_start(open_window):

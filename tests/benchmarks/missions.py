@@ -29,5 +29,6 @@ def run(scratch):
         yield (
             path.stem + " (with mobs.count)" * bool(experiment.settings.mobs.count),
             f"{experiment.fight.goal.name}: wins {learned['win_rate']:.0%} against {random['win_rate']:.0%}, "
-            f"return {learned['mean_return']:.2f} against {random['mean_return']:.2f}",
+            f"return {learned['mean_return']:.2f} against {random['mean_return']:.2f}, "
+            f"ticks {learned['mean_ticks']:.0f} against {random['mean_ticks']:.0f}",
         )

@@ -41,13 +41,13 @@ PUBLIC = {
 # What `check` must say of each small mission, among its notes and reasons, or in its error.
 SMALL = {
     "sword-in-slot-1": "diamond_sword from slot 1; for the other tasks, set player.weapon",
-    "fatal-drop": "moved 36 blocks down to the floor",
+    "fatal-drop": "moved 36 block(s) down to the floor",
     "falling-zombie": "1 mob(s) that are moved down to the floor",
     "command-quota": "AgentQuitFromReachingCommandQuota, which is ignored",
     "own-rewards": "own rewards are not used",
     "newer-generator-string": "default world, with the floor at y 4",
     "misspelt-block": "Did you mean lava?",
-    "flying-mob": "Ghast, which flies",
+    "flying-mob": "Its Ghast flies",
     "drawing-before-generator": "the generator must come before DrawingDecorator",
     "misspelt-closing-tag": "a closing tag with the wrong name",
     "byte-order-mark-and-blank-line": "byte order mark",
@@ -116,9 +116,9 @@ def test_an_oblong_room_with_armour_and_the_defaults_of_a_bare_mission(tmp_path)
         (cuboid("lava", 3, -1, 3) + cuboid("air", 3, -2, 3), "lava is not enclosed"),
         (cuboid("ladder", 3, 0, 3), "ladder blocks"),
         (cuboid("sand", 3, 2, 3), "sand with nothing under it"),
-        (creature("Enderman", 3, 3), "Enderman, which teleports"),
-        (creature("Witch", 3, 3), "Witch, which is not simulated"),
-        (creature("Boat", 3, 3), "Boat, which is not simulated"),
+        (creature("Enderman", 3, 3), "Its Enderman teleports"),
+        (creature("Witch", 3, 3), "Its Witch is not simulated"),
+        (creature("Boat", 3, 3), "Its Boat is not simulated"),
     ],
 )
 def test_what_the_simulator_cannot_play_it_names_and_the_game_still_can(drawn, reason, tmp_path):

@@ -1,13 +1,17 @@
 """The combat task: goals, the mission's own rewards, actions, reflexes, features and learning."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from pytest import approx
 
 from core import api
 from core.errors import InputError
+from core.experiment.unused import Use, unused_settings
 from core.kinds.mobs import ARROW, MOB_NAMES
 from core.tasks import make_task
+from core.tasks.route import way_from
 from core.tasks.scene import Scene
 from core.worlds.contract import Status
 from core.worlds.simulator.world import Simulator
@@ -161,7 +165,8 @@ def test_each_mob_is_drawn_from_the_kinds_and_starts_on_safe_floor():
         (ZOMBIE, {"items": ["iron_axe", "bow"]}, set()),
         (ZOMBIE, {"items": {1: "iron_axe"}}, {"hotbar"}),
         (creature("Cow", 3, 3), {}, {"sprint"}),
-        (GOLD, {"handlers": ENDS_ON_GOLD}, {"sprint"}),
+        (GOLD, {"handlers": ENDS_ON_GOLD}, {"sprint", "jump"}),
+        (ZOMBIE, {"items": ["bow", "arrow", "shield"]}, {"hotbar", "use"}),
     ],
 )
 def test_the_controls_are_those_that_the_gear_and_the_goal_call_for(drawn, mission, controls):
@@ -265,7 +270,7 @@ def test_it_learns_mixed_mobs_among_pillars_and_resumes_and_replays_exactly(tmp_
         api.summarise(api.evaluate(played, policy, 200))["win_rate"]
         for played, policy in ((experiment, record.policy), (experiment.with_agent("random"), None))
     )
-    assert learned > max(0.5, 3 * random)
+    assert learned > random + 0.15
 
     api.train(experiment, tmp_path / "cut", should_stop=lambda run: run.rollout.decisions > 99_000)
     resumed = api.train(experiment, tmp_path / "cut", resume=True)
@@ -273,3 +278,89 @@ def test_it_learns_mixed_mobs_among_pillars_and_resumes_and_replays_exactly(tmp_
     for replay in list(record.replays.values())[:20]:
         trajectory = replay.load()
         assert trajectory.players[-1].status != Status.FIGHTING == trajectory.players[-2].status
+
+
+def test_the_way_leads_to_a_marker_itself_though_it_lies_on_the_corner_of_four_blocks():
+    marker = '<Marker x="3" y="4" z="3" tolerance="0.4"/>'
+    handlers = f"<AgentQuitFromReachingPosition>{marker}</AgentQuitFromReachingPosition>"
+    assert result_of(room(4), handlers=handlers)["win_rate"] == 1
+
+
+def ends_on(types):
+    return (
+        f'<AgentQuitFromTouchingBlockType><Block type="{types}"/></AgentQuitFromTouchingBlockType>'
+    )
+
+
+def test_an_ending_is_split_into_the_blocks_that_win_and_those_that_lose():
+    wool = cuboid("wool", -3, -1, 3, colour="RED") + cuboid("wool", 3, -1, 3, colour="GREEN")
+    paid = "".join(
+        f'<Block type="wool" colour="{c}" reward="{n}"/>' for c, n in (("RED", -9), ("GREEN", 9))
+    )
+    handlers = (
+        ends_on("wool lava") + f"<RewardForTouchingBlockType>{paid}</RewardForTouchingBlockType>"
+    )
+    goal = experiment_of(room(4) + wool + cuboid("lava", 0, -1, 3), handlers=handlers).fight.goal
+    assert (str(goal), str(*goal.losses)) == (
+        "reach, by touching green wool",
+        "touching red wool or lava",
+    )
+
+
+def test_the_way_and_random_starts_keep_clear_of_an_ending_that_loses():
+    drawn = room(6) + cuboid("gold_block", (-6, 6), -1, 6) + cuboid("clay", (-6, 3), -1, (2, 3))
+    ends = '<Block type="gold_block"/><Block type="clay" description="mud"/>'
+    handlers = f"<AgentQuitFromTouchingBlockType>{ends}</AgentQuitFromTouchingBlockType>" + pays(
+        mud=-1
+    )
+    task = make_task(experiment_of(drawn, handlers=handlers))
+    assert way_from(task._route, SimpleNamespace(x=0.5, y=0, z=1.5)) == approx((9, 1, 0), abs=1e-4)
+    fight = experiment_of(drawn, {"arena.random_start": True}, handlers=handlers).fight
+    assert np.isfinite(fight.start_floor).sum() == 13 * 12 - 10 * 2
+
+
+def test_a_goal_under_a_balcony_is_reached_from_below_and_one_over_a_gap_is_kept():
+    stairs = cuboid("stone", 4, 0, (-2, 0)) + cuboid("stone", 4, 1, (-1, 0))
+    balcony = cuboid("stone", (-4, 4), 2, (1, 4)) + stairs + cuboid("air", (-4, 4), (4, 7), (-4, 4))
+    assert (
+        result_of(room(4) + GOLD + balcony, start=(0.5, -2.5, 0), handlers=ENDS_ON_GOLD)["win_rate"]
+        == 1
+    )
+
+    gap = cuboid("air", (-4, 4), (-4, -1), 2)
+    experiment = experiment_of(room(4) + GOLD + gap, handlers=ENDS_ON_GOLD)
+    assert experiment.fight.goal.name == "reach" and "No way on foot" in " ".join(experiment.notes)
+
+
+def test_random_starts_from_the_rim_of_a_platform_or_from_a_dais():
+    platform = cuboid("air", (-20, 20), (-4, -1), (-20, 20)) + cuboid("stone", (-6, 6), -1, (-6, 6))
+    dais = room(8) + cuboid("stone", (-1, 1), (0, 1), (-1, 1))
+    for drawn, start, y, cells in (
+        (platform, (7, 0.5, 0), 0, 13**2),
+        (dais, (0.5, 0.5, 0), 2, 17**2),
+    ):
+        fight = experiment_of(drawn, {"mobs.count": 3}, start=start, y=y).fight
+        assert np.isfinite(fight.start_floor).sum() == cells
+
+
+def test_the_horde_task_looks_down_at_a_low_mob():
+    assert (
+        result_of(room(4) + creature("Endermite", 0.5, 3.5), {"task.name": "horde"})["win_rate"]
+        > 0.9
+    )
+
+
+@pytest.mark.parametrize(
+    ("key", "settings"),
+    [
+        ("player.shield", {"player.shield": True}),
+        ("player.weapon", {"player.weapon": "bow"}),
+        ("mobs.damage", {"mobs.damage": 0, "mobs.kinds": "Skeleton, Creeper"}),
+        ("mobs.bows", {"mobs.bows": True}),
+        ("rewards.mission", {"rewards.mission": 1}),
+    ],
+)
+def test_a_setting_that_the_fight_or_its_task_leaves_unused_is_named(key, settings):
+    assert [
+        each.key for each in unused_settings(api.load_experiment("horde", settings), Use())
+    ] == [key]

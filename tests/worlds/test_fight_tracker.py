@@ -228,3 +228,14 @@ def test_a_wound_that_lava_would_explain_waits_for_the_servers_count_of_blows(co
         assert judge.player.damage_dealt == 0
         judge.observe(seen(mob=life, DamageDealt=statistic))
     assert judge.player.damage_dealt == pytest.approx(dealt)
+
+
+@pytest.mark.parametrize(("counted", "kills"), [(20, 1), (0, 0)])
+def test_a_win_waits_to_learn_whether_the_player_or_the_lava_killed(counted, kills):
+    experiment = experiment_of(cuboid("lava", 1, -1, 4) + creature("Zombie", 1, 3))
+    judge, statuses = FightTracker(experiment, "Fighter", ["z"], 1), []
+    for life, statistic in ((2, 0), (0, 0), (0, counted), (0, counted), (0, counted)):
+        judge.note(SWING)
+        judge.observe(seen(mob=life, DamageDealt=statistic))
+        statuses.append(judge.player.status)
+    assert (statuses.index(Status.WIN), judge.player.kills) == (2 if kills else 4, kills)

@@ -324,3 +324,9 @@ def test_a_spawner_stops_at_6_of_its_kind_nearby_and_its_endermites_last_2400_ti
     lab = spawner("Endermite", 2, room(3) + cuboid("mob_spawner", 0, -1, 0, variant="Endermite"))
     living, ages = lab.play(6000, lambda: ((lab.mobs["health"] > 0).sum(), lab.mobs["age"].max())).T
     assert (living.max(), ages.max()) == (6, 2400)
+
+
+def test_the_player_outranks_a_villager():
+    lab = Lab([*[(x, 6.5) for x in range(-10, 10)], ("Villager", 0.5, 25.5)], **STILL)
+    lab.play(300)
+    assert set(lab.mobs["target"][:20]) == {PLAYER}

@@ -155,7 +155,7 @@ def test_lava_hurts_a_mob_every_10_ticks_and_it_burns_on_but_a_pigman_does_not()
     assert lab.losses(15, of=zombie) == {1: 4, 11: 4}
     zombie.y, zombie.z, zombie.level = 0, 50, 0
     assert np.diff(list(lab.losses(400, of=zombie))).tolist() == [20] * 11
-    assert (lab.causes(zombie), lab.mobs[1].health) == ({"BLOCK": 8, "BURNING": 12}, 20)
+    assert (lab.causes(zombie), lab.mobs[1].health) == ({"BLOCK": 7, "BURNING": 13}, 20)
 
 
 def test_the_void_kills():

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QImage
 
 from app.theme import Colours
 from core.experiment.fight import Fight
-from core.experiment.goal import Goal, columns_meeting
+from core.experiment.goal import Goal, footholds_of_goal
 from core.experiment.places import Bounds
 from core.experiment.survey import Ground
 from core.experiment.terrain import Terrain
@@ -64,7 +64,8 @@ def _plan(
     for name, colour in BLOCK_COLOURS.items():
         pixels[(kinds == name) | (names == name)] = _rgb(colour)
     for trigger in goal.wins:
-        pixels[columns_meeting(trigger, terrain, ground)] = _rgb(GOAL_COLOUR)
+        heights = ground.heights_of(footholds_of_goal(trigger, terrain, ground))
+        pixels[~np.isnan(heights)] = _rgb(GOAL_COLOUR)
 
     area, (left, _, top) = ground.arena or terrain.bounds, terrain.origin
     pixels = pixels[area.min_x - left : area.max_x - left, area.min_z - top : area.max_z - top]

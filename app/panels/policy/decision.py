@@ -35,8 +35,8 @@ class _Bars(QWidget):
         order = np.argsort(-self.values, kind="stable").tolist()[: max(1, self.height() // line)]
         if self.chosen not in order:
             order[-1] = self.chosen
-        left = max(map(metrics.horizontalAdvance, self.names)) + 8
         right = metrics.horizontalAdvance(" −88,888.88")
+        left = min(max(map(metrics.horizontalAdvance, self.names)) + 8, self.width() - right - 20)
         shares = (self.values - self.values.min()) / (np.ptp(self.values) or 1)
         with QPainter(self) as painter:
             for place, action in enumerate(order):
@@ -47,7 +47,8 @@ class _Bars(QWidget):
                     QColor(colours.accent if is_chosen else colours.line),
                 )
                 painter.setPen(QColor(colours.text if is_chosen else colours.faint))
-                painter.drawText(row, Qt.AlignmentFlag.AlignVCenter, self.names[action])
+                name = metrics.elidedText(self.names[action], Qt.TextElideMode.ElideMiddle, left)
+                painter.drawText(row, Qt.AlignmentFlag.AlignVCenter, name)
                 painter.drawText(
                     row,
                     Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight,
@@ -109,5 +110,6 @@ class DecisionPanel(QWidget):
         self.bars.names = names
         self.bars.values, self.bars.chosen = values, chosen
         self.bars.update()
-        self.summary.setText(summary)
+        metrics, width = self.summary.fontMetrics(), self.summary.width()
+        self.summary.setText(metrics.elidedText(summary, Qt.TextElideMode.ElideRight, width))
         self.reward.setText(reward)

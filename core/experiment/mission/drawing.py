@@ -106,7 +106,7 @@ def draw(
     first, *others = (Bounds.around(place, OPEN_RADIUS) for place in places)
     wanted, limit = first.joined(*others, *drawn), Bounds.around(places[0], DRAWN_RADIUS)
     near = Bounds(*np.clip(wanted, limit[:2] * 2, limit[2:] * 2).tolist())
-    if near != wanted:
+    if limit.joined(*drawn) != limit:
         notes.append(f"What it draws over {DRAWN_RADIUS} blocks from the start is not simulated.")
 
     # The margin stays undrawn, as it stands for all the world beyond.

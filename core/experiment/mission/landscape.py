@@ -94,7 +94,7 @@ def _landed_player(
         notes.append(f"The player's Placement is inside a block, and is moved to {place}.")
     elif landed.y < player.y:
         notes.append(
-            f"The player is moved {player.y - landed.y:g} blocks down to the floor, "
+            f"The player is moved {player.y - landed.y:g} block(s) down to the floor, "
             "and takes no damage from that fall."
         )
     return landed

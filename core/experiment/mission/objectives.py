@@ -7,7 +7,7 @@ from core.experiment.mission import document as xml
 from core.experiment.mission.document import Element, MissionError
 from core.kinds.blocks import Material
 
-MOST_TRIGGERS = 60
+MOST_BLOCKS, MOST_MARKERS = 30, 1000  # that pay or end the mission
 
 
 class Trigger(NamedTuple):
@@ -22,8 +22,11 @@ class Trigger(NamedTuple):
     reward: float = 0.0  # for one that ends it, what RewardForMissionEnd then pays
     repeats: str = "onceOnly"  # in Malmo's words
     cooldown_ms: float = 0.0
+    materials: tuple[Material, ...] = ()  # if it has been narrowed to some in the terrain
 
     def matches(self, material: Material) -> bool:
+        if self.materials:
+            return material in self.materials
         return (
             material.name in self.blocks
             and (not self.colours or (material.colour or "WHITE") in self.colours)
@@ -33,7 +36,8 @@ class Trigger(NamedTuple):
     def __str__(self) -> str:
         if self.place:
             return "reaching ({:g}, {:g}, {:g})".format(*self.place)
-        return f"touching {' or '.join(self.blocks)}"
+        names = [f"{each.colour.lower()} {each.name}".strip() for each in self.materials]
+        return f"touching {' or '.join(dict.fromkeys(names or self.blocks))}"
 
 
 class TimeReward(NamedTuple):
@@ -69,10 +73,11 @@ def read_objectives(handlers: Element, time_limit: Element | None) -> Objectives
     ends += xml.find_all(handlers, "AgentQuitFromReachingPosition/Marker")
     paying = xml.find_all(handlers, "RewardForTouchingBlockType/Block")
     paying += xml.find_all(handlers, "RewardForReachingPosition/Marker")
-    if len(ends + paying) > MOST_TRIGGERS:
-        raise MissionError(
-            handlers.sourceline, f"it ends or pays at over {MOST_TRIGGERS} blocks and markers."
-        )
+    for name, limit in (("Block", MOST_BLOCKS), ("Marker", MOST_MARKERS)):
+        if sum(xml.name_of(each) == name for each in ends + paying) > limit:
+            raise MissionError(
+                handlers.sourceline, f"over {limit:,} {name} elements pay or end it."
+            )
 
     damage_rewards: dict[str, float] = defaultdict(float)
     for mob in xml.find_all(handlers, "RewardForDamagingEntity/Mob"):

@@ -32,7 +32,7 @@ class FightTracker:
         self._wounds = WoundJudge(experiment)
         self._referee, self._grid = Referee.of(fight, 1), cell_grid(fight.terrain, fight.floor_y)
         begin_judging(self._referee, self.player, 0)
-        self._seen = 0
+        self._seen = self._judged_at = 0
         self._last_seen = dict.fromkeys([name, *mob_ids], 0)
         self._first_time: int | None = None
         self._first_damage: int | None = None
@@ -46,14 +46,15 @@ class FightTracker:
         self._seen += 1
         own = observation and observation.player(self._name)
         if observation and own:
-            before = self.player.tick
             self._keep_time(observation)
             self._follow_player(own, observation)
             self._follow_mobs(observation.entities or [])
             for wound in self._wounds.confirmed(self._seen, observation.damage_dealt):
                 credit(self._referee.terms[0], self.player, *wound)
-            if self._seen > 1:
-                self._judge(self.player.tick - before)
+            # A win waits until it is known who dealt the last blow.
+            is_won = not (self._mobs["health"] * ~self._mobs["bystander"]).any()
+            if self._seen > 1 and not (is_won and self._wounds.is_in_doubt):
+                self._judge()
         for who, at in self._last_seen.items():
             if self._seen - at > MOST_UNSEEN:
                 what = "the player" if who == self._name else "a living mob"
@@ -64,9 +65,10 @@ class FightTracker:
         """The mission ended in the player's death before an observation showed it."""
         self.player.damage_taken += self.player.health
         self.player.health = 0.0
-        self._judge(0)
+        self._judge()
 
-    def _judge(self, ticks: int) -> None:
+    def _judge(self) -> None:
+        ticks, self._judged_at = self.player.tick - self._judged_at, self.player.tick
         judge_snapshot(self._referee, self._grid, self.snapshot, ticks)
 
     def _keep_time(self, observation: Observation) -> None:

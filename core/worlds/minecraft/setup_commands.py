@@ -30,6 +30,11 @@ def scale_boss(experiment: Experiment) -> tuple[int, int]:
     health, sharpness = experiment.settings.mobs.health or 0, experiment.settings.player.sharpness
     if health <= rules.HEALTH_CAP:
         return 1, sharpness
+    if experiment.fight.gear.bow_slot is not None:
+        raise InputError(
+            f"Minecraft caps health at {rules.HEALTH_CAP:g}, and arrows cannot be scaled to match. "
+            "Lower mobs.health."
+        )
     weapon = item_kind(experiment.fight.gear.weapon).damage
     damage = weapon + rules.sharpness_damage(sharpness)
     for factor in range(math.ceil(health / rules.HEALTH_CAP), LARGEST_SCALE):

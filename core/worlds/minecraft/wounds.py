@@ -58,6 +58,11 @@ class WoundJudge:
             self._released_at = now
         self._is_using = controls.use
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """About a wound, for up to STATISTICS_LAG more observations."""
+        return bool(self._doubtful)
+
     def has_just_shot(self, now: int) -> bool:
         return now - self._released_at <= SWING_CREDIT
 
@@ -79,7 +84,7 @@ class WoundJudge:
             arrows = [flight.is_players for flight in flights if flight.may_have_hit(wound.mob)]
             if not arrows:
                 unexplained.append(wound)
-            elif any(arrows) and not self._is_ordinary(wound):
+            elif any(arrows) and (wound.is_fatal or not self._is_ordinary(wound)):
                 shot.append(wound)
 
         # A swing hurts once. So does an arrow that hit before it could be seen.
@@ -117,8 +122,9 @@ class WoundJudge:
             armour = with_figures(MOB_NAMES[mob.kind], self._mobs).armour
         for damage in self._block_damages:  # just after a burn, only the excess is lost
             amounts += [rules.after_armour(each, armour, 0.0) for each in (damage, damage - BURN)]
-        is_exactly = any(math.isclose(wound.lost, each, abs_tol=1e-3) for each in amounts)
-        return is_exactly and not wound.is_fatal
+        if wound.is_fatal:
+            return wound.lost <= max(amounts)
+        return any(math.isclose(wound.lost, each, abs_tol=1e-3) for each in amounts)
 
     def _is_in_reach(self, now: int, player: PlayerView, mob: MobView) -> bool:
         distance, angle = _distance(player, mob), abs(bearing(player, mob))

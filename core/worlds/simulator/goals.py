@@ -116,7 +116,7 @@ def _choose_goal(site: Site, body: Body, mob: Mob) -> None:
         _choose_idle_goal(site, body, mob)
 
 
-@subroutine
+@inner_kernel
 def _repath(site: Site, body: Body, mob: Mob, target: Body) -> None:
     kind, apart = MOBS[mob.kind], apart_squared(body, target)
     if not (kind.climbs or sees(site.grid, body, target)):

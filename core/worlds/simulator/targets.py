@@ -88,7 +88,7 @@ def _look_for_target(site: Site, body: Body, mob: Mob) -> None:
         if is_in_play and is_near and not is_calm and sees(site.grid, body, player):
             _take_target(mob, PLAYER, rules.MEMORY_TICKS)
             return
-    hunts = kind.hunts_villagers and site.config.has_villagers
+    hunts = kind.hunts_villagers and site.config.has_villagers and mob.target == NOBODY
     if hunts and random(site.arena) < rules.NOTICE_CHANCE:
         _take_target(mob, nearest_of(site, body, kind.follow_range, False), FOR_EVER)
 
@@ -100,5 +100,6 @@ def choose_target(site: Site, body: Body, mob: Mob) -> None:
         _take_revenge(site, body, mob)
     if mob.target != NOBODY and not _keeps_target(site, body, mob):
         mob.target = NOBODY
-    if mob.target == NOBODY and MOBS[mob.kind].hostile:
+    # The player outranks a villager (recalled).
+    if (mob.target == NOBODY or mob.memory_ticks == FOR_EVER) and MOBS[mob.kind].hostile:
         _look_for_target(site, body, mob)
