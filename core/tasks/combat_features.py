@@ -102,8 +102,10 @@ def _look_along(
     x, z, step = math.floor(player.x), math.floor(player.z), math.inf
     way_x, next_x, across_x = crossing(player.x, dx)
     way_z, next_z, across_z = crossing(player.z, dz)
-    while min(next_x, next_z) < WALL_RANGE:
+    for _ in range(2 * int(WALL_RANGE)):
         distance = min(next_x, next_z)
+        if distance >= WALL_RANGE:
+            break
         if next_x < next_z:
             x, next_x = x + way_x, next_x + across_x
         else:

@@ -16,6 +16,10 @@ NO_MOB = -1
 MISS = math.inf
 LONGEST_RAY = 2000  # cells
 
+SINE_STEPS, TANGENT_STEPS = 512, 256
+_SINES = np.sin(np.arange(SINE_STEPS) * math.tau / SINE_STEPS).round(15)
+_ARC_TANGENTS = np.degrees(np.arctan(np.linspace(0, 1, TANGENT_STEPS + 1)))
+
 Vector = tuple[float, float, float]
 
 
@@ -28,18 +32,23 @@ def wrap(degrees: float) -> float:
 @inner_kernel
 def heading(yaw: float) -> tuple[float, float]:
     """The unit vector (x, z) that a yaw faces."""
-    # Single precision is quicker, and still finer than the game's own table of sines.
-    angle = np.float32(math.radians(wrap(yaw)))
-    return -1.0 * math.sin(angle), 1.0 * math.cos(angle)
+    # As in the game, from a table. A turn by the remainder then makes it good to nine digits.
+    step = math.floor(yaw * (SINE_STEPS / 360) + 0.5)
+    rest = math.radians(yaw - step * (360 / SINE_STEPS))
+    sin, cos = _SINES[step & (SINE_STEPS - 1)], _SINES[(step + SINE_STEPS // 4) & (SINE_STEPS - 1)]
+    sin_rest, cos_rest = rest - rest**3 * (1 / 6), 1 - 0.5 * rest**2
+    return -(sin * cos_rest + cos * sin_rest), cos * cos_rest - sin * sin_rest
 
 
 @inner_kernel
 def yaw_of(x: float, z: float) -> float:
-    """The same as from `atan2`, which takes twice as long."""
-    if z == 0:
-        return math.copysign(90.0, -x) if x else 0.0
-    yaw = math.degrees(math.atan(-x / z))
-    return yaw if z > 0 else yaw + math.copysign(180.0, -x)
+    """From a table likewise. The library's `atan2` would take an eighth of a duel's time."""
+    ratio = min(abs(x), abs(z)) / max(abs(x), abs(z), 1e-300)
+    step = min(max(int(ratio * TANGENT_STEPS + 0.5), 0), TANGENT_STEPS)
+    near = step * (1 / TANGENT_STEPS)
+    angle: float = _ARC_TANGENTS[step] + math.degrees((ratio - near) / (1 + ratio * near))
+    angle = 90 - angle if abs(x) > abs(z) else angle
+    return math.copysign(180 - angle if z < 0 else angle, -x)
 
 
 @inner_kernel

@@ -341,7 +341,7 @@ def test_mended_code_is_read_again(open_window, tmp_path):
 
 
 def test_the_status_bar_banner_and_plots_give_the_same_figures(open_window):
-    user = open_window(**SHORT, **{"arena.time_limit": 14})
+    user = open_window(**SHORT, **{"arena.time_limit": 14, "q_learning.epsilon_decisions": 900})
     user.finish_training()
     user.wait_for_notice("Training has finished")
     record = user.monitor.record

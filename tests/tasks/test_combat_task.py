@@ -84,7 +84,7 @@ def test_the_death_of_the_protected_loses_the_fight():
 
 
 def touching(behaviour):
-    block = f'<Block type="gold_block" reward="2" behaviour="{behaviour}" cooldownInMs="500"/>'
+    block = f'<Block type="gold_block" reward="2" behaviour="{behaviour}" cooldownInMs="450"/>'
     return f"<RewardForTouchingBlockType>{block}</RewardForTouchingBlockType>"
 
 
@@ -97,7 +97,7 @@ def timed(density):
     [
         (touching("onceOnly"), 2),
         (touching("oncePerBlock"), 2 * 2),
-        (touching("oncePerTimeSpan"), 2 * 4),  # in ticks 1, 12, 23 and 34
+        (touching("oncePerTimeSpan"), 2 * 4),  # in ticks 1, 11, 21 and 31
         (touching("constant"), 2 * 2 * 40),
         (f'<RewardForReachingPosition>{MARKER} reward="3"/></RewardForReachingPosition>', 3),
         (

@@ -7,7 +7,7 @@ from core.experiment.terrain import Terrain
 from core.kinds.mobs import MOB_NAMES, MOBS
 from core.worlds.cells import cell_grid
 from core.worlds.contract import Snapshots
-from core.worlds.geometry import NO_MOB, bearing, in_crosshair, nearest_living
+from core.worlds.geometry import NO_MOB, bearing, heading, in_crosshair, nearest_living, yaw_of
 
 FIELD = cell_grid(Terrain.flat(4), 4)
 
@@ -57,3 +57,11 @@ def test_turning_by_the_bearing_faces_the_nearest_living_mob():
         yaw, distance = math.radians(player.yaw + turn), distances[nearest]
         faced = player.x - distance * math.sin(yaw), player.z + distance * math.cos(yaw)
         assert abs(turn) <= 180 and faced == approx((mobs[nearest].x, mobs[nearest].z))
+
+
+def test_headings_and_yaws_from_the_tables_agree_with_the_library():
+    for yaw in [*np.random.default_rng(0).uniform(-2000, 2000, 3000), 0, 45, 90, -90, 135]:
+        x, z = -math.sin(math.radians(yaw)), math.cos(math.radians(yaw))
+        assert heading(yaw) == approx((x, z), abs=1e-9)
+        assert math.remainder(yaw_of(7 * x, 7 * z) - yaw, 360) == approx(0, abs=1e-6)
+    assert yaw_of(0.0, 0.0) == 0

@@ -148,10 +148,11 @@ def test_what_lava_does_is_logged_but_not_as_the_players_doing(stand_in):
     assert_as_it_happened(row, truth)
     assert row["outcome"] == "win" and 0 < row["damage_dealt"] < 20
 
-    drawing = room(4) + cuboid("lava", (-1, 1), -1, (-3, -1)) + creature("Zombie", 0.5, 1.5)
-    ((row, truth),) = played_through(stand_in(), drawing, {"mobs.health": 900}, items=[])
+    island = cuboid("lava", (-4, 4), -1, (-4, 3)) + cuboid("stone", 0, -1, 0)
+    drawing = room(4) + island + creature("Zombie", 0.5, 4.5)
+    ((row, truth),) = played_through(stand_in(), drawing, {"agent": "random"}, items=[])
     assert_as_it_happened(row, truth)
-    assert row["outcome"] == "death"
+    assert row["outcome"] == "death" and "block" in truth.hurt_by
 
 
 def test_arrows_across_a_trench_are_logged_as_they_hit(stand_in):

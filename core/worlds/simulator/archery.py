@@ -35,7 +35,7 @@ def _draw(site: Site, index: int, target: Body) -> None:
         mob.draw_ticks = -1  # it lowers the bow
         return
     mob.draw_ticks += 1
-    if mob.draw_ticks >= rules.DRAW_TICKS and mob.seen_ticks > 0:
+    if mob.draw_ticks >= rules.DRAW_TICKS and mob.seen_ticks > 0 and len(site.arrows):
         _shoot(site, index, target)
         mob.draw_ticks = -rules.SHOT_PAUSE_TICKS[int(site.config.difficulty == rules.HARD)]
 

@@ -44,7 +44,7 @@ def release_bow(site: Site) -> None:
     player = site.player
     drawn, player.released_after = player.released_after / rules.DRAW_TICKS, 0
     power = min(1.0, (drawn**2 + 2 * drawn) / 3)
-    if power >= rules.WEAKEST_DRAW:
+    if power >= rules.WEAKEST_DRAW and len(site.arrows):
         aim = line_of_aim(site.bodies[PLAYER].yaw, player.pitch, 1.0)
         arrow = loose(site, int(PLAYER), aim, rules.ARROW_SPEED * power, 1.0)
         arrow.is_critical = power == 1

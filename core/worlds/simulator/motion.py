@@ -13,6 +13,7 @@ from core.worlds.simulator.collision import TOUCH, allowed_move, can_move_by
 from core.worlds.simulator.state import PLAYER, Body, Site
 
 WIDEST = float(MOBS["width"].max())
+LONGEST_MOVE = 10.0  # blocks on an axis, so that no checkpoint can make a move take for ever
 
 
 @inner_kernel
@@ -79,10 +80,15 @@ def travel(site: Site, body: Body, push_x: float, push_z: float) -> None:
     _count_fall(body, vy)
 
 
+@inner_kernel
+def _limited(velocity: float) -> float:
+    return min(max(velocity, -LONGEST_MOVE), LONGEST_MOVE)
+
+
 @subroutine
 def _travel_among_blocks(site: Site, body: Body) -> None:
     friction, drag = friction_of(body), body.drag
-    wanted_x, wanted_y, wanted_z = body.vx, body.vy, body.vz
+    wanted_x, wanted_y, wanted_z = _limited(body.vx), _limited(body.vy), _limited(body.vz)
     if body.is_entangled:
         sideways, upwards = rules.WEB_FACTORS
         wanted_x, wanted_y, wanted_z = wanted_x * sideways, wanted_y * upwards, wanted_z * sideways

@@ -71,7 +71,7 @@ def can_walk_straight(grid: CellGrid, body: Body, y: int, to_x: float, to_z: flo
         return False
     way_x, next_x, across_x = crossing(body.x, dx)
     way_z, next_z, across_z = crossing(body.z, dz)
-    while x != last_x or z != last_z:
+    for _ in range(min(abs(last_x - x) + abs(last_z - z), FARTHEST_GOAL)):
         if z == last_z or (x != last_x and next_x < next_z):
             x, next_x = x + way_x, next_x + across_x
         else:

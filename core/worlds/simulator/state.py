@@ -23,7 +23,7 @@ PLAYER, NOBODY = -1, -2  # in place of a mob's column. The player's body is an a
 MOST_WAYPOINTS = 36  # a path is shorter than the longest follow range
 MOST_NODES = 8 * rules.MOST_EXPANSIONS + 1
 SEARCH_WIDTH = 2 * MOST_WAYPOINTS + 1
-REMEMBERED_PATHS = 2**16
+REMEMBERED_PATHS = 2**14
 MOST_BOXES = 512  # near one moving body
 FARTHEST = 2.0**32  # blocks from the origin; no mission's number is larger
 
