@@ -69,6 +69,7 @@ class Docks:
         window.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.South)
         self.arrange()
         viewer.changed.connect(self._explain_if_asked)
+        inspector.answered.connect(self._name_values)
         inspector.probing_changed.connect(self._explain_if_asked)
 
     def reveal(self, name: str) -> None:
@@ -111,6 +112,11 @@ class Docks:
         window.resizeDocks(
             [docks[name] for name in ("reward_now", "score", "values")], [280, 380, 340], DOWN
         )
+
+    def _name_values(self) -> None:
+        if heatmap := self._inspector.answer.heatmap:
+            self.by_name["values"].setWindowTitle(title := f"{heatmap.quantity.name}s")
+            self.heatmap.setAccessibleName(title)
 
     def _explain_if_asked(self) -> None:
         if self._viewer.mode is Mode.REPLAY or self._inspector.probe:

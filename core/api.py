@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from core.errors import InputError
 from core.experiment.experiment import Experiment
 from core.experiment.files import load_experiment
 from core.experiment.unused import Unused, Use, unused_settings, warn
@@ -61,12 +62,18 @@ def evaluate(
     episodes: int = HELD_OUT_EPISODES,
     minecraft: Sequence[str] = (),
     on_progress: Callable[[int], None] = lambda episodes: None,
+    delay: int | None = None,
 ) -> pl.DataFrame:
     """Play greedily on episodes that no training sees; a row each, as in `episodes.csv`.
 
-    Without a `policy`, the experiment's agent plays as it is made.
+    Without a `policy`, the experiment's agent plays as it is made. A `delay` in ticks replaces
+    `delay.commands`.
     """
     games = [Address.parse(game) for game in minecraft]
+    if delay is not None:
+        if games:
+            raise InputError("The game has its own delay. Try other delays in the simulator.")
+        experiment = experiment.adapted({"delay.commands": delay})
     if policy:
         policy.require_own_code(experiment)
     with blaming(*experiment.user_code):

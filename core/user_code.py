@@ -5,6 +5,8 @@ import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from types import ModuleType
 from typing import TypeVar
 
@@ -19,8 +21,10 @@ Base = TypeVar("Base")
 
 @cache
 def _run_file(user_class: UserClass) -> ModuleType:
-    module = ModuleType(USER_MODULE_PREFIX + user_class.path.stem)
-    module.__file__ = str(user_class.path)
+    name, path = USER_MODULE_PREFIX + user_class.path.stem, str(user_class.path)
+    spec = ModuleSpec(name, SourceFileLoader(name, path))  # from which a traceback gets its lines
+    module = module_from_spec(spec)
+    module.__file__ = path
     sys.modules[module.__name__] = module  # dataclasses look their module up
     with blaming(user_class, failure=InputError):
         exec(compile(user_class.source, user_class.path, "exec"), vars(module))

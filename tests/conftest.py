@@ -79,6 +79,7 @@ def stand_in(_isolated):
 def trained(tmp_path_factory):
     """A preset's finished run, trained once for all tests. They must not change its folder."""
     budgets = {"horde": {"mobs.count": 3, "training.decisions": 300_000}}
+    budgets["horde"] |= {"agent": "dqn", "training.arenas": 64}
 
     @cache
     def run_of(preset):

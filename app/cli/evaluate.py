@@ -1,5 +1,6 @@
 """The command that measures policies on unseen episodes."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -37,6 +38,9 @@ def evaluate(
     episodes: Annotated[
         int, Option(min=1, max=10_000_000, metavar="N", help="For each policy.")
     ] = 1000,
+    delays: Annotated[
+        str, Option(metavar="1-4", help="Also the wins at each of these delays, in ticks.")
+    ] = "",
     out: Annotated[
         Path | None, Option(metavar="FILE.csv", help="Write the table there too.")
     ] = None,
@@ -56,11 +60,14 @@ def evaluate(
         raise InputError(
             "Name what to evaluate: --policy FILE, --agent random or --agent scripted."
         )
+    if delays and games:
+        raise InputError("The game has its own delay. Use --delays in the simulator.")
+    ticks = _delays_in(delays, experiment)
     if out:
         _output_of(out).require_ours([out.name])
     named = [(str(file or experiment.agent_name), file) for file in files or [None]]
     rows = output.try_each(
-        "policy", named, lambda file: _play(experiment, file, episodes, games), json
+        "policy", named, lambda file: _play(experiment, file, episodes, games, ticks), json
     )
     if not json:
         _print(rows)
@@ -70,8 +77,21 @@ def evaluate(
         raise Exit(2)
 
 
+def _delays_in(text: str, experiment: "Experiment") -> list[int]:
+    """`1-3,6` as 1, 2, 3 and 6."""
+    delays = set[int]()
+    for part in text.split(",") if text else ():
+        found = re.fullmatch(r"\s*(\d\d?)\s*(?:[-–]\s*(\d\d?)\s*)?", part)
+        if not found or not (span := range(int(found[1]), int(found[2] or found[1]) + 1)):
+            raise InputError(f"--delays cannot be {text!r:.40}. Write 1-4, or 1,2,4.")
+        delays |= {*span}
+    for delay in delays:
+        experiment.adapted({"delay.commands": delay})  # which refuses one that is out of range
+    return sorted(delays)
+
+
 def _play(
-    experiment: "Experiment", file: Path | None, episodes: int, games: list[str]
+    experiment: "Experiment", file: Path | None, episodes: int, games: list[str], delays: list[int]
 ) -> dict[str, Any]:
     from core import api
 
@@ -79,10 +99,16 @@ def _play(
     _refuse_unused(experiment, policy, in_minecraft=bool(games))
     with output.progress_bar() as bar:
         row = bar.add_task(str(file or experiment.agent_name), total=episodes)
-        results = api.evaluate(
-            experiment, policy, episodes, games, lambda done: bar.update(row, completed=done)
-        )
-    summary = api.summarise(results)
+
+        def play(delay: int | None) -> dict[str, Any]:
+            def show(done: int) -> None:
+                bar.update(row, completed=done)
+
+            return api.summarise(api.evaluate(experiment, policy, episodes, games, show, delay))
+
+        summary = play(None)
+        if delays:
+            summary["by_delay"] = [{"delay": delay} | play(delay) for delay in delays]
     summary["differences"] = policy.differences(experiment) if policy else []
     summary["training_decisions"] = policy.about.decisions if policy else None
     if (
@@ -129,6 +155,7 @@ def _print(rows: list[dict[str, Any]]) -> None:
     table = []
     for row in rows:
         table.append(cells(row["policy"], row))
+        table += [cells(f"  delay {each['delay']}", each) for each in row.get("by_delay", ())]
         if "simulator" in row:
             table.append(cells("  in the simulator", row["simulator"]))
     output.print_table(table, (*_HEADERS, *_MEANS.values()))
@@ -148,6 +175,7 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
         "differences": "; ".join(row.get("differences", ())) or None,
         "training_decisions": row.get("training_decisions"),
         **{f"simulator_{key}": simulated[key] for key in _SIMULATED if simulated},
+        **{f"win_rate_delay_{each['delay']}": each["win_rate"] for each in row.get("by_delay", ())},
     }
 
 

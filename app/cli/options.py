@@ -88,9 +88,14 @@ def refusing_unused(experiment: "Experiment") -> "Callable[[Unused], None]":
     So does a setting of the link, which can change no simulated result.
     """
 
+    from core.experiment.learners import SECTION_OF
+
     def handle(unused: "Unused") -> None:
         if unused.key in experiment.origins.overridden and not unused.key.startswith("minecraft."):
-            raise InputError(f"{unused}. Leave that option out.")
+            readers = [name for name, own in SECTION_OF.items() if unused.key.startswith(f"{own}.")]
+            can_switch = readers and unused.reason.startswith("the agent is")
+            other_cure = f", or add --agent {readers[0]}" if can_switch else ""
+            raise InputError(f"{unused}. Leave that option out{other_cure}.")
         output.remark(f"Note: {unused}.")
 
     return handle

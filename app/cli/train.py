@@ -108,6 +108,8 @@ def _status(trainer: "Trainer") -> str:
     rollout = trainer.rollout
     rate = rollout.decisions / max(trainer.seconds, 1e-3)
     status = f"{rollout.ended:,} episodes, {rate:,.0f} decisions/s"
+    if trainer.curriculum.stages_left:
+        status += f", stage {len(trainer.curriculum.ends) + 1}"
     if left := trainer.agent.warm_up_left():
         status += f", warming up for {left:,} more decisions"
     elif best := trainer.evaluator.best():

@@ -24,12 +24,13 @@ from app.panels.arena.frame import ArenaFrame, Fighter
 from app.panels.arena.painter import ArenaPainter
 from app.theme import Theme
 from core.errors import InputError, describe
+from core.experiment.curriculum import stages_of
 from core.experiment.experiment import Experiment
 from core.experiment.learners import SECTION_OF
 from core.experiment.overrides import FIELDS, UNSET, as_text
 from core.experiment.unused import Unused, Use, reasons_for_no_effect
 from core.storage.experiment_files import save_experiment
-from core.worlds.starts import StartPlan
+from core.worlds.starts import ABSENT, StartPlan
 
 SECTION_TITLES = {"": "Agent", "custom": "Your own agent"} | {
     section: agent for agent, section in SECTION_OF.items()
@@ -59,7 +60,8 @@ class _Preview(QWidget):
         settings, colours = self.experiment.settings, self._theme.colours
         plan = StartPlan.of(self.experiment.fight, settings.arena.start_distance)
         starts = plan.draw(settings.training.seed)
-        player, *mobs = (Fighter(each.x, each.z, each.yaw, 1.0, each.kind) for each in starts)
+        present = starts[starts["kind"] != ABSENT]
+        player, *mobs = (Fighter(each.x, each.z, each.yaw, 1.0, each.kind) for each in present)
         arena = ArenaPainter(self.experiment, QRectF(self.rect()), 1.0, player)
         with QPainter(self) as painter:
             arena.floor(painter, colours)
@@ -100,6 +102,7 @@ class ExperimentForm(QDialog):
         grids: dict[str, QGridLayout] = {}
         for key, value in self._base.values.items():
             section, _, name = key.rpartition(".")
+            section = "training" if key == "curriculum" else section
             if section not in grids:
                 grids[section] = QGridLayout(page := QWidget())
                 grids[section].setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -139,6 +142,7 @@ class ExperimentForm(QDialog):
         for key, reason in reasons_for_no_effect(experiment, Use(in_minecraft=None)).items():
             if key in changes:
                 raise InputError(f"{Unused(key, reason)}. Set it back to {as_text(before[key])}.")
+        stages_of(experiment)  # which refuses a faulty one
         return experiment
 
     def _validate(self) -> None:
@@ -149,7 +153,9 @@ class ExperimentForm(QDialog):
             self.problem.setText(str(error))
         fight = self.preview.experiment.fight
         size = "{} × {}".format(*fight.arena.size) if fight.arena else "No walls"
-        facts = f"{size}, mobs: {len(fight.mobs)}, {fight.time_limit_ms / 1000:g} s."
+        fewest, most = sum(not mob.is_optional for mob in fight.mobs), len(fight.mobs)
+        mobs = f"{fewest} to {most}" if fewest < most else most
+        facts = f"{size}, mobs: {mobs}, {fight.time_limit_ms / 1000:g} s."
         self.summary.setText(" ".join([facts, f"Goal: {fight.goal}.", *fight.unsimulated]))
         self.preview.update()
         for button in self._finishers:

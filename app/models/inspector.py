@@ -33,16 +33,14 @@ class _PolicyQueries:
     """An agent of its own, so that no question disturbs the run. Used by one thread."""
 
     def __init__(self, experiment: Experiment) -> None:
-        self._experiment = experiment
+        self.experiment = experiment
         self._agent: Agent | None = None
         self._policy: Policy | None = None
         self._heatmap: Heatmap | None = None
 
     def answer(self, policy: Policy, scene: Scene | None, probing: bool) -> Answer:
-        with blaming(*self._experiment.user_code):
-            agent = self._agent = self._agent or playing_agent(
-                self._experiment, policy, MOST_SCENES
-            )
+        with blaming(*self.experiment.user_code):
+            agent = self._agent = self._agent or playing_agent(self.experiment, policy, MOST_SCENES)
             if policy is not self._policy:
                 policy.load_into(agent)
                 self._policy, self._heatmap = policy, heatmap_of(agent)
@@ -89,6 +87,10 @@ class Inspector(QObject):
             scene = self._scene_at(viewer.trajectory)
         if wanted or self.probe:
             self.probe = scene
+            # A probe of an earlier stage must have that stage's walls.
+            experiment = viewer.experiment if scene else self.monitor.experiment
+            if experiment is not self._queries.experiment:
+                self._queries, self._asking = _PolicyQueries(experiment), False
             self.answer = self.answer._replace(reading=None)
             self._policy_at = 0.0
             self._moves += 1
@@ -96,11 +98,11 @@ class Inspector(QObject):
             self.poll()
 
     def _scene_at(self, trajectory: Trajectory) -> Scene:
-        return scene_at(trajectory, self._viewer.frame, self.monitor.experiment.fight.gear.bow_slot)
+        return scene_at(trajectory, self._viewer.frame, self._viewer.experiment.fight.gear.bow_slot)
 
     def move(self, who: int, pose: Pose) -> None:
         if self.probe:
-            self.probe = probe.moved(self.probe, who, pose, self.monitor.experiment.fight.walls)
+            self.probe = probe.moved(self.probe, who, pose, self._viewer.experiment.fight.walls)
             self._moves += 1
             self.poll()
 

@@ -9,6 +9,8 @@ from app.models.demos import Demos
 from app.models.monitor import Monitor
 from core import rules
 from core.errors import InputError
+from core.experiment.curriculum import stages_of
+from core.experiment.experiment import Experiment
 from core.records import Array
 from core.storage.trajectory import Trajectory
 
@@ -34,11 +36,23 @@ class Viewer(QObject):
         self.rolling = False
         self.demos = Demos(monitor)
         self._times_real = 1.0
+        self._stage: int | None = None  # of the curriculum; None: the experiment's own fight
+        self._stages = [monitor.experiment]
         monitor.replaced.connect(self._restart)
 
     @property
     def frame(self) -> int:
         return int(self.position)
+
+    @property
+    def experiment(self) -> Experiment:
+        """Of the fight on show, which may be a stage of the run's curriculum."""
+        own = self.monitor.experiment
+        if self._stage is None:
+            return own
+        if self._stages[-1] is not own or len(self._stages) == 1:
+            self._stages = stages_of(own)
+        return self._stages[self._stage]
 
     def advance(self, seconds: float) -> None:
         """Move on by the time since the last frame was drawn."""
@@ -71,7 +85,7 @@ class Viewer(QObject):
         trajectory = await asyncio.to_thread(record.replays[nearest].load)
         if run is not self.monitor.run_token:
             return
-        self.trajectory = trajectory
+        self.trajectory, self._stage = trajectory, record.manifest.stage_of(nearest)
         self.demos.restart(human=False)
         self.caption = f"Replay of episode {nearest:,}"
         if nearest != episode:
@@ -117,7 +131,7 @@ class Viewer(QObject):
         self.changed.emit()
 
     def _restart(self) -> None:
-        self.trajectory, self.caption = None, ""
+        self.trajectory, self.caption, self._stage = None, "", None
         self.go_live()
 
     def _training_trajectory(self) -> Trajectory | None:
@@ -136,10 +150,14 @@ class Viewer(QObject):
                 game.nominal_rate / rules.TICKS_PER_SECOND if game else monitor.pace.times_real or 1
             )
             who = "Random baseline" if monitor.baseline else "Training"
-            self.caption = f"{who}: episode {trajectory.episode:,}"
+            self.caption, self._stage = f"{who}: episode {trajectory.episode:,}", None
+            if (record := monitor.record) and game:  # the baseline shares the game's stage
+                self._stage = len(record.manifest.stage_ends)
+            elif record and not monitor.baseline:
+                self._stage = record.manifest.stage_of(trajectory.episode)
             return trajectory
         if showing := self.demos.showing:
             trajectory, demo = showing
-            self._times_real, self.caption = demo.times_real, demo.title
+            self._times_real, self.caption, self._stage = demo.times_real, demo.title, None
             return trajectory
         return None

@@ -17,6 +17,9 @@ from core.saving import SavedState, StateDict
 from core.tasks import Task
 from core.user_state import load_attributes, save_attributes
 
+DIVERGED = "Lower the agent's learning rate."
+NO_STATE_VALUES: Floats = np.empty(0, np.float32)
+
 
 class Steps(NamedTuple):
     """One step from each of several arenas, a row each."""
@@ -60,6 +63,8 @@ class Choices(NamedTuple):
     actions: Indices
     values: Floats  # of every action, for replays and the Decision panel
     explored: Array  # the action was drawn at random
+    # From an agent whose `values` are probabilities: the return that it expects of each state.
+    state_values: Floats = NO_STATE_VALUES
 
 
 class Agent:
@@ -81,6 +86,10 @@ class Agent:
         context = ActContext(np.arange(len(features)), False, 0.0, table(Rng, len(features)))
         return checked_choices(self, features, context).values
 
+    def state_values(self, features: Floats) -> Array | None:
+        """Where `values` gives probabilities, the return that is expected from each row."""
+        return None
+
     def act(self, features: Floats, context: ActContext) -> Choices | Indices:
         """Choose an action for each row of features: by default, epsilon-greedy over `values`."""
         values = checked_values(self, features)
@@ -88,7 +97,7 @@ class Agent:
         epsilon_greedy(
             values, context.epsilon, context.generators, context.arenas, actions, explored
         )
-        return Choices(actions, values, explored)
+        return Choices(actions, values, explored, checked_state_values(self, features))
 
     def learn(self, steps: Steps, learning_rate: float) -> None:
         raise NotImplementedError
@@ -131,6 +140,12 @@ class Agent:
         load_attributes(self, self.extra_state, saved)
 
 
+def td_metrics(targets: Array, values: Array) -> dict[str, float]:
+    """Of a learner that descends half the squared error."""
+    errors = np.abs(targets - values)
+    return {"loss": (errors**2).mean() / 2, "td_error": errors.mean(), "mean_value": values.mean()}
+
+
 def copy_policy_arrays(policy: Arrays, owner: object, names: Iterable[str]) -> None:
     for name in names:
         own = getattr(owner, name)
@@ -140,8 +155,16 @@ def copy_policy_arrays(policy: Arrays, owner: object, names: Iterable[str]) -> N
 
 
 def checked_values(agent: Agent, features: Floats) -> Floats:
-    shape, cure = (len(features), len(agent.task.actions)), "Lower the agent's learning rate."
-    return checks.numbers("values", agent.values(features), shape, np.float32, cure)
+    shape = (len(features), len(agent.task.actions))
+    return checks.numbers("values", agent.values(features), shape, np.float32, DIVERGED)
+
+
+def checked_state_values(agent: Agent, features: Floats) -> Floats:
+    """Empty where the agent's values are Q-values."""
+    values = agent.state_values(features)
+    if values is None:
+        return NO_STATE_VALUES
+    return checks.numbers("state_values", values, (len(features),), np.float32)
 
 
 def checked_choices(agent: Agent, features: Floats, context: ActContext) -> Choices:
@@ -151,10 +174,12 @@ def checked_choices(agent: Agent, features: Floats, context: ActContext) -> Choi
         return Choices(actions, np.eye(count, dtype=np.float32)[actions], np.zeros(rows, np.bool_))
     if type(agent).act is Agent.act:
         return chosen
+    state_values = chosen.state_values
     return Choices(
         checks.indices("act", chosen.actions, rows, count),
         checks.numbers("act", chosen.values, (rows, count), np.float32),
         checks.indices("act", chosen.explored, rows, 2).astype(np.bool_),
+        checks.numbers("act", state_values, (rows if len(state_values) else 0,), np.float32),
     )
 
 

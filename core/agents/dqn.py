@@ -1,6 +1,7 @@
 """Double DQN (van Hasselt, Guez and Silver, 2016) with n-step returns.
 
 Inputs   the task's features, each divided by its usual size
+Values   Q(s, a) is the sum of the state's output and of those that a picks from the heads
 Target   G = r₁ + … + γⁿ⁻¹ rₙ + γⁿ Q_target(sₙ, argmax Q_online(sₙ, ·))
 Update   one Adam step on the Huber loss between Q_online(s, a) and G, for a batch drawn from
          the recent part of the replay memory, every `decisions_per_update` decisions.
@@ -10,18 +11,19 @@ Policy   `weights`, a Polyak average of the online network, which plays far more
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from core.agents import network
-from core.agents.agent import Agent, Steps
-from core.agents.n_step import NStep, Returns, copy_row
-from core.agents.network import NetworkShape, adam, forward, huber_gradient, polyak_update
-from core.compiled import array_kernel
+from core.agents.agent import Agent, Steps, td_metrics
+from core.agents.n_step import NStep, Returns
+from core.agents.network import NetworkShape, adam, backward, forward, gather, polyak_update
+from core.compiled import array_kernel, inner_kernel
 from core.experiment.learners import DqnSettings
 from core.records import Array, Arrays, Floats, Indices
 from core.saving import SavedState, StateDict
-from core.tasks import Task
+from core.tasks import Action, Task
 
 SMALLEST_WINDOW = 20_000  # of the newest steps, from which batches are drawn
 METRICS_STEPS = 128
@@ -40,11 +42,28 @@ def _recent_rows(chances: Array, stored: int, capacity: int) -> Indices:
 
 
 @array_kernel
-def _gather(features: Floats, rows: Indices) -> Floats:
-    batch = np.empty((len(rows), features.shape[1]), np.float32)
-    for row in range(len(rows)):
-        copy_row(features[rows[row]], batch[row])
-    return batch
+def _action_values(outputs: Floats, parts: Indices) -> Floats:
+    values = np.empty((len(outputs), len(parts)), np.float32)
+    for row, out in enumerate(outputs):
+        for action in range(len(parts)):
+            values[row, action] = out[0]
+        for head in range(1, parts.shape[1]):
+            for action in range(len(parts)):
+                values[row, action] += out[parts[action, head]]
+    return values
+
+
+@array_kernel
+def q_values(weights: Floats, shape: NetworkShape, inputs: Floats) -> Floats:
+    return _action_values(forward(weights, shape, inputs)[2], shape.parts)
+
+
+@inner_kernel
+def _value_of(action: int, outputs: Floats, parts: Indices) -> np.float32:
+    value = np.float32(0)
+    for output in parts[action]:
+        value += outputs[output]
+    return value
 
 
 @array_kernel
@@ -52,16 +71,31 @@ def td_targets(
     online: Floats, target: Floats, shape: NetworkShape, memory: Returns, rows: Indices
 ) -> Floats:
     """The online network picks the next action, and the target network values it."""
-    next_features = _gather(memory.next_features, rows)
-    choices = forward(online, shape, next_features)[2]
-    next_values = forward(target, shape, next_features)[2]
+    next_features = gather(memory.next_features, rows)
+    choices = q_values(online, shape, next_features)
+    outputs = forward(target, shape, next_features)[2]
     targets = np.empty(len(rows), np.float32)
     for row, stored in enumerate(rows):
         best = 0
         for action in range(len(shape.parts)):
             best = action if choices[row, action] > choices[row, best] else best
-        targets[row] = memory.rewards[stored] + memory.discounts[stored] * next_values[row, best]
+        next_value = _value_of(best, outputs[row], shape.parts)
+        targets[row] = memory.rewards[stored] + memory.discounts[stored] * next_value
     return targets
+
+
+@array_kernel
+def huber_gradient(
+    weights: Floats, shape: NetworkShape, inputs: Floats, actions: Indices, targets: Floats
+) -> Floats:
+    """The gradient of the mean Huber loss between the values of `actions` and `targets`."""
+    hidden, deeper, outputs = forward(weights, shape, inputs)
+    errors = np.zeros_like(outputs)
+    for row, action in enumerate(actions):
+        error = _value_of(action, outputs[row], shape.parts) - targets[row]
+        for output in shape.parts[action]:
+            errors[row, output] = min(max(error, -1), 1) / len(actions)
+    return backward(weights, shape, (inputs, hidden, deeper), errors)
 
 
 @array_kernel
@@ -70,8 +104,15 @@ def td_gradient(
 ) -> Floats:
     targets = td_targets(online, target, shape, memory, rows)
     return huber_gradient(
-        online, shape, _gather(memory.features, rows), memory.actions[rows], targets
+        online, shape, gather(memory.features, rows), memory.actions[rows], targets
     )
+
+
+def dqn_shape(inputs: int, width: int, actions: Sequence[Action]) -> NetworkShape:
+    """The step and the turn have a head even where no action uses them, as in stored policies."""
+    always = ("move", "strafe", "turn")
+    others = [[name] for name in network.chosen_controls(actions) if name not in always]
+    return NetworkShape.of(inputs, width, actions, [always[:2], always[2:], *others])
 
 
 class Dqn(Agent):
@@ -82,27 +123,26 @@ class Dqn(Agent):
     def __init__(self, task: Task, settings: DqnSettings, rng: np.random.Generator) -> None:
         super().__init__(task, settings, rng)
         arenas, features = task.experiment.settings.training.arenas, len(task.feature_names)
-        self.shape = NetworkShape.of(features, settings.width, task.actions)
+        self.shape = dqn_shape(features, settings.width, task.actions)
         self.online = network.initial_weights(self.shape, rng)
         self.target, self.weights = self.online.copy(), self.online.copy()
         self.moments = np.zeros((2, len(self.online)), np.float32)
         self.n_step = NStep(arenas, features, settings.steps, settings.gamma)
         self.memory = Returns.blank(settings.memory, features)
-        self._is_to_scale = bool((task.scale == 1).all())
         self.stored = 0
         self.since_update = 0  # decisions
         self.updates = 0
 
     def values(self, features: Floats) -> Floats:
-        values = forward(self.online, self.shape, self._scaled(features))[2]
+        values = q_values(self.online, self.shape, self.task.scaled(features))
         values *= self.settings.reward_scale
         return values
 
     def learn(self, steps: Steps, learning_rate: float) -> None:
         settings = self.settings
         scaled = steps._replace(
-            features=self._scaled(steps.features),
-            next_features=self._scaled(steps.next_features),
+            features=self.task.scaled(steps.features),
+            next_features=self.task.scaled(steps.next_features),
             rewards=steps.rewards / settings.reward_scale,
         )
         self.stored = self.n_step.join(scaled, self.memory, self.stored)
@@ -120,17 +160,12 @@ class Dqn(Agent):
         if not len(rows):
             return {}
         targets = td_targets(self.online, self.target, self.shape, self.memory, rows)
-        all_values = forward(self.online, self.shape, self.memory.features[rows])[2]
+        all_values = q_values(self.online, self.shape, self.memory.features[rows])
         values = all_values[np.arange(len(rows)), self.memory.actions[rows]]
         errors = np.abs(targets - values)
-        return {
-            "loss": np.where(errors < 1, errors**2 / 2, errors - 0.5).mean(),
-            "td_error": errors.mean() * settings.reward_scale,
-            "mean_value": values.mean() * settings.reward_scale,
-        }
-
-    def _scaled(self, features: Floats) -> Floats:
-        return features if self._is_to_scale else features * self.task.scale
+        huber = np.where(errors < 1, errors**2 / 2, errors - 0.5).mean()
+        in_points = td_metrics(targets * settings.reward_scale, values * settings.reward_scale)
+        return in_points | {"loss": huber}
 
     def _update(self, learning_rate: float) -> None:
         settings = self.settings

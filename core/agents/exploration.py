@@ -1,4 +1,4 @@
-"""Epsilon-greedy choice, which is how an agent acts unless it says otherwise."""
+"""How an action is picked: epsilon-greedily from values, or by chance from probabilities."""
 
 from core.compiled import inner_kernel, kernel
 from core.records import Array, Floats, Indices, Table
@@ -36,3 +36,24 @@ def epsilon_greedy(
             actions[row] = random_index(rng, values.shape[1])
         else:
             actions[row] = _greedy(values[row], rng)
+
+
+@kernel
+def sample(
+    probabilities: Floats,
+    epsilon: float,
+    generators: Table[Rng],
+    arenas: Indices,
+    actions: Indices,
+    explored: Array,
+) -> None:
+    """Likewise, by each action's probability. Any but the likeliest counts as exploration."""
+    for row, arena in enumerate(arenas):
+        chances, left = probabilities[row], random(generators[arena])
+        action = likeliest = int(chances.argmax())  # in case rounding leaves their sum too low
+        for each in range(len(chances)):
+            left -= (1 - epsilon) * chances[each] + epsilon / len(chances)
+            if left < 0:
+                action = each
+                break
+        actions[row], explored[row] = action, chances[action] < chances[likeliest]

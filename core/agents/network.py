@@ -1,25 +1,23 @@
-"""A network with two hidden ReLU layers, its gradient, and Adam.
+"""A network with two hidden ReLU layers, its gradient, and Adam. The DQN and PPO share it.
 
-An action's value is a sum of outputs: one for the state, and one from each head for what the action
-does with that head's controls. The step is one head and the turn another, so what is learned about
-"back, turn left" also counts for "back" and for every other left turn.
+Output 0 is for the state. The others form heads, and each action picks one output from every head.
+So what is learned about "back, turn left" also counts for "back" and for every other left turn.
 
 All weights lie in one flat array, so that copying, averaging and Adam are single loops.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from core.agents.n_step import copy_row
 from core.compiled import array_kernel
 from core.records import Floats, Indices
 from core.tasks import Action
 from core.worlds.contract import ACTION_CONTROLS
 
-# The heads that a network has even if no action uses them, as stored policies do.
-ALWAYS_PRESENT = ("step", "turn")
 ADAM_BETAS = (0.9, 0.999)
 ADAM_EPSILON = 1e-6
 # Adam's moments for a unit that is never active decay into denormal numbers, which are slow.
@@ -30,21 +28,32 @@ class NetworkShape(NamedTuple):
     inputs: int
     width: int
     outputs: int
-    parts: Indices  # for each action, the outputs that add up to its value
+    parts: Indices  # for each action, output 0 and then its output in each head
+    heads: Indices  # for each, its first output and the one after its last
 
     @classmethod
-    def of(cls, inputs: int, width: int, actions: Sequence[Action]) -> "NetworkShape":
+    def of(
+        cls, inputs: int, width: int, actions: Sequence[Action], heads: Iterable[Sequence[str]]
+    ) -> "NetworkShape":
         """A head has an output for each combination of its controls that some action holds."""
-        parts, outputs = [np.zeros(len(actions), np.int64)], 1
-        for head in dict.fromkeys(ACTION_CONTROLS.values()):
-            names = [name for name in ACTION_CONTROLS if ACTION_CONTROLS[name] == head]
-            held = [[action[name] for name in names] for action in actions]
-            if head not in ALWAYS_PRESENT and not np.ptp(held):
-                continue
+        parts, ends = [np.zeros(len(actions), np.int64)], [1]
+        for controls in heads:
+            held = [[action[name] for name in controls] for action in actions]
             combinations, choices = np.unique(held, axis=0, return_inverse=True)
-            parts.append(outputs + choices.ravel())
-            outputs += len(combinations)
-        return cls(inputs, width, outputs, np.column_stack(parts))
+            parts.append(ends[-1] + choices.ravel())
+            ends.append(ends[-1] + len(combinations))
+        spans = np.column_stack([ends[:-1], ends[1:]]).astype(np.int64)
+        return cls(inputs, width, ends[-1], np.column_stack(parts), spans)
+
+
+def chosen_controls(actions: Sequence[Action]) -> list[str]:
+    """Those in which the actions differ."""
+    return [name for name in ACTION_CONTROLS if len({action[name] for action in actions}) > 1]
+
+
+def output_layer(weights: Floats, shape: NetworkShape) -> Floats:
+    """A view, with a column for each output."""
+    return weights[-(shape.width + 1) * shape.outputs :].reshape(-1, shape.outputs)
 
 
 def initial_weights(shape: NetworkShape, rng: np.random.Generator) -> Floats:
@@ -79,20 +88,19 @@ def _apply(layer: Floats, inputs: Floats, floor: np.float32) -> Floats:
 
 @array_kernel
 def forward(weights: Floats, shape: NetworkShape, inputs: Floats) -> tuple[Floats, Floats, Floats]:
-    """The activations of the two hidden layers, and the action values."""
+    """The activations of the two hidden layers, and the outputs."""
     first, second, third = _layers(weights, shape)
     hidden = _apply(first, inputs, np.float32(0))
     deeper = _apply(second, hidden, np.float32(0))
-    outputs = _apply(third, deeper, np.float32(-1e30))
-    values = np.empty((len(inputs), len(shape.parts)), np.float32)
-    for row in range(len(inputs)):
-        out, parts = outputs[row], shape.parts
-        for action in range(len(parts)):
-            values[row, action] = out[0]
-        for head in range(1, parts.shape[1]):
-            for action in range(len(parts)):
-                values[row, action] += out[parts[action, head]]
-    return hidden, deeper, values
+    return hidden, deeper, _apply(third, deeper, np.float32(-1e30))
+
+
+@array_kernel
+def gather(features: Floats, rows: Indices) -> Floats:
+    batch = np.empty((len(rows), features.shape[1]), np.float32)
+    for row in range(len(rows)):
+        copy_row(features[rows[row]], batch[row])
+    return batch
 
 
 @array_kernel
@@ -107,21 +115,20 @@ def _through_relu(errors: Floats, activations: Floats, inputs: Floats, gradient:
 
 
 @array_kernel
-def huber_gradient(
-    weights: Floats, shape: NetworkShape, inputs: Floats, actions: Indices, targets: Floats
+def backward(
+    weights: Floats, shape: NetworkShape, activations: tuple[Floats, Floats, Floats], errors: Floats
 ) -> Floats:
-    """The gradient of the mean Huber loss between the values of `actions` and `targets`."""
-    hidden, deeper, values = forward(weights, shape, inputs)
+    """The gradient of a loss whose slope by each output is in `errors`.
+
+    `activations` are the inputs and the two hidden layers.
+    """
+    inputs, hidden, deeper = activations
     _, second, third = _layers(weights, shape)
     gradient = np.zeros_like(weights)
     first_gradient, second_gradient, third_gradient = _layers(gradient, shape)
-
-    errors = np.zeros((len(actions), shape.outputs), np.float32)
-    for row, action in enumerate(actions):
-        error = min(max(values[row, action] - targets[row], -1), 1) / len(actions)
-        for output in shape.parts[action]:
-            errors[row, output] = error
-            third_gradient[-1, output] += error
+    for row in range(len(errors)):
+        for output in range(shape.outputs):
+            third_gradient[-1, output] += errors[row, output]
     np.dot(deeper.T, errors, third_gradient[:-1])
     errors = np.dot(errors, third[:-1].T)
     _through_relu(errors, deeper, hidden, second_gradient)

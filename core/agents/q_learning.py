@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from core import checks
-from core.agents.agent import Agent, Steps
+from core.agents.agent import Agent, Steps, td_metrics
 from core.compiled import inner_kernel, kernel
 from core.errors import InputError
 from core.experiment.learners import QLearningSettings
@@ -78,8 +78,7 @@ class QLearning(Agent):
             return {}
         states, actions, rewards, next_states, terminated = self._last_batch
         targets = rewards + self.settings.gamma * self.q[next_states].max(axis=1) * ~terminated
-        values = self.q[states, actions]
-        return {"td_error": np.abs(targets - values).mean(), "mean_value": values.mean()}
+        return td_metrics(targets, self.q[states, actions])
 
     def ignored_features(self) -> list[str]:
         return self.task.unbinned_features()

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from core.agents.agent import Agent, Steps
+from core.agents.agent import Agent, Steps, td_metrics
 from core.agents.n_step import NStep, Returns
 from core.errors import InputError, RunError
 from core.experiment.learners import SarsaSettings
@@ -80,8 +80,7 @@ class Sarsa(Agent):
         targets = done.rewards + done.discounts * self._values_of(
             done.next_features, done.next_actions
         )
-        values = self._values_of(done.features, done.actions)
-        return {"td_error": np.abs(targets - values).mean(), "mean_value": values.mean()}
+        return td_metrics(targets, self._values_of(done.features, done.actions))
 
     def _values_of(self, features: Floats, actions: Indices) -> Array:
         values: Array = self.values(features)[np.arange(len(actions)), actions]

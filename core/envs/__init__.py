@@ -14,6 +14,6 @@ __all__ = ["TimeStep", "VectorEnv", "make_env"]
 def make_env(task: Task, games: Sequence[Address] = (), varied: bool = False) -> VectorEnv:
     """An arena for each game, or else `task.arenas` simulated ones.
 
-    With `varied`, the simulator's delay and noise differ from episode to episode.
+    With `varied`, the simulator's delay, noise and doubtful rules differ from episode to episode.
     """
     return MinecraftEnv(task, games) if games else FusedEnv(task, varied)

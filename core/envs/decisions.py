@@ -53,6 +53,8 @@ def take_actions(
             state.active, state.slot, state.shots = False, 0, 0
             state.swung_at = state.used_at = LONG_AGO
             state.previous_action = state.action = NO_ACTION
+            for sighting in scene.sightings[arena]:
+                sighting.shot_at, sighting.fuse = LONG_AGO, 0
 
 
 @kernel

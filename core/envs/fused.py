@@ -87,6 +87,7 @@ class FusedEnv(VectorEnv):
             "snapshot": self.scene.now.state_dict(),
             "previous_snapshot": self.scene.before.state_dict(),
             "action_states": self.scene.action_states,
+            "sightings": self.scene.sightings,
             "controls": self.controls,
             "simulator": self._state.state_dict(),
         }
@@ -107,6 +108,7 @@ class FusedEnv(VectorEnv):
             swung_at=(LONG_AGO, last_tick),
             used_at=(LONG_AGO, last_tick),
         )
+        saved.fill_records("sightings", self.scene.sightings)
         saved.fill_records("controls", self.controls, hotbar=(0, HOTBAR_SLOTS))
         self._state.load_state_dict(saved.part("simulator"), last_tick)
 

@@ -95,3 +95,8 @@ class MinecraftEnv(RealTimeEnv):
 
     def keep_trying(self) -> None:
         self._minecraft.gives_up = False
+
+    def take_over_from(self, earlier: VectorEnv) -> None:
+        super().take_over_from(earlier)
+        if isinstance(earlier, MinecraftEnv):
+            self._minecraft.gives_up = earlier._minecraft.gives_up

@@ -93,6 +93,13 @@ class VectorEnv(ABC):
         """Release the world. An arena stays `active` only if a checkpoint can hold its episode."""
         self._world.close()
 
+    def take_over_from(self, earlier: "VectorEnv") -> None:
+        """Close that one, and be watched and report faults as it was and did."""
+        earlier.close()
+        self.on_fault = earlier.on_fault
+        for arena in earlier.recorders:
+            self.watch(arena)
+
     def watch(self, arena: int) -> None:
         """Record the arena's frames from now on."""
         if arena not in self.recorders:

@@ -49,8 +49,9 @@ class Fight:
     goal: Goal
     objectives: Objectives
     time_limit_ms: int
-    # The height at each [x, z] of `start_area` where a random start may fall; else NaN.
-    start_floor: Array = field(default_factory=lambda: np.zeros((1, 1)), compare=False)
+    # For the player and for mobs, the height at each [x, z] of `start_area` where a random start
+    # may fall; else NaN.
+    start_floor: Array = field(default_factory=lambda: np.zeros((2, 1, 1)), compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False)  # all that is changed or left out
     unplayable: tuple[str, ...] = ()  # why neither world can play it
     unsimulated: tuple[str, ...] = ()  # why the simulator cannot, those included
@@ -71,6 +72,11 @@ class Fight:
     @cached_property
     def opponents(self) -> tuple[MobPlan, ...]:
         return tuple(mob for mob in self.mobs if not mob.bystander)
+
+    @property
+    def opponent_counts(self) -> tuple[int, int]:
+        """The fewest and the most with which an episode begins."""
+        return sum(not mob.is_optional for mob in self.opponents), len(self.opponents)
 
     @cached_property
     def kinds(self) -> tuple[MobKind, ...]:

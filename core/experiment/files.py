@@ -15,7 +15,7 @@ from core.experiment.mission import Mission, read_mission
 from core.experiment.overrides import UNSET, apply_overrides, flatten
 from core.experiment.settings import Settings
 
-PRESETS = ("boss-duel", "one-zombie", "horde")
+PRESETS = ("boss-duel", "one-zombie", "horde", "mixed-mobs", "lava-pit", "archery")
 PRESET_FOLDER = Path(missions.__file__).parent
 LARGEST_TOML = 64 * 1024  # bytes
 LARGEST_MISSION = 4 * 1024 * 1024

@@ -19,6 +19,10 @@ def _step_size(default: float) -> Any:
     return setting(default, "Step size at the start", gt=0, le=1)
 
 
+def _first_epsilon(default: float) -> Any:
+    return setting(default, "Share of random actions at the start", ge=0, le=1)
+
+
 def _last_epsilon(default: float) -> Any:
     return setting(default, "Share of random actions in the end", ge=0, le=1)
 
@@ -27,13 +31,25 @@ def _halving(default: int) -> Any:
     return setting(default, "Decisions an arena until it is halved; 0: never", ge=0)
 
 
+def _width(default: int) -> Any:
+    return setting(default, "Units in each of the two hidden layers", ge=4, le=1024)
+
+
+def _averaging(default: float) -> Any:
+    return setting(default, "How fast the policy follows the network", gt=0, le=1)
+
+
+def _reward_scale(default: float) -> Any:
+    return setting(default, "Rewards are learned in this unit", gt=0)
+
+
 class LearnerSettings(Section):
     """What every learner has. An agent of your own gets these."""
 
     gamma: float = _discount(0.97)
     learning_rate: float = _step_size(0.03)
     learning_rate_halving: int = _halving(0)
-    epsilon_start: float = setting(1.0, "Share of random actions at the start", ge=0, le=1)
+    epsilon_start: float = _first_epsilon(1.0)
     epsilon_end: float = _last_epsilon(0.02)
     epsilon_decisions: int = setting(1000, "Decisions an arena from start to end epsilon", ge=1)
 
@@ -81,14 +97,14 @@ class DqnSettings(LearnerSettings):
     learning_rate_halving: int = _halving(60_000)
     epsilon_end: float = _last_epsilon(0.05)
     steps: int = setting(6, "The n of n-step returns", ge=1, le=200)
-    width: int = setting(64, "Units in each of the two hidden layers", ge=4, le=1024)
+    width: int = _width(64)
     batch: int = setting(128, "Steps in one update", ge=1, le=8192)
     decisions_per_update: int = setting(64, "Decisions between updates", ge=1)
     memory: int = setting(60_000, "Steps in the replay memory", ge=100, le=5_000_000)
     warm_up: int = setting(5_000, "Steps stored before the first update", ge=1)
     target_updates: int = setting(20, "Updates between copies to the target network", ge=1)
-    averaging: float = setting(0.002, "How fast the policy follows the network", gt=0, le=1)
-    reward_scale: float = setting(1.0, "Rewards are learned in this unit", gt=0)
+    averaging: float = _averaging(0.002)
+    reward_scale: float = _reward_scale(1.0)
 
     agent_class = "core.agents.dqn:Dqn"
     shapes_policy = ("width",)
@@ -109,10 +125,48 @@ class DqnSettings(LearnerSettings):
         return suited
 
 
+class PpoSettings(LearnerSettings):
+    """Proximal policy optimisation, with generalised advantage estimation."""
+
+    gamma: float = _discount(0.99)
+    learning_rate: float = _step_size(0.002)
+    learning_rate_halving: int = _halving(30_000)
+    epsilon_start: float = _first_epsilon(0.0)  # it explores by its own probabilities
+    epsilon_end: float = _last_epsilon(0.0)
+    gae_lambda: float = setting(0.9, "Decay of later steps in an advantage", ge=0, le=1)
+    clip: float = setting(0.2, "How far an update may move a probability ratio", gt=0, le=10)
+    entropy_weight: float = setting(0.01, "Of the bonus for an undecided policy", ge=0, le=10)
+    value_weight: float = setting(0.5, "Of the value's loss", gt=0, le=100)
+    width: int = _width(64)
+    decisions_per_update: int = setting(8192, "Steps collected for an update", ge=2, le=1_000_000)
+    epochs: int = setting(2, "Passes over those steps", ge=1, le=100)
+    batch: int = setting(512, "Steps in one step of Adam", ge=2, le=8192)
+    averaging: float = _averaging(0.02)
+    reward_scale: float = _reward_scale(1.0)
+
+    agent_class = "core.agents.ppo:Ppo"
+    shapes_policy = ("width", "reward_scale")
+    learn_at_once: ClassVar = {"decisions_per_update": 2}
+
+    def suited_to(self, decisions: int, in_minecraft: bool, from_policy: bool) -> dict[str, Any]:
+        # A horde takes 30 updates to learn, and 200 to learn well. Small ones must use their
+        # steps more often and more gently.
+        between_updates = max(512, decisions // 200)
+        if (shrink := self.decisions_per_update / between_updates) <= 1:
+            return {}
+        suited = {
+            "decisions_per_update": between_updates,
+            "batch": min(self.batch, max(64, round(self.batch / shrink))),
+            "learning_rate": min(self.learning_rate, 1e-4 if from_policy else 1e-3),
+        }
+        return suited | {"epochs": max(self.epochs, min(10, round(self.epochs * shrink**0.6)))}
+
+
 class LearnerSections(Section):
     q_learning: QLearningSettings = QLearningSettings()
     sarsa: SarsaSettings = SarsaSettings()
     dqn: DqnSettings = DqnSettings()
+    ppo: PpoSettings = PpoSettings()
     custom: LearnerSettings = LearnerSettings()  # for a user's own agent
 
 

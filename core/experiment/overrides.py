@@ -1,6 +1,7 @@
 """Settings by dotted key, as in `--set mobs.count=10`, with errors that name the cure."""
 
 import difflib
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -10,7 +11,7 @@ from pydantic.fields import FieldInfo
 
 from core.errors import InputError
 from core.experiment.section import Section
-from core.experiment.settings import Settings
+from core.experiment.settings import Settings, Stage
 
 UNSET = "none"
 MOST_LISTED = 10  # choices in a message
@@ -43,7 +44,15 @@ def as_text(value: Any) -> str:
     """A value as --set takes it."""
     if isinstance(value, list):
         return f"[{', '.join(map(as_text, value))}]"
+    if isinstance(value, dict):
+        return _inline_toml(value)
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def _inline_toml(value: Any) -> str:
+    if not isinstance(value, dict):
+        return json.dumps(value)  # which writes lists, text and numbers as TOML does
+    return f"{{{', '.join(f'{key} = {_inline_toml(each)}' for key, each in value.items())}}}"
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
@@ -74,8 +83,10 @@ def apply_overrides(settings: Settings, overrides: Mapping[str, Any]) -> Setting
         return Settings.model_validate(sections)
     except ValidationError as error:
         first = error.errors()[0]
+        if first["loc"][0] == "curriculum" and len(first["loc"]) > 1:
+            raise InputError(_faulty_stage(error)) from None
         key = ".".join(map(str, first["loc"][:2]))
-        wanted = first["msg"].replace("Input", "It", 1) + "."
+        wanted = first["msg"].removeprefix("Value error, ").replace("Input", "It", 1) + "."
         if first["type"] == "literal_error":
             choices = {name.lower(): name for name in re.findall("'(.*?)'", wanted)}
             close = difflib.get_close_matches(str(first["input"]).lower()[:60], choices, n=1)
@@ -84,7 +95,19 @@ def apply_overrides(settings: Settings, overrides: Mapping[str, Any]) -> Setting
         raise InputError(f"{key} cannot be {first['input']!r:.60}. {wanted}") from None
 
 
+def _faulty_stage(error: ValidationError) -> str:
+    fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    _, index, *key = fault["loc"]
+    problem = {
+        "missing": "is missing",
+        "extra_forbidden": f"is unknown. A stage has {', '.join(Stage.model_fields)}",
+    }.get(fault["type"], f"cannot be {fault['input']!r:.60}. {fault['msg']}")
+    return f"Stage {int(index) + 1} of the curriculum: {key[0] if key else 'it'!s:.60} {problem}."
+
+
 def _unknown_key(key: str) -> str:
+    if key.startswith("curriculum."):
+        return "A curriculum is a list of stages. Begin each with [[curriculum]]."
     same_name = [known for known in FIELDS if known.endswith("." + key.rpartition(".")[2])]
     close = same_name or difflib.get_close_matches(key, FIELDS, n=2)
     cure = f"Did you mean {' or '.join(close)}?" if close else "The `settings` command lists them."

@@ -10,12 +10,13 @@ from core.experiment.goal import Goal, footholds_meeting
 from core.experiment.mission.model import Landscape
 from core.experiment.places import Bounds, Pose
 from core.experiment.settings import Settings
-from core.experiment.survey import survey
+from core.experiment.survey import foothold_at, survey
 from core.experiment.terrain import Terrain
 from core.kinds.mobs import HOSTILE, MOB_KINDS
 from core.records import Array
 
 OPEN_FIELD_RADIUS = 10  # blocks around the start in which random mobs appear
+SMALLEST_SIDE = 2.0  # blocks from its middle to a corner; less is a cage or a pedestal
 LIT_BLOCK, DARK_BLOCK = "sea_lantern", "stone"
 
 
@@ -43,9 +44,10 @@ def plain_room(landscape: Landscape, settings: Settings) -> tuple[str, Landscape
 def start_floor(
     landscape: Landscape, goal: Goal, area: Bounds, width: float, distance: float
 ) -> Array:
-    """The heights at [x, z] in `area` on which bodies so wide may start at random; else NaN.
+    """The heights at [x, z] in `area` on which the player, and then mobs, may start; else NaN.
 
-    That is the safe ground, or where that is too small, as on a dais, all that does no harm.
+    That is the safe ground, or where that is too small, as on a dais, all that does no harm. Mobs
+    that the mission keeps apart from the player, as behind a trench, stay on their own side.
     """
     terrain, ground, footholds = landscape.terrain, landscape.ground, landscape.ground.footholds
     is_allowed = ~(footholds.is_harmful | footholds.is_wet)
@@ -55,16 +57,35 @@ def start_floor(
         np.clip(np.arange(area[axis], area[axis + 2]) - terrain.origin[2 * axis], 0, size - 1)
         for axis, size in enumerate(terrain.blocks.shape[::2])
     )
-    for chosen in (ground.is_safe, ground.is_reached):
+
+    def heights_of(chosen: Array) -> Array:
         heights: Array = ground.heights_of(chosen & is_allowed)[np.ix_(xs, zs)]
-        if distance <= (farthest := _farthest_start(heights, width)):
-            return heights
+        return heights
+
+    sides = np.stack([heights_of(ground.is_safe), heights_of(_far_side(landscape))])
+    if min(_farthest_start(side, width) for side in sides) >= SMALLEST_SIDE:
+        return sides
+    for chosen in (ground.is_safe, ground.is_reached):
+        if distance <= (farthest := _farthest_start(heights_of(chosen), width)):
+            return np.stack([heights_of(chosen)] * 2)
     if farthest < 0:
         raise InputError(f"The arena has no safe, level floor for a body {width:g} blocks wide.")
     raise InputError(
         f"Mobs cannot start {distance:g} blocks from the player in a {area.size[0]} x "
         f"{area.size[1]} arena. Set arena.start_distance to {math.floor(farthest)} or less."
     )
+
+
+def _far_side(landscape: Landscape) -> Array:
+    """The footholds around the drawn monsters, if all share a ground that is not the player's."""
+    terrain, ground = landscape.terrain, landscape.ground
+    places = [(mob.pose.x, mob.y, mob.pose.z) for mob in landscape.mobs if mob.kind in HOSTILE]
+    stands = np.array([foothold_at(terrain, ground.footholds, *place) for place in places], int)
+    if places and stands.min() >= 0 and not ground.is_safe[stands].any():
+        theirs = survey(terrain, *places[0]).is_safe
+        if theirs[stands].all():
+            return theirs
+    return np.zeros_like(ground.is_safe)
 
 
 def _farthest_start(heights: Array, width: float) -> float:

@@ -17,6 +17,7 @@ class MobPlan(NamedTuple):
     start: Spawn | None = None  # None: at random
     bystander: bool = False  # it need not die for a win
     has_bow: bool = False  # if its kind uses one
+    is_optional: bool = False  # it takes part only where the count that is drawn is high enough
 
 
 def with_figures(kind: str, settings: MobSettings) -> MobKind:
@@ -48,7 +49,8 @@ def resolve_roster(
         (opponents if must_die else bystanders).append(mob)
     if is_replaced:
         plan = MobPlan(tuple(chosen.kinds or ["Zombie"]), has_bow=chosen.bows is not False)
-        plans = [plan] * (chosen.count or len(opponents) or 1)
+        fewest, most = chosen.counts or (len(opponents) or 1,) * 2
+        plans = [plan] * fewest + [plan._replace(is_optional=True)] * (most - fewest)
     else:
         is_random = settings.arena.random_start
         plans = [

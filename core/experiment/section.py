@@ -1,5 +1,6 @@
 """What every section of the settings is made of."""
 
+import tomllib
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,6 +15,16 @@ def as_list(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     return [item.strip(" \"'") for item in value.strip("[] ").split(",") if item.strip()]
+
+
+def as_toml(value: Any) -> Any:
+    """Takes text as the value that it would be in a TOML file."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return tomllib.loads(f"value = {value}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        raise ValueError("It should be written as in a TOML file") from None
 
 
 class Section(BaseModel):

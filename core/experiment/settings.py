@@ -1,12 +1,13 @@
 """Every setting, with its type, limits and help. The form is made from these."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from core import rules
 from core.experiment.learners import AGENT_CLASSES, AgentName, LearnerSections
-from core.experiment.section import Section, as_list, setting
+from core.experiment.section import Section, as_list, as_toml, setting
 from core.kinds.items import WEAPON_NAMES
 from core.kinds.mobs import CREATURES
 
@@ -19,9 +20,29 @@ if TYPE_CHECKING:
 else:
     WeaponName, MobName = Literal[WEAPON_NAMES], Literal[CREATURES]
 MobNames = Annotated[list[MobName], BeforeValidator(as_list)]
+ReflexName = Literal["attack", "pitch", "release"]
+ReflexNames = Annotated[list[ReflexName], BeforeValidator(as_list)]
 
-MOST_MOBS = 200
+MOST_MOBS, MOST_STAGES = 200, 20
 LONGEST_DELAY = 15  # ticks, spread included
+_COUNTS = TypeAdapter(list[int])
+
+
+def _ends(count: Any) -> Any:
+    return count if isinstance(count, list | tuple) else [count]
+
+
+def _as_count(value: Any) -> int | list[int]:
+    ends = _ends(as_list(value))
+    with suppress(ValidationError):
+        counts = _COUNTS.validate_python(ends)
+        is_rising = 1 <= len(counts) <= 2 and 1 <= counts[0] <= counts[-1] <= MOST_MOBS
+        if is_rising and not any(isinstance(end, bool) for end in ends):
+            return counts[0] if counts[0] == counts[-1] else counts
+    raise ValueError(f"It should be from 1 to {MOST_MOBS}, or a rising range such as [2, 6]")
+
+
+MobCount = Annotated[int | list[int], BeforeValidator(_as_count)]
 
 
 class ArenaSettings(Section):
@@ -49,7 +70,7 @@ class PlayerSettings(Section):
 class MobSettings(Section):
     """The opponents. What is left unset comes from the mission, or from their kind."""
 
-    count: int | None = setting(None, "In place of the mission's opponents", ge=1, le=MOST_MOBS)
+    count: MobCount | None = setting(None, "In place of the mission's own: 3, or a range: [2, 6]")
     kinds: MobNames | None = setting(None, "Each is drawn from these; else zombies", min_length=1)
     bows: bool | None = setting(None, "Skeletons have bows; unset, all but the mission's own")
     health: float | None = setting(None, "Health points", ge=1, le=1e6)
@@ -58,14 +79,25 @@ class MobSettings(Section):
     armour: float | None = setting(None, "Armour points", ge=0, le=30)
     knockback_resistance: float = setting(0.0, "Chance to ignore knock-back", ge=0, le=1)
 
+    @property
+    def counts(self) -> tuple[int, int] | None:
+        """The fewest and the most in an episode."""
+        return None if self.count is None else (min(ends := _ends(self.count)), max(ends))
+
 
 class DelaySettings(Section):
-    """How the simulator imitates Malmo's lateness and noise."""
+    """How the simulator imitates a real game: late, noisy, and not quite as we think."""
 
     commands: int = setting(2, "Ticks from an observation to its answer's effect", ge=1, le=10)
-    spread: int = setting(1, "Training varies the delay by up to this many ticks", ge=0, le=5)
+    spread: int = setting(2, "Training varies the delay by up to this many ticks", ge=0, le=5)
     turn_noise: float = setting(rules.TURN_NOISE, "Relative noise of a tick's turn", ge=0, le=0.4)
     noise_spread: float = setting(0.5, "Training varies the noise by up to this share", ge=0, le=1)
+    late_ticks: float = setting(0.2, "In training, up to this share of answers is late", ge=0, lt=1)
+    rule_spread: float = setting(0.1, "Training varies doubtful rules by this share", ge=0, le=0.5)
+
+
+# Those that make episodes differ in training, and in the choice of the best policy.
+VARIATION_KEYS = ("delay.spread", "delay.noise_spread", "delay.late_ticks", "delay.rule_spread")
 
 
 class TaskSettings(Section):
@@ -74,6 +106,7 @@ class TaskSettings(Section):
     name: TaskName = setting("combat", "The features and actions")
     goal: GoalName | None = setting(None, "What wins; unset, it is worked out from the mission")
     protect: MobName | None = setting(None, "The kind of mob whose death loses the fight")
+    reflexes: ReflexNames | None = setting(None, "What the combat task does without the agent")
     decision_ticks: int = setting(2, "Ticks between decisions", ge=1, le=100)
 
 
@@ -84,6 +117,8 @@ class RewardSettings(Section):
     idle: float = setting(0.0, "For a step in which nobody is hurt")
     damage_dealt: float = setting(0.05, "For each health point a mob loses")
     damage_taken: float = setting(-0.3, "For each health point the player loses")
+    other_damage: float = setting(0.0, "For each that a mob loses otherwise, as to lava")
+    knock_back: float = setting(0.0, "For a blow toward a hazard; the nearer, the more")
     kill: float = setting(0.3, "For each mob killed")
     win: float = setting(0.0, "For meeting the goal")
     death: float = setting(-1.0, "For dying")
@@ -116,6 +151,17 @@ class TrainingSettings(Section):
 BUDGET_KEYS = ("training.decisions", "training.episodes", "training.seconds")
 
 
+class Stage(Section):
+    """A fight to master before the experiment's own."""
+
+    set: dict[str, Any] = setting(..., "The settings in which it differs", min_length=1)
+    until_wins: float = setting(..., "Share of training episodes to win", gt=0, le=1, strict=True)
+    over_episodes: int = setting(100, "Of so many in a row", ge=1, le=100_000, strict=True)
+
+
+Stages = Annotated[list[Stage], BeforeValidator(as_toml), Field(max_length=MOST_STAGES)]
+
+
 class MinecraftSettings(Section):
     """The link to the real game."""
 
@@ -141,6 +187,9 @@ class Settings(LearnerSections, _FirstSections):
 
     training: TrainingSettings = TrainingSettings()
     minecraft: MinecraftSettings = MinecraftSettings()
+    curriculum: Stages | None = setting(
+        None, "Stages, as in [{set = {mobs.count = 1}, until_wins = 0.9}]"
+    )
 
     def in_force(self) -> dict[str, Any]:
         """By section, without what is unset, or a budget that another has replaced."""

@@ -34,6 +34,7 @@ class Ground:
     is_safe: Array  # the player can walk there unharmed, and come back
     arena: Bounds | None  # None where no walls enclose the start
     is_plain: bool  # all of it is safe, and on one level
+    has_hazards: bool  # some of it does harm, or lies below a drop or beside the void
     has_steps: bool  # somewhere on the safe part, a jump is needed
 
     @cached_property
@@ -50,12 +51,10 @@ class Ground:
 
 @lru_cache(maxsize=8)
 def survey(terrain: Terrain, x: float, y: float, z: float) -> Ground:
-    """From a player who stands at (x, y, z), perhaps on the very edge of a block."""
+    """From a player who stands at (x, y, z)."""
     footholds = _footholds(terrain)
     heights, steps = footholds.heights, footholds.steps
-    sides = (0, -rules.HALF_WIDTH + 1e-3, rules.HALF_WIDTH - 1e-3)
-    under = (footholds.landings[terrain.index(x + a, y + 0.5, z + b)] for a in sides for b in sides)
-    start = max((int(each) for each in under if each >= 0), key=lambda at: heights[at], default=-1)
+    start = foothold_at(terrain, footholds, x, y, z)
 
     rises = heights[steps] - heights[:, None]
     is_safe_step = (steps >= 0) & (np.abs(rises) <= JUMP_HEIGHT) & ~footholds.is_harmful[steps]
@@ -67,7 +66,15 @@ def survey(terrain: Terrain, x: float, y: float, z: float) -> Ground:
     )
     is_plain = is_all_safe and not (has_steps or rises.any())
     arena = _walls_around(terrain, footholds.cells[0][is_reached], footholds.cells[2][is_reached])
-    return Ground(footholds, is_reached, is_safe, arena, is_plain, has_steps)
+    return Ground(footholds, is_reached, is_safe, arena, is_plain, not is_all_safe, has_steps)
+
+
+def foothold_at(terrain: Terrain, footholds: Footholds, x: float, y: float, z: float) -> int:
+    """On which a body there stands, perhaps on the very edge of a block; -1 over the void."""
+    sides = (0, -rules.HALF_WIDTH + 1e-3, rules.HALF_WIDTH - 1e-3)
+    under = (footholds.landings[terrain.index(x + a, y + 0.5, z + b)] for a in sides for b in sides)
+    found = (int(each) for each in under if each >= 0)
+    return max(found, key=lambda at: footholds.heights[at], default=-1)
 
 
 def _walls_around(terrain: Terrain, xs: Array, zs: Array) -> Bounds | None:

@@ -8,7 +8,7 @@ from core.experiment.experiment import Experiment
 from core.experiment.files import base_settings
 from core.experiment.learners import INITIAL_VALUE_KEYS, LEARNER_SECTIONS
 from core.experiment.overrides import FIELDS, flatten
-from core.experiment.settings import BUDGET_KEYS
+from core.experiment.settings import BUDGET_KEYS, VARIATION_KEYS
 from core.kinds.items import item_kind
 
 _EVALUATION_KEYS = ("training.evaluate_every", "training.evaluation_episodes")
@@ -81,6 +81,8 @@ def _by_fight(experiment: Experiment) -> Iterator[_Rule]:
             ("player.shield", "player.arrows", *with_bow),
             f"the {task} task uses no bow or shield",
         )
+    if task != "combat" and not experiment.user_task:
+        yield ("task.reflexes",), f"the {task} task has reflexes of its own"
     have_bows = any(mob.has_bow for mob in fight.opponents)
     if not any(kind.damage and not (kind.uses_bow and have_bows) for kind in fight.opposing_kinds):
         yield ("mobs.damage",), "no opponent fights hand to hand"
@@ -92,6 +94,10 @@ def _by_fight(experiment: Experiment) -> Iterator[_Rule]:
         yield ("arena.random_start",), "everyone starts at random in a plain room"
     if not fight.objectives.pays:
         yield ("rewards.mission",), "the mission has no rewards of its own"
+    if fight.is_closed:
+        yield ("rewards.other_damage",), "only the player can hurt a mob here"
+    if not fight.ground.has_hazards:
+        yield ("rewards.knock_back",), "the arena has no hazard"
     if not fight.pays_progress:
         yield ("rewards.progress",), "there is neither a goal to reach nor harmless prey to chase"
     if experiment.user_task:
@@ -105,7 +111,7 @@ def _by_agent(experiment: Experiment, use: Use) -> Iterator[_Rule]:
     if experiment.user_agent:
         yield ("agent",), f"the agent is {experiment.agent_name}"
     if not use.training:
-        only_in_training = ("training.", "delay.spread", "delay.noise_spread")
+        only_in_training = ("training.", "curriculum", *VARIATION_KEYS)
         learning = () if experiment.user_agent else (f"{own}.",)  # a user's may read any setting
         yield (*only_in_training, *learning), "nothing is trained"
     if use.from_policy:

@@ -8,18 +8,31 @@ import numpy as np
 
 from core.agents import Agent
 from core.agents.q_learning import QLearning
-from core.inspection.scenes import duels, first_opponent, nearest_mob, values_in
+from core.inspection.scenes import appraise, duels, first_opponent, nearest_mob
 from core.records import Array
-from core.tasks import Scene
+from core.tasks import Scene, Task
 from core.tasks.task import checked_features
 
 DISTANCES = np.array([1.5, 2.25, 3, 4, 6, 9])  # blocks
+BOW_DISTANCES = np.array([5, 8, 11, 14, 17, 20])
 BEARINGS = np.array([-150, -110, -75, -45, -25, -10, 0, 10, 25, 45, 75, 110, 150])  # degrees
 FACINGS = np.array([0, 15, 45, 75, 105, 135, 180])
 BEARING_TITLE = "{}'s bearing (°, right is positive)"
 FACING_TITLE = "How far the {} looks past the player (°)"
 
 Cell = tuple[int, int | None, int | None]  # panel, row and column; None stands for all of them
+
+
+class Quantity(NamedTuple):
+    """What the colours and the marks of a heatmap stand for."""
+
+    name: str
+    symbol: str
+    marked: str
+
+
+Q_VALUE = Quantity("Q-value", "Q", "best action")
+STATE_VALUE = Quantity("State value", "V", "likeliest action")
 
 
 class Heatmap(NamedTuple):
@@ -34,6 +47,7 @@ class Heatmap(NamedTuple):
     x_symbols: list[str]  # for where the labels do not fit
     y_title: str
     y_labels: list[str]
+    quantity: Quantity = Q_VALUE
 
 
 def heatmap_of(agent: Agent) -> Heatmap:
@@ -58,7 +72,7 @@ def locate(agent: Agent, scene: Scene) -> Cell | None:
         return None
     ((distance, bearing, facing),) = nearest_mob(scene)
     off = FACINGS - abs(facing) if task.faces_mob else BEARINGS - bearing
-    return 0, int(np.abs(DISTANCES - distance).argmin()), int(np.abs(off).argmin())
+    return 0, int(np.abs(_distances(task) - distance).argmin()), int(np.abs(off).argmin())
 
 
 def _table(agent: QLearning) -> Heatmap:
@@ -86,25 +100,37 @@ def _table(agent: QLearning) -> Heatmap:
     )
 
 
+def _distances(task: Task) -> Array:
+    gear = task.experiment.fight.gear
+    return DISTANCES if gear.bow_slot is None or gear.has_melee_weapon else BOW_DISTANCES
+
+
 def _field(agent: Agent) -> Heatmap:
-    """The best action and its value, over distance and angle to a lone opponent."""
+    """The preferred action and the state's worth, over distance and angle to a lone opponent."""
     task, name = agent.task, first_opponent(agent.task.experiment).name
-    angles = FACINGS if task.faces_mob else BEARINGS
-    distance_grid, angle_grid = np.meshgrid(DISTANCES, angles, indexing="ij")
+    distances, angles = _distances(task), FACINGS if task.faces_mob else BEARINGS
+    distance_grid, angle_grid = np.meshgrid(distances, angles, indexing="ij")
     scene = duels(task.experiment, distance_grid.ravel(), angle_grid.ravel(), task.faces_mob)
-    values = values_in(agent, scene).reshape(1, len(DISTANCES), len(angles), -1)
-    labels = [f"{angle}".replace("-", "−") for angle in angles]
-    best, decided = values.argmax(axis=3), np.ptp(values, axis=3) > 0
+    values, state_values, has_probabilities = appraise(agent, scene)
+    best, decided = values.argmax(axis=1), np.ptp(values, axis=1) > 0
     symbols = np.array([action.symbol for action in task.actions])
-    notes = np.array([f"best: {action.name}" for action in task.actions])
+    notes = [
+        f"likeliest: {task.actions[action].name} ({row[action]:.0%})"
+        if has_probabilities
+        else f"best: {task.actions[action].name}"
+        for action, row in zip(best, values, strict=True)
+    ]
+    what = "Likeliest action and state value" if has_probabilities else "Best action and its value"
+    labels, cells = [f"{angle}".replace("-", "−") for angle in angles], (1, *angle_grid.shape)
     return Heatmap(
-        values=values.max(axis=3),
-        marks=np.where(decided, symbols[best], ""),
-        notes=np.where(decided, notes[best], "all equal"),
-        titles=[f"Best action and its value, against one {name.lower()}"],
+        values=state_values.reshape(cells),
+        marks=np.where(decided, symbols[best], "").reshape(cells),
+        notes=np.where(decided, notes, "all equal").reshape(cells),
+        titles=[f"{what}, against one {name.lower()}"],
         x_title=FACING_TITLE.format(name.lower()) if task.faces_mob else BEARING_TITLE.format(name),
         x_labels=labels,
         x_symbols=[label * (index % 2 == 0) for index, label in enumerate(labels)],
         y_title="Distance (blocks)",
-        y_labels=[f"{distance:g}" for distance in DISTANCES],
+        y_labels=[f"{distance:g}" for distance in distances],
+        quantity=STATE_VALUE if has_probabilities else Q_VALUE,
     )

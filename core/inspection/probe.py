@@ -7,7 +7,7 @@ import numpy as np
 from core import rules
 from core.agents import Agent
 from core.experiment.places import Bounds, Pose
-from core.inspection.scenes import nearest_mob, repeated, values_in
+from core.inspection.scenes import appraise, nearest_mob, repeated
 from core.records import Array
 from core.tasks import Action, Scene
 from core.worlds.contract import View
@@ -19,6 +19,7 @@ SPOTS_ACROSS = 14
 class Reading(NamedTuple):
     actions: tuple[Action, ...]
     values: Array  # of each action, in the scene as it is
+    state_value: float | None  # where those are probabilities
     # The same scene with the player standing at each spot of a grid:
     spots: Array  # (x, z)
     spacing: float
@@ -57,6 +58,7 @@ def read(agent: Agent, scene: Scene) -> Reading:
     yaws = everywhere.now.players["yaw"][1:]
     if agent.task.faces_mob:
         yaws += nearest_mob(everywhere)[1:, 1]
-    values = values_in(agent, everywhere)
-    best = (values[1:].argmax(1), values[1:].max(1))
-    return Reading(agent.task.actions, values[0], spots, spacing, *best, yaws)
+    values, state_values, has_probabilities = appraise(agent, everywhere)
+    here = (values[0], float(state_values[0]) if has_probabilities else None)
+    best = (values[1:].argmax(1), state_values[1:])
+    return Reading(agent.task.actions, *here, spots, spacing, *best, yaws)

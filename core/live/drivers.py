@@ -36,15 +36,8 @@ class Driver(ABC):
         self.run, self._trainer = run, run.trainer
         self.trajectory: Trajectory | None = None  # of the arena being watched, if one is
         self._unlogged: list[Episodes] = []
-        agent = random_agent(run.experiment, baseline_arenas)
-        played = max(BASELINE_EPISODES, len(run.logs.baselines))
-        self._baseline = Rollout(
-            run.trainer.env.for_another(agent.task),
-            agent,
-            stream_seed(run.experiment.settings.training.seed, Stream.BASELINE) + played,
-            lambda _, finished: self._unlogged.append(finished),
-        )
-        self._baseline.keep_traces()
+        self._baseline_arenas = baseline_arenas
+        self._baseline = self._new_baseline()
         run.trainer.rollout.keep_traces()
 
     def state(self, requests: Requests) -> SessionState:
@@ -63,6 +56,22 @@ class Driver(ABC):
         if self._unlogged:
             self.run.add_baseline(Episodes.join(self._unlogged).frame("random"))
             self._unlogged.clear()
+
+    def _new_baseline(self) -> Rollout:
+        """Where it must share the arenas it plays the stage that is on, which is not logged."""
+        run, env = self.run, self._trainer.env
+        is_full_fight = env.has_spare_arenas or not self._trainer.curriculum.stages_left
+        experiment = run.experiment if is_full_fight else env.task.experiment
+        agent = random_agent(experiment, self._baseline_arenas)
+        played = max(BASELINE_EPISODES, len(run.logs.baselines))
+        rollout = Rollout(
+            env.for_another(agent.task),
+            agent,
+            stream_seed(experiment.settings.training.seed, Stream.BASELINE) + played,
+            lambda _, finished: self._unlogged.extend([finished] * is_full_fight),
+        )
+        rollout.keep_traces()
+        return rollout
 
     def _must_play_on(self) -> bool:
         return False
@@ -133,8 +142,10 @@ class RealTimeDriver(Driver):
             baseline.step()
         else:
             playing = learner
-            is_spent = self._trainer.share_spent >= 1
+            is_spent, env = self._trainer.share_spent >= 1, learner.env
             self.run.step(draining=not may_begin or requests.baseline or is_spent)
+            if learner.env is not env:  # a new stage
+                self._baseline = self._new_baseline()
         if (active := playing.env.active).any():
             self.trajectory = playing.trajectory(int(active.argmax())) or self.trajectory
         return DriverResult(stepped=baseline.started + learner.started > started)

@@ -6,7 +6,7 @@ import numpy as np
 
 from core.compiled import inner_kernel, kernel
 from core.records import Array, Floats, Indices, Table
-from core.storage.trajectory import ACTION, EXPLORED, REWARDS, TICK, VALUES
+from core.storage.trajectory import ACTION, EXPLORED, REWARDS, STATE_VALUE, TICK, VALUES
 from core.worlds.contract import PlayerView
 
 
@@ -48,14 +48,14 @@ def note_decision(
     traces: Traces,
     players: Table[PlayerView],
     arena: int,
-    choice: tuple[int, bool],
+    choice: tuple[int, bool, float],
     reward_terms: Array,
     values: Floats,
 ) -> None:
-    """`choice` is the action, and whether it was exploration."""
+    """`choice` is the action, whether it was exploration, and the state's value or NaN."""
     row = traces.rows[traces.written[arena] % len(traces.rows), arena]
     traces.written[arena] += 1
     row[TICK] = players[arena].tick
-    row[ACTION], row[EXPLORED] = choice
+    row[ACTION], row[EXPLORED], row[STATE_VALUE] = choice
     _copy(reward_terms, row, REWARDS)
     _copy(values, row, VALUES)

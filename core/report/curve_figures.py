@@ -12,15 +12,15 @@ from core.report import palette
 from core.report.palette import Chart
 from core.report.series import Series
 from core.report.statistics import mean_curve
-from core.report.style import add_legend, label_axes, new_figure
+from core.report.style import DASHES, add_legend, label_axes, new_figure
 from core.storage.curves import OUTCOME_METRICS, XAxis, metric_means
+from core.storage.manifest import StageEnd
 from core.storage.policy import conditions_of
 from core.storage.record import RunRecord
 
 RAW_POINTS = 1200
 TERM_BINS = 100
 MOST_TERM_PANELS = 6
-_DASHES = ("-", "--", "-.", ":")
 _EPISODE_DOTS: Any = {"color": palette.SKY, "alpha": 0.5, "markersize": 3, "markeredgewidth": 0}
 _GREEDY_LINE: Any = {"color": palette.GREEN, "markersize": 3, "linewidth": 1}
 _PANEL_TITLES = {
@@ -45,11 +45,13 @@ def chart_figure(chart: Chart, all_series: list[Series], axis: XAxis) -> Figure:
         axes = figure.add_subplot(
             1, len(chart.metrics), index + 1, title=_PANEL_TITLES.get(metric, "")
         )
-        styles = itertools.cycle(itertools.product(_DASHES, palette.SERIES))
+        styles = itertools.cycle(itertools.product(DASHES, palette.SERIES))
         for series, (dashes, colour) in zip(all_series, styles, strict=False):
             legend |= _plot_series(axes, series, metric, axis, colour, dashes)
         if len(all_series) == 1 and len(all_series[0].runs) == 1:
             legend |= _plot_details(axes, first, metric, axis)
+        else:
+            legend |= _plot_stages(axes, all_series, axis)
         if share_a_baseline:
             legend |= _plot_baselines(axes, first.baselines, metric)
         label_axes(axes, axis.label, chart.unit)
@@ -90,18 +92,37 @@ def _plot_details(axes: Axes, record: RunRecord, metric: str, axis: XAxis) -> di
     if len(greedy := record.evaluations):
         x, y = greedy[axis.column], greedy[metric]
         (legend["greedy evaluation"],) = axes.plot(x, y, "o:", **_GREEDY_LINE)
-    for change in record.manifest.changes:
-        legend["setting changed"] = axes.axvline(
-            getattr(change, axis), color=palette.ORANGE, linestyle=":"
-        )
+    return legend | _plot_marks(axes, record, axis)
+
+
+def _plot_marks(axes: Axes, record: RunRecord, axis: XAxis) -> dict[str, Any]:
+    legend = {}
+    for totals, label in record.manifest.marks:
+        name = "stage begins" if isinstance(totals, StageEnd) else "setting changed"
+        colour = palette.PURPLE if isinstance(totals, StageEnd) else palette.ORANGE
+        legend[name] = axes.axvline(getattr(totals, axis), color=colour, linestyle=":")
         axes.annotate(
-            change.label,
-            (getattr(change, axis), 0.02),
+            label,
+            (getattr(totals, axis), 0.02),
+            xytext=(2, 0),
             xycoords=("data", "axes fraction"),
+            textcoords="offset points",
             rotation=90,
-            ha="right",
             fontsize=7,
+            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5},
         )
+    return legend
+
+
+def _plot_stages(axes: Axes, all_series: list[Series], axis: XAxis) -> dict[str, Any]:
+    """Among several runs, a small mark on the axis for each, in the colour of its series."""
+    legend = {}
+    for series, colour in zip(all_series, itertools.cycle(palette.SERIES), strict=False):
+        ends = [end for run in series.runs for end in run.record.manifest.stage_ends]
+        if x := [getattr(end, axis) for end in ends]:
+            place: Any = {"transform": axes.get_xaxis_transform(), "clip_on": False}
+            (marks,) = axes.plot(x, np.zeros(len(x)), "^", color=colour, markersize=5, **place)
+            legend[f"{series.label}: a stage begins"] = marks
     return legend
 
 
@@ -135,6 +156,8 @@ def reward_figure(all_series: list[Series], axis: XAxis) -> Figure:
         for term, (name, colour) in palette.TERMS.items():
             if ((earned := means[f"reward_{term}"]) != 0).any():
                 (legend[name],) = axes.plot(means["x"], earned, color=colour)
+        if len(series.runs) == 1:
+            legend |= _plot_marks(axes, series.runs[0].record, axis)
         unit = "Mean reward per episode (points)" if len(shown) == 1 else "Reward (points)"
         label_axes(axes, axis.label, unit)
     if legend:

@@ -14,9 +14,10 @@ from core import VERSION, rules
 from core.errors import InputError
 from core.experiment.experiment import UserClass
 from core.experiment.learners import BASELINES
-from core.experiment.overrides import flatten
+from core.experiment.overrides import as_text, flatten
 from core.report import palette
 from core.report.curve_figures import chart_figure, reward_figure
+from core.report.delays import delay_figure, delays_table
 from core.report.heatmap_figure import heatmap_figure
 from core.report.policies import copy_policies
 from core.report.series import Series, load_series
@@ -79,7 +80,11 @@ def _write(
     on_written: Callable[[str], None],
 ) -> None:
     commands = copy_policies(all_series, folder)
-    tables = {"results": results_table(all_series), "comparisons": comparisons_table(all_series)}
+    tables = {
+        "results": results_table(all_series),
+        "comparisons": comparisons_table(all_series),
+        "delays": delays_table(all_series),
+    }
     for name, table in {"episodes": _all_episodes(all_series), **tables}.items():
         if len(table):
             write_bytes(folder / f"{name}.csv", csv_bytes(table))
@@ -87,7 +92,7 @@ def _write(
     pictures = []
     with report_style():
         # On one core, unless the caller has given joblib workers.
-        figures = _figures(all_series, axis)
+        figures = _figures(all_series, tables["delays"], axis)
         saving = (delayed(save_figure)(figure, folder / name) for name, figure in figures)
         for title, png in Parallel(return_as="generator", batch_size=1)(saving):
             pictures.append((title, base64.b64encode(png.read_bytes()).decode()))
@@ -100,11 +105,15 @@ def _heatmap_name(index: int) -> str:
     return f"q_values_{index + 1}" if index else "q_values"
 
 
-def _figures(all_series: list[Series], axis: XAxis) -> Iterator[tuple[str, Figure]]:
+def _figures(
+    all_series: list[Series], delays: pl.DataFrame, axis: XAxis
+) -> Iterator[tuple[str, Figure]]:
     for name, chart in palette.CHARTS.items():
         yield name, chart_figure(chart, all_series, axis)
     if any(series.runs[0].record.experiment.fight.mob_columns > 1 for series in all_series):
         yield "kills", chart_figure(palette.KILLS, all_series, axis)
+    if len(delays):
+        yield "delays", delay_figure(delays)
     yield "reward_terms", reward_figure(all_series, axis)
     runs = [series.runs[0] for series in all_series if not series.runs[0].record.missing_code()]
     learners = [run for run in runs if run.record.manifest.agent not in BASELINES]
@@ -150,7 +159,10 @@ def _page(
         version=VERSION,
         pictures=pictures,
         manifests=manifests,
-        settings={key: [column.get(key) for column in columns] for key in columns[0]},
+        settings={
+            key: ["–" if each.get(key) is None else as_text(each[key]) for each in columns]
+            for key in dict.fromkeys(key for column in columns for key in column)
+        },
         left_out=left_out,
         without_code=[each.label for each in all_series if each.runs[0].record.missing_code()],
         under_earlier_rules=[

@@ -1,4 +1,4 @@
-"""Early and late Q-values, on one colour scale."""
+"""Early and late values, on one colour scale."""
 
 import matplotlib
 import numpy as np
@@ -30,7 +30,8 @@ def heatmap_figure(label: str, record: RunRecord, late: Policy) -> Figure:
     ]
     scale = Normalize(*colour_range(*heatmaps))
 
-    figure = new_figure(f"Q-values: {label}", 6.2)
+    quantity = heatmaps[0].quantity
+    figure = new_figure(f"{quantity.name}s: {label}", 6.2)
     grid = figure.subplots(2, len(heatmaps[0].titles), sharex=True, sharey=True, squeeze=False)
     for row, (stage, policy), heatmap in zip(grid, stages.items(), heatmaps, strict=True):
         images = [_draw_panel(axes, heatmap, panel, scale) for panel, axes in enumerate(row)]
@@ -38,10 +39,11 @@ def heatmap_figure(label: str, record: RunRecord, late: Policy) -> Figure:
     for axes, title in zip(grid[0], heatmaps[0].titles, strict=True):
         axes.set_title(title, fontsize=9 if len(grid[0]) < 5 else 7)
     grid[-1][len(grid[-1]) // 2].set_xlabel(heatmaps[0].x_title if len(grid[-1]) % 2 else "")
-    figure.colorbar(images[0], ax=grid, label="Q-value (discounted reward points)", shrink=0.8)
+    unit = f"{quantity.name} (discounted reward points)"
+    figure.colorbar(images[0], ax=grid, label=unit, shrink=0.8)
 
     legend: dict[str, object] = {
-        "↑ ↓ ← → step, ↺ ↻ turn, · stand: the best action": Patch(visible=False)
+        f"↑ ↓ ← → step, ↺ ↻ turn, · stand: the {quantity.marked}": Patch(visible=False)
     }
     if any(np.isnan(heatmap.values).any() for heatmap in heatmaps):
         legend["never tried"] = Patch(facecolor="white", edgecolor="#999999", hatch=UNVISITED_HATCH)

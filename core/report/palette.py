@@ -13,6 +13,8 @@ TERMS = {
     "idle": ("idle", YELLOW),
     "damage_dealt": ("dealt", BLUE),
     "damage_taken": ("taken", VERMILION),
+    "other_damage": ("other damage", "#2f4b4f"),
+    "knock_back": ("knock-back", "#e377c2"),
     "kill": ("kill", GREEN),
     "win": ("win", SKY),
     "death": ("death", PURPLE),

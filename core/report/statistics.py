@@ -71,11 +71,11 @@ def results_table(all_series: list[Series]) -> pl.DataFrame:
         ):
             if seeds := [episodes for episodes in seeds if len(episodes)]:
                 where = {"trained_in": world, "evaluated_in": played_in, "phase": phase}
-                rows.append({"series": series.label} | _results(seeds) | where)
+                rows.append({"series": series.label} | results_over(seeds) | where)
     return pl.DataFrame(rows, infer_schema_length=None)
 
 
-def _results(seeds: list[pl.DataFrame]) -> dict[str, Any]:
+def results_over(seeds: list[pl.DataFrame]) -> dict[str, Any]:
     """The interval is over seeds; for a single run, over its episodes."""
     by_seed = pl.DataFrame([metric_means(episodes) for episodes in seeds])
     if len(seeds) > 1:

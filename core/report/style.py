@@ -13,6 +13,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from core.storage.files import replacing
 
 FORMATS = ("png", "svg", "pdf")
+DASHES = ("-", "--", "-.", ":")  # for more series than there are colours
 WIDTH = 7.2  # inches: a page between its margins
 TITLE_WIDTH, LEGEND_WIDTH = 66, 105  # characters
 _STYLE: Any = {

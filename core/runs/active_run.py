@@ -40,7 +40,7 @@ class ActiveRun(TrainerCallback):
         self._replays = ReplaySelector(experiment, trainer.rollout)
         self._writer = CheckpointWriter(folder, self.logs.tables)
         self.resources = ExitStack()  # all that `close` releases
-        self.resources.callback(trainer.env.close)
+        self.resources.callback(lambda: trainer.env.close())  # each stage has its own
         self.resources.callback(self._writer.close)
         self._flushed_at = self._saved_at = 0.0  # on the run's clock
         self._has_unsaved_episodes = False
@@ -106,6 +106,7 @@ class ActiveRun(TrainerCallback):
             "settings": self.experiment.settings.model_dump(),
             "origins": self.experiment.origins,
             "totals": totals,
+            "stage_ends": trainer.curriculum.ends,
             "outcomes": logs.outcomes,
             "best_win_rate": best and best.win_rate,
             "best_outcomes": best and best.outcomes,

@@ -52,7 +52,9 @@ def open_run(
     if stored:
         start_from = policy_to_resume_from(folder, start_from)
     trainer = Trainer(experiment, games, start_from, clock)
-    manifest = Manifest.of(experiment, trainer.agent.task.spec, folder.path.absolute().name)
+    manifest = Manifest.of(
+        experiment, trainer.curriculum.own_task.spec, folder.path.absolute().name
+    )
     manifest.minecraft, manifest.from_policy = list(map(str, games)), bool(start_from)
     run = ActiveRun(trainer, folder, manifest)
     with ExitStack() as on_failure:

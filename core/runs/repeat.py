@@ -42,10 +42,10 @@ class Repetition:
                 while changes and _is_due(changes[0], rollout):
                     change = changes.pop(0)
                     trainer.schedule.fix(change.key, change.value)
-                rollout.limit = self._episode_limit(rollout.decisions) or math.inf
-                if rollout.ended >= rollout.limit:
+                limit = self._episode_limit(rollout.decisions) or math.inf
+                if rollout.ended >= limit:
                     break
-                rollout.step()
+                trainer.play(limit)
                 on_progress(rollout.decisions / goal)
         return trainer.latest_policy()
 

@@ -30,7 +30,8 @@ COLUMNS = pl.Schema(
 )
 # Format 1 did not keep where an episode ended, so its episodes are placed where they began.
 _ADDED_LATER = {"end_decisions": pl.col("decisions")}
-_ADDED_LATER |= dict.fromkeys(("reward_progress", "reward_mission"), pl.lit(0.0))
+_LATER_TERMS = ("other_damage", "knock_back", "progress", "mission")
+_ADDED_LATER |= {f"reward_{term}": pl.lit(0.0) for term in _LATER_TERMS}
 BASELINE_TABLE = TableFormat(COLUMNS, added_later=_ADDED_LATER)
 EPISODE_TABLE = BASELINE_TABLE._replace(order=["end_decisions", "episode"])
 HELD_OUT_TABLE = BASELINE_TABLE._replace(order=["episode"])

@@ -45,6 +45,12 @@ class Change(Totals):
         return f"{symbol} on schedule" if self.value is None else f"{symbol} = {self.value:g}"
 
 
+class StageEnd(Totals):
+    """Where a stage of the curriculum gave way to the next."""
+
+    last_episode: int
+
+
 class Manifest(BaseModel):
     name: str
     created: datetime = Field(default_factory=lambda: datetime.now().astimezone())
@@ -64,6 +70,7 @@ class Manifest(BaseModel):
     versions: dict[str, str] = Field(default_factory=_versions)
     rules_version: int = 1  # of the rules under which it began
     changes: list[Change] = []
+    stage_ends: list[StageEnd] = []
     # Near a budget in episodes, arenas stop beginning new ones, which changes what is learned. So
     # `repeat` needs each budget that the run has had, by the decision at which it was replaced.
     earlier_episode_limits: dict[int, int | None] = {}
@@ -93,6 +100,18 @@ class Manifest(BaseModel):
     @property
     def world(self) -> str:
         return "minecraft" if self.minecraft else "simulator"
+
+    @property
+    def marks(self) -> list[tuple[Totals, str]]:
+        """What the plots mark: the beginning of each stage but the first, and changes by hand."""
+        names = [f"stage {number + 2}" for number in range(len(self.stage_ends))]
+        if names and len(names) == len(self.settings.get("curriculum") or ()):
+            names[-1] = "full fight"
+        return [*zip(self.stage_ends, names, strict=True), *((c, c.label) for c in self.changes)]
+
+    def stage_of(self, episode: int) -> int:
+        """From 0, for a training episode."""
+        return sum(episode > end.last_episode for end in self.stage_ends)
 
     @property
     def digests(self) -> dict[str, str]:

@@ -15,6 +15,7 @@ from core.errors import InputError
 from core.experiment.experiment import Experiment, is_user_code
 from core.experiment.learners import POLICY_SHAPE_KEYS
 from core.experiment.roster import FIGURES, with_figures
+from core.experiment.settings import VARIATION_KEYS
 from core.records import Array, Arrays
 from core.storage.files import read_arrays, write_arrays
 from core.storage.folder import RunFolder
@@ -42,7 +43,7 @@ class About(BaseModel):
 def conditions_of(experiment: Experiment) -> dict[str, Any]:
     """All that makes one fight harder than another, or pays it differently."""
     fight, arena, gear = experiment.fight, experiment.settings.arena, experiment.fight.gear
-    values = experiment.values.items()
+    values, (fewest, most) = experiment.values.items(), fight.opponent_counts
     conditions = {key: value for key, value in values if key.startswith(_CONDITION_SECTIONS)} | {
         "rules": rules.VERSION,
         "arena.size": list(fight.arena.size) if fight.arena else None,
@@ -50,7 +51,7 @@ def conditions_of(experiment: Experiment) -> dict[str, Any]:
         "arena.difficulty": arena.difficulty,
         "arena.time_limit": fight.time_limit_ms / 1000,
         "arena.random_start": fight.player_start is None,
-        "mobs.count": len(fight.opponents),
+        "mobs.count": most if fewest == most else [fewest, most],
         "mobs.kinds": sorted(kind.name for kind in fight.opposing_kinds),
         "mobs.bows": any(mob.has_bow for mob in fight.mobs) and fight.arrow_columns > 0,
         "player.weapon": gear.weapon,
@@ -72,7 +73,7 @@ def conditions_of(experiment: Experiment) -> dict[str, Any]:
 
 
 def _training_of(experiment: Experiment) -> dict[str, Any]:
-    sections = ("training.", f"{experiment.learner_section}.")
+    sections = ("training.", "curriculum", f"{experiment.learner_section}.")
     return {key: value for key, value in experiment.values.items() if key.startswith(sections)}
 
 
@@ -86,8 +87,11 @@ class Policy:
     arrays: Arrays
 
     @classmethod
-    def of(cls, agent: Agent, decisions: int, decisions_per_arena: float) -> "Policy":
-        task, experiment = agent.task, agent.task.experiment
+    def of(
+        cls, agent: Agent, decisions: int, decisions_per_arena: float, run: Experiment | None = None
+    ) -> "Policy":
+        """`run` is the experiment of the whole run, where the agent plays only a stage of it."""
+        task, experiment = agent.task, run or agent.task.experiment
         about = About(
             agent=experiment.agent_name,
             task=task.name,
@@ -207,7 +211,7 @@ class Policy:
         return [
             f"{key} was {then[key]!s:.80} in training and is {value!s:.80} here"
             for key, value in now.items()
-            if then.get(key, value) != value
+            if then.get(key, value) != value and key not in VARIATION_KEYS
         ] + [f"{name} has changed since training" for name in self._edited_code(experiment)]
 
     def _edited_code(self, experiment: Experiment) -> list[str]:

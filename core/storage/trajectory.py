@@ -17,8 +17,9 @@ LAST_TICK = 10**7
 MOST_COLUMNS = 1000
 
 # The columns of a trace, which has a row for each decision and one for the episode's end.
-# REWARDS starts the terms earned since the row before, and VALUES the value of each action.
-TICK, ACTION, EXPLORED, REWARDS = range(4)
+# REWARDS starts the terms earned since the row before, and VALUES the Q-value of each action.
+# Where STATE_VALUE is not NaN, those are the actions' probabilities instead.
+TICK, ACTION, EXPLORED, STATE_VALUE, REWARDS = range(5)
 VALUES = REWARDS + len(REWARD_TERMS)
 
 
@@ -57,7 +58,10 @@ class Trajectory(NamedTuple):
             "reward_terms": REWARD_TERMS,
         }
         arrays = {"players": self.players, "mobs": self.mobs, "controls": self.controls}
-        write_arrays(path, "replay", about, to_arrays(arrays | {"trace": self.trace}))
+        traces = {"trace": np.delete(self.trace, STATE_VALUE, axis=1)}
+        if not np.isnan(self.trace[:, STATE_VALUE]).any():
+            traces["state_values"] = self.trace[:, STATE_VALUE]
+        write_arrays(path, "replay", about, to_arrays(arrays | traces))
 
     @classmethod
     def load(cls, path: Path, actions: tuple[str, ...] | None = None) -> "Trajectory":
@@ -83,6 +87,9 @@ def _read(
 
     stored = np.zeros(saved.array("trace").shape, np.float32)
     saved.fill("trace", stored)
+    stored = np.insert(stored, STATE_VALUE, np.nan, axis=1)
+    if "state_values" in saved.names():
+        saved.fill("state_values", stored[:, STATE_VALUE])
     trace = _with_todays_terms(stored, list(about["reward_terms"]))
     count = trace.shape[1] - VALUES
     numbered = [f"action {action + 1}" for action in range(count)]

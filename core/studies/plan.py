@@ -64,7 +64,13 @@ def parse_sweeps(sweeps: Iterable[str]) -> dict[str, list[str]]:
 
 def split_list(text: str) -> list[str]:
     """At the commas, except those inside [brackets], which make one value."""
-    values = re.findall(r"\s*\[[^\]]*\]|[^,]+", text)
+    values, depth = [""], 0
+    for character in text:
+        depth += (character == "[") - (character == "]")
+        if character == "," and depth <= 0:
+            values.append("")
+        else:
+            values[-1] += character
     return list(dict.fromkeys(filter(None, map(str.strip, values))))
 
 

@@ -9,6 +9,8 @@ Rewards    by default: +0.05 a point dealt, âˆ’0.3 a point lost, +0.3 a kill, âˆ
 """
 
 import itertools
+from collections.abc import Collection
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,15 +21,16 @@ from core.kinds.mobs import MOB_NAMES
 from core.records import Floats, Indices
 from core.tasks import combat_features
 from core.tasks.combat_features import Briefing
-from core.tasks.combat_script import wanted_controls
+from core.tasks.combat_script import CombatTactics, wanted_controls
 from core.tasks.horde import STEPS
 from core.tasks.horde_features import new_ranking
 from core.tasks.horde_script import nearest_actions
 from core.tasks.scene import Scene
-from core.tasks.spec import Action, TaskSpec
+from core.tasks.spec import REFLEXES, Action, TaskSpec
 from core.tasks.task import Task
 
 FINE_TURN = 20.0  # degrees a second, for aiming a bow
+COARSE_PITCH = 90.0  # for looking down at a low mob
 
 Options = dict[str, dict[str, float]]  # the controls that each holds, by its part of the name
 
@@ -60,16 +63,25 @@ def _hands(fight: Fight) -> Options:
     return hands
 
 
-def actions_for(fight: Fight) -> tuple[Action, ...]:
-    steps = {name: {"move": move, "strafe": strafe} for name, (move, strafe) in STEPS.items()}
+def _pitches(fight: Fight) -> Options:
+    speed = COARSE_PITCH if fight.gear.bow_slot is None else FINE_TURN
+    rate = min(1.0, speed / fight.turn_speed)
+    return {"": {}, "look up": {"pitch": -rate}, "look down": {"pitch": rate}}
+
+
+def actions_for(fight: Fight, reflexes: Collection[str]) -> tuple[Action, ...]:
+    steps: Options = {
+        name: {"move": ahead, "strafe": right} for name, (ahead, right) in STEPS.items()
+    }
     if fight.goal.name != "kill" or fight.pays_progress:
         steps["sprint"] = {"move": 1, "sprint": 1}
     may_jump = fight.ground.has_steps or fight.goal.name == "reach"
     jumps: Options = {"": {}, "jump": {"jump": 1}} if may_jump else {"": {}}
+    choices = [_hands(fight), jumps, _turns(fight), steps]
+    if "pitch" not in reflexes:
+        choices.insert(2, _pitches(fight))
     actions = []
-    for parts in itertools.product(
-        *(each.items() for each in (_hands(fight), jumps, _turns(fight), steps))
-    ):
+    for parts in itertools.product(*(options.items() for options in choices)):
         names, controls = zip(*reversed(parts), strict=True)
         held = {verb: value for each in controls for verb, value in each.items()}
         actions.append(Action(", ".join(filter(None, names)), **held))
@@ -80,6 +92,7 @@ class Combat(Task):
     feature_sizes = dict.fromkeys(combat_features.NAMES, 1.0)
     reflexes = ("attack", "pitch", "release")
     turn_speed = None
+    tactics: ClassVar = CombatTactics()  # of its script
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
@@ -90,11 +103,14 @@ class Combat(Task):
             fight.time_limit_ticks,
             0 if fight.gear.bow_slot is None else fight.gear.arrows,
             MOB_NAMES.index(fight.goal.protect) if fight.goal.protect else -1,
+            fight.ground.has_hazards,
         )
 
     def describe(self) -> TaskSpec:
+        if (chosen := self.experiment.settings.task.reflexes) is not None:
+            self.reflexes = tuple(name for name in REFLEXES if name in chosen)
         if not hasattr(self, "actions"):  # a subclass may have its own
-            self.actions = actions_for(self.experiment.fight)
+            self.actions = actions_for(self.experiment.fight, self.reflexes)
         return super().describe()
 
     def features(self, scene: Scene, arenas: Indices) -> Floats:
@@ -103,5 +119,5 @@ class Combat(Task):
         return features
 
     def script(self, features: Floats) -> Indices:
-        wanted = wanted_controls(features, self.experiment.fight)
+        wanted = wanted_controls(features, self.experiment.fight, self.tactics)
         return nearest_actions(wanted, self.reflex.actions)

@@ -3,15 +3,17 @@
 Actions    27: one of 9 steps (stand, or 8 directions) with one of 3 turns (none, left, right)
 Reflex     swing at a living mob in the crosshair when the weapon is charged
 Features   64, relative to the player's yaw; `horde_features.py` lists them
-Rewards    in the preset: +0.05 a point dealt, −0.3 a point lost, +0.3 a kill, −1 for dying
+Rewards    in the preset: +0.05 a point dealt, −0.2 a point lost, +0.3 a kill, −2 for dying
 """
+
+from typing import ClassVar
 
 import numpy as np
 
 from core.experiment.experiment import Experiment
 from core.records import Floats, Indices
 from core.tasks import horde_features
-from core.tasks.horde_script import nearest_actions, retreat_and_strike
+from core.tasks.horde_script import Reader, Tactics, nearest_actions, retreat_and_strike
 from core.tasks.reflex import controls_of
 from core.tasks.scene import Scene
 from core.tasks.spec import Action
@@ -40,6 +42,7 @@ _CONTROLS = controls_of(_ACTIONS)
 class Horde(Task):
     actions = _ACTIONS
     feature_sizes = dict.fromkeys(horde_features.NAMES, 1.0)
+    tactics: ClassVar = Tactics()  # of its script
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
@@ -54,4 +57,5 @@ class Horde(Task):
         return features
 
     def script(self, features: Floats) -> Indices:
-        return nearest_actions(retreat_and_strike(features), _CONTROLS)
+        wanted = retreat_and_strike(Reader(features, horde_features.GENERAL_NAMES), self.tactics)
+        return nearest_actions(wanted, _CONTROLS)

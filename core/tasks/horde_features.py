@@ -19,7 +19,7 @@ from core.records import Array, Floats, Indices
 from core.tasks.reflex import Reflex
 from core.tasks.scene import NO_ACTION, Scene
 from core.worlds.contract import PlayerView
-from core.worlds.geometry import heading, is_opponent
+from core.worlds.geometry import heading, is_opponent, relative
 
 NEAREST = 4  # zombies described one by one; all of them count in the crowds
 NEAR_RANGE = 6.0  # blocks at which nearness falls to 0
@@ -44,6 +44,7 @@ NAMES = (
     *(f"{kind}_{way}" for kind in ("wall", "near_crowd", "far_crowd") for way in DIRECTIONS),
     *(f"zombie{rank + 1}_{name}" for rank in range(NEAREST) for name in _EACH_ZOMBIE),
 )
+GENERAL_NAMES = tuple(name.replace("zombie", "mob") for name in NAMES)
 _WALLS, _NEAR_CROWDS, _FAR_CROWDS, _ZOMBIES = (
     NAMES.index(name)
     for name in ("wall_ahead", "near_crowd_ahead", "far_crowd_ahead", "zombie1_nearness")
@@ -53,12 +54,6 @@ _HEALTH, _HEIGHT, _CHARGE, _ZOMBIES_LEFT, _SPEED, _ACTION, _PREVIOUS_ACTION = ma
     ("health", "height", "charge", "zombies_left", "speed_ahead", "move", "previous_move"),
 )
 _WAYS, _PER_ZOMBIE = len(DIRECTIONS), len(_EACH_ZOMBIE)
-
-
-@inner_kernel
-def relative(x: float, z: float, facing: tuple[float, float]) -> tuple[float, float]:
-    """A vector as (ahead, right)."""
-    return x * facing[0] + z * facing[1], z * facing[0] - x * facing[1]
 
 
 @inner_kernel

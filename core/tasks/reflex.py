@@ -2,7 +2,7 @@
 
 attack    swing at a living opponent in the crosshair, when the weapon is charged
 pitch     look up or down at an opponent; with a bow, so that a full draw would reach it
-release   with a bow in hand, draw, and let go at full draw when an opponent is in line
+release   with a bow in hand, draw, and let go at full draw; with `pitch`, only once it would hit
 """
 
 import math
@@ -16,6 +16,7 @@ from core.kinds.items import item_kind
 from core.kinds.mobs import MOBS
 from core.records import Table, table
 from core.tasks.scene import LONG_AGO, ActionState, Scene
+from core.tasks.sightings import note_sightings
 from core.tasks.spec import Action, TaskSpec
 from core.worlds.cells import CellGrid, cell_grid
 from core.worlds.contract import ACTION_CONTROLS, Controls, MobView, PlayerView
@@ -55,6 +56,7 @@ class Reflex(NamedTuple):
     resting_pitch: float  # without the reflex; NaN where the actions choose the pitch
     turn_scale: float  # from an action's `turn` and `pitch` to those of Controls
     fastest_turn: float
+    watches_mobs: bool  # some shoot or explode; see sightings.py
     bow_slot: int  # or -1
     charge_ticks: int  # between fully charged swings
     decision_ticks: int
@@ -79,6 +81,7 @@ class Reflex(NamedTuple):
             math.nan if chooses_pitch else 0.0,
             min(fastest, (turn_speed or math.inf) / rules.TURN_DEGREES_PER_SECOND),
             fastest,
+            any(kind.uses_bow or kind.explodes for kind in fight.kinds),
             -1 if gear.bow_slot is None else gear.bow_slot,
             math.ceil(weapon.charge_ticks - 0.5),  # charge is counted from the middle of a tick
             experiment.settings.task.decision_ticks,
@@ -112,6 +115,19 @@ def pitch_for_shot(distance: float, rise: float) -> float:
 
 
 @inner_kernel
+def pitch_to_hit(player: PlayerView, mob: MobView) -> float:
+    bow = player.y + rules.EYE_HEIGHT - rules.ARROW_BELOW_EYE
+    middle = mob.y + MOBS[mob.kind].height / 2
+    return pitch_for_shot(math.sqrt(squared_distance(player, mob)), middle - bow)
+
+
+@inner_kernel
+def _is_in_line(player: PlayerView, mob: MobView) -> bool:
+    off_line = math.sqrt(squared_distance(player, mob)) * math.radians(abs(bearing(player, mob)))
+    return off_line < MOBS[mob.kind].width / 2 + rules.ARROW_MARGIN
+
+
+@inner_kernel
 def _pitch_for_blow(player: PlayerView, mob: MobView) -> float:
     """Toward the part of its box that is nearest to eye level."""
     height, eye = MOBS[mob.kind].height, player.y + rules.EYE_HEIGHT
@@ -124,13 +140,11 @@ def _shoot(
     reflex: Reflex, player: PlayerView, mob: MobView, state: ActionState, controls: Controls
 ) -> float:
     """Draw and release, if that is a reflex. Returns the pitch for the shot."""
-    distance, kind = math.sqrt(squared_distance(player, mob)), MOBS[mob.kind]
-    bow = player.y + rules.EYE_HEIGHT - rules.ARROW_BELOW_EYE
-    pitch = pitch_for_shot(distance, mob.y + kind.height / 2 - bow)
+    pitch = pitch_to_hit(player, mob) if reflex.pitches else math.nan
     if reflex.releases and is_opponent(mob):
-        off_line = distance * math.radians(abs(bearing(player, mob)))
-        is_aimed = off_line < kind.width / 2 + rules.ARROW_MARGIN
-        is_aimed &= abs(pitch - player.pitch) < SHOT_PITCH_TOLERANCE or not reflex.pitches
+        is_aimed = not reflex.pitches or (
+            abs(pitch - player.pitch) < SHOT_PITCH_TOLERANCE and _is_in_line(player, mob)
+        )
         is_drawn = state.used_at != LONG_AGO and player.tick - state.used_at >= FULL_DRAW_TICKS
         # Drawing slows the player to a crawl, so it waits for someone to shoot at.
         is_in_sight = can_see(reflex.grid, player, mob)
@@ -186,3 +200,5 @@ def react(reflex: Reflex, scene: Scene, answers: Table[Controls], arena: int) ->
         target = in_crosshair(reflex.grid, player, mobs, rules.EYE_HEIGHT)
         controls.attack |= target != NO_MOB and is_opponent(mobs[target])
     note_controls(reflex.bow_slot, state, controls, player.tick)
+    if reflex.watches_mobs:
+        note_sightings(player, mobs, scene.sightings[arena])

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from core.records import Struct, Table, table
+import numpy as np
+
+from core.records import Int32, Struct, Table, grid, table
 from core.worlds.contract import Snapshots
 
 NO_ACTION = -1
@@ -21,10 +23,18 @@ class ActionState(Struct):
     shots: int
 
 
+class Sighting(Struct):
+    """What the agent has worked out about one mob from watching it."""
+
+    shot_at: Int32  # the tick in which an arrow was last seen to leave it, or LONG_AGO
+    fuse: Int32  # ticks for which it would have swelled, if it is a creeper
+
+
 class Scene(NamedTuple):
     now: Snapshots
     before: Snapshots  # at the last decision; the same as `now` at the first
     action_states: Table[ActionState]
+    sightings: Table[Table[Sighting]]  # by arena and column
 
     @classmethod
     def around(cls, now: Snapshots) -> "Scene":
@@ -32,4 +42,6 @@ class Scene(NamedTuple):
         action_states = table(ActionState, len(now.players))
         action_states["action"] = action_states["previous_action"] = NO_ACTION
         action_states["swung_at"] = action_states["used_at"] = LONG_AGO
-        return cls(now, Snapshots(now.players.copy(), now.mobs.copy()), action_states)
+        sightings = grid(Sighting, *np.shape(now.mobs))
+        sightings["shot_at"] = LONG_AGO
+        return cls(now, Snapshots(now.players.copy(), now.mobs.copy()), action_states, sightings)

@@ -1,15 +1,16 @@
 """A task's description as one value, which is stored with each run and policy."""
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from pydantic import BaseModel
 from pydantic.dataclasses import dataclass
 
+from core.experiment.settings import ReflexName
 from core.kinds.items import HOTBAR_SLOTS
 from core.worlds.contract import ACTION_CONTROLS
 
-REFLEXES = ("attack", "pitch", "release")
+REFLEXES = get_args(ReflexName)
 _RATES = ("move", "strafe", "turn", "pitch")
 
 
@@ -72,7 +73,7 @@ class TaskSpec(BaseModel, frozen=True):
             for action in self.actions
             for name, value in (action.controls or {}).items()
         }
-        if unknown := sorted(held.keys() - ACTION_CONTROLS.keys()):
+        if unknown := sorted(held.keys() - {*ACTION_CONTROLS}):
             return f"There is no control '{unknown[0]}'. Use {', '.join(ACTION_CONTROLS)}."
         if not self.actions or not all(
             _can_be(name, action[name]) for action in self.actions for name in held

@@ -30,7 +30,7 @@ def _add_axis(features: Floats, column: int, edges: Floats, states: Indices) -> 
 # What `Task.__init__` sets. It follows from the experiment, so no checkpoint may replace it.
 _DERIVED = (
     *("experiment", "name", "arenas", "feature_names", "scale", "table_shape", "reflex", "spec"),
-    *("_cuts", "_weights", "_walls", "_route", "_briefing", "_pays_progress"),
+    *("_cuts", "_weights", "_walls", "_route", "_briefing", "_pays_progress", "_is_to_scale"),
 )
 
 
@@ -64,6 +64,7 @@ class Task:
         )
         self.feature_names = tuple(spec.features)
         self.scale: Array = 1 / np.array(list(spec.features.values()), np.float32)
+        self._is_to_scale = bool((self.scale == 1).all())
         self.table_shape = tuple(len(axis.labels) for axis in self.axes)
         self.reflex = Reflex.of(spec, experiment, self.turn_speed)
         self._route, self._pays_progress = (
@@ -115,6 +116,10 @@ class Task:
         """The features that `linear_features` leaves out."""
         return []
 
+    def scaled(self, features: Floats) -> Floats:
+        """Each divided by its usual size."""
+        return features if self._is_to_scale else features * self.scale
+
     def linear_features(self, features: Floats) -> Floats:
         """What a linear learner weighs."""
         return features * self.scale
@@ -132,6 +137,10 @@ class Task:
     def reward_terms(self, scene: Scene, arenas: Indices) -> Array:
         terms = np.zeros((len(arenas), len(REWARD_TERMS)))
         rewards.score(scene, arenas, self._weights, terms)
+        if self._weights[rewards.OTHER]:
+            rewards.score_other_damage(scene, arenas, self._weights, terms)
+        if self._weights[rewards.KNOCK_BACK]:
+            rewards.score_knock_back(scene, arenas, self.reflex.grid, self._weights, terms)
         if self._pays_progress:
             rewards.score_progress(scene, arenas, self._route, self._weights, terms)
         custom = self.custom_reward(scene, arenas)

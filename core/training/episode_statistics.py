@@ -85,7 +85,8 @@ def record_decisions(
             episode.steps += 1
         copy_row(seen.features[row], statistics.features[arena])
         if len(traces.rows):
-            choice = (chosen.actions[row], chosen.explored[row])
+            value = chosen.state_values[row] if len(chosen.state_values) else np.nan
+            choice = (chosen.actions[row], chosen.explored[row], value)
             note_decision(traces, scene.now.players, arena, choice, terms, chosen.values[row])
 
         ticks += player.tick - episode.ticks

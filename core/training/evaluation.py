@@ -46,7 +46,7 @@ class Evaluation:
         self._name = agent.task.experiment.agent_name
         self._blocks: list[Episodes] = []
         self.rollout = Rollout(
-            make_env(agent.task, games),
+            make_env(agent.task, games, varied=stream is Stream.SELECTION),
             agent,
             stream_seed(experiment.settings.training.seed, stream),
             lambda arenas, finished: self._blocks.append(finished),

@@ -37,6 +37,7 @@ class PeriodicEvaluator:
         self.due_at = 0.0  # decisions
         self.kept_until = -1  # the decisions behind the last policy kept
         self.results = np.zeros(0, _RESULT)
+        self._outdated = 0  # the first results, which were won under earlier rules
         self.last_seconds = 0.0  # that the last evaluation took
         self.history: dict[int, Policy] = {}
         self.underway: tuple[Evaluation, Policy, Totals] | None = None
@@ -62,12 +63,11 @@ class PeriodicEvaluator:
                 self._keep(policy, totals)
 
     def best(self) -> Best | None:
-        """By wins, then time to win, then return; the latest of equals."""
-        results = self.results
+        """By wins, then return; the latest of equals."""
+        results = self.results[self._outdated * (len(self.results) > self._outdated) :]
         if not len(results):
             return None
-        speed = -np.nan_to_num(results["time_to_kill"])
-        best = results[np.lexsort((results["return"], speed, results["wins"]))[-1]]
+        best = results[np.lexsort((results["return"], results["wins"]))[-1]]
         counts = {name: best[name] / 100 * self._episodes for name in OUTCOME_METRICS}
         is_counted = np.isfinite(list(counts.values())).all()
         outcomes = (
@@ -84,6 +84,7 @@ class PeriodicEvaluator:
             "due_at": self.due_at,
             "kept_until": self.kept_until,
             "results": self.results,
+            "outdated": self._outdated,
             "last_seconds": self.last_seconds,
         }
 
@@ -93,6 +94,9 @@ class PeriodicEvaluator:
         self.kept_until = saved.integer("kept_until", (-1, LARGEST_COUNT))
         self.last_seconds = saved.number("last_seconds", COUNTS)
         self.results = np.full(saved.rows("results"), np.nan, _RESULT)
+        # Format 1 had other rules, and evaluated at one exact delay.
+        has_count = "outdated" in saved.names()
+        self._outdated = saved.integer("outdated") if has_count else len(self.results)
         may_be_nan = dict.fromkeys(EVALUATION_TABLE.may_be_empty)
         saved.fill_records("results", self.results, episode=COUNTS, decisions=COUNTS, **may_be_nan)
         has_all = np.isfinite(self.results["decisions"] + self.results["episode"]).all()

@@ -74,6 +74,17 @@ class Rollout:
         if len(self._due):
             self._decide(self._due)
 
+    @property
+    def episodes_in_progress(self) -> Indices:
+        return self._statistics.episodes["episode"][self._unfinished()]
+
+    def move_to(self, env: VectorEnv) -> None:
+        """Go on in another fight, with as many arenas. No episode may be in progress."""
+        env.take_over_from(self.env)
+        self.env, self.task, self.agent.task = env, env.task, env.task
+        if self.longest_trace:
+            self.keep_traces()
+
     def drop_unplayed_episodes(self) -> None:
         """Give up those that the environment no longer holds, as after it closed or was loaded."""
         if len(unplayed := np.flatnonzero(self._unfinished() & ~self.env.active)):

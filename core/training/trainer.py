@@ -1,20 +1,21 @@
-"""Trains an agent: a rollout with its schedule, its budget and periodic evaluation."""
+"""Trains an agent: a rollout with its schedule, budget, curriculum and periodic evaluation."""
 
 import time
 from collections.abc import Callable, Sequence
 
 from core.agents import make_agent
 from core.agents.agent import checked_metrics
-from core.envs import make_env
+from core.envs import VectorEnv, make_env
 from core.experiment.experiment import Experiment
 from core.records import Indices
 from core.rng import Stream, stream_seed
 from core.saving import COUNTS, SavedState, StateDict
 from core.storage.episodes import Episodes
-from core.storage.manifest import Totals
+from core.storage.manifest import StageEnd, Totals
 from core.storage.policy import Policy
 from core.tasks import make_task
 from core.training.budget import Budget
+from core.training.curriculum import Curriculum
 from core.training.evaluator import PeriodicEvaluator
 from core.training.rollout import Rollout
 from core.training.schedule import Schedule
@@ -60,16 +61,23 @@ class Trainer:
         training = experiment.settings.training
         self.budget = Budget.of(training)
         self.schedule = Schedule(self.agent.settings, training.arenas)
-        self.env = make_env(self.agent.task, games, varied=True)
-        self.evaluator = PeriodicEvaluator(experiment, evaluates=self.env.has_spare_arenas)
+        self._games, self.curriculum = games, Curriculum(self.agent.task)
+        self.agent.task = self.curriculum.task
+        env = make_env(self.agent.task, games, varied=True)
+        self.evaluator = PeriodicEvaluator(experiment, evaluates=env.has_spare_arenas)
         self.rollout = Rollout(
-            self.env,
+            env,
             self.agent,
             stream_seed(training.seed, Stream.TRAINING),
-            lambda arenas, finished: self.callback.on_episodes(arenas, finished),
+            self._on_episodes,
             self.schedule if self.agent.learns else None,
             lambda: self.seconds,
         )
+
+    @property
+    def env(self) -> VectorEnv:
+        """Of the stage that is on."""
+        return self.rollout.env
 
     @property
     def totals(self) -> Totals:
@@ -96,8 +104,7 @@ class Trainer:
             elif self._needs_evaluation() and not (draining and rollout.in_progress):
                 self.evaluator.begin(self.latest_policy(), self.totals, self.share_spent >= 1)
             else:
-                rollout.limit = 0 if draining else self.budget.episodes
-                rollout.step(one_tick)
+                self.play(0 if draining else self.budget.episodes, one_tick)
                 if rollout.decisions >= self._metrics_due_at and self.agent.learns:
                     self._take_metrics()
             self.callback.on_step()
@@ -105,16 +112,32 @@ class Trainer:
             if rollout.in_progress or not draining:  # holding between episodes is no training
                 self.seconds += self._clock() - began
 
+    def play(self, episode_limit: float, one_tick: bool = False) -> None:
+        """One step of the rollout. A stage that is passed plays its episodes to their end."""
+        rollout, curriculum = self.rollout, self.curriculum
+        if curriculum.is_passed and not rollout.in_progress and rollout.ended < episode_limit:
+            curriculum.advance(StageEnd(**self.totals.model_dump(), last_episode=rollout.started))
+            self._enter_stage()
+        rollout.limit = 0 if curriculum.is_passed else episode_limit
+        rollout.step(one_tick)
+
     def latest_policy(self) -> Policy:
-        per_arena = self.rollout.decisions / self.agent.task.arenas
-        return Policy.of(self.agent, self.rollout.decisions, self._earlier_per_arena + per_arena)
+        decisions = self.rollout.decisions
+        per_arena = self._earlier_per_arena + decisions / self.agent.task.arenas
+        return Policy.of(self.agent, decisions, per_arena, self.experiment)
 
     def shortfall(self) -> str:
         """Why the budget spent so far was too small for its settings; empty if it was not."""
         arenas = self.agent.task.arenas
         if self.agent.warm_up_left():
             return "The budget ended within the learner's warm-up, so nothing was learned."
-        is_exploring = self.rollout.decisions < arenas * self.agent.settings.epsilon_decisions
+        if self.curriculum.stages_left:
+            return (
+                f"The budget ended in stage {len(self.curriculum.ends) + 1} of the curriculum, so "
+                "the full fight was never trained. Raise the budget, or lower until_wins."
+            )
+        epsilon = self.agent.settings.epsilon_after(self.rollout.decisions / arenas)
+        is_exploring = epsilon > self.agent.settings.epsilon_end
         if self.agent.learns and is_exploring and arenas > 1:
             return (
                 f"The budget ended while its {arenas:,} arenas were still exploring. "
@@ -124,6 +147,7 @@ class Trainer:
 
     def state_dict(self) -> StateDict:
         return {
+            "curriculum": self.curriculum.state_dict(),
             "agent": self.agent.state_dict(),
             "task": self.agent.task.state_dict(),
             "rollout": self.rollout.state_dict(),
@@ -135,9 +159,14 @@ class Trainer:
         }
 
     def load_state_dict(self, saved: SavedState) -> None:
+        self.curriculum.load_state_dict(saved.part("curriculum"))
+        if self.curriculum.ends:
+            self._enter_stage()
         self.agent.load_state_dict(saved.part("agent"))
         self.agent.task.load_state_dict(saved.part("task"))
         self.rollout.load_state_dict(saved.part("rollout"))
+        is_in_step = self.curriculum.awaits(self.rollout.episodes_in_progress, self.rollout.started)
+        saved.require(is_in_step, "curriculum", "does not fit the episodes in progress")
         self.schedule.load_state_dict(saved.part("schedule"))
         self.evaluator.load_state_dict(saved.part("evaluator"))
         is_behind = self.evaluator.kept_until <= self.rollout.decisions
@@ -145,6 +174,13 @@ class Trainer:
         self.seconds = saved.number("seconds", COUNTS)
         self._earlier_per_arena = saved.number("earlier_decisions_per_arena", COUNTS)
         self._metrics_due_at = saved.optional_number("metrics_due_at") or 1.0
+
+    def _enter_stage(self) -> None:
+        self.rollout.move_to(make_env(self.curriculum.task, self._games, varied=True))
+
+    def _on_episodes(self, arenas: Indices, finished: Episodes) -> None:
+        self.curriculum.note(finished)
+        self.callback.on_episodes(arenas, finished)
 
     def _has_spent_budget(self) -> bool:
         """Even the smallest budget in seconds gets one decision."""

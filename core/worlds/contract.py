@@ -87,11 +87,11 @@ class Controls(Struct):
     pitch: float  # as `turn`; positive is down
 
 
-# The fields of Controls that an action can set, by Malmo's verbs, each with the network head that
-# it belongs to.
-ACTION_CONTROLS = {"move": "step", "strafe": "step", "turn": "turn"} | {
-    verb: verb for verb in ("pitch", "jump", "crouch", "sprint", "use", "hotbar", "attack")
-}
+# The fields of Controls that an action can set, by Malmo's verbs.
+ACTION_CONTROLS = (
+    *("move", "strafe", "turn", "pitch", "jump", "crouch", "sprint", "use"),
+    *("hotbar", "attack"),
+)
 # Those that Malmo keeps until it is told another value.
 HELD_CONTROLS = ("move", "strafe", "turn", "pitch", "jump", "crouch", "sprint", "use")
 

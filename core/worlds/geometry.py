@@ -41,6 +41,12 @@ def heading(yaw: float) -> tuple[float, float]:
 
 
 @inner_kernel
+def relative(x: float, z: float, facing: tuple[float, float]) -> tuple[float, float]:
+    """A vector as (ahead, right)."""
+    return x * facing[0] + z * facing[1], z * facing[0] - x * facing[1]
+
+
+@inner_kernel
 def yaw_of(x: float, z: float) -> float:
     """From a table likewise. The library's `atan2` would take an eighth of a duel's time."""
     ratio = min(abs(x), abs(z)) / max(abs(x), abs(z), 1e-300)

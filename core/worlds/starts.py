@@ -10,11 +10,12 @@ from core.compiled import inner_kernel, kernel
 from core.experiment.fight import Fight
 from core.kinds.mobs import MOB_NAMES, MOBS
 from core.records import Array, Struct, Table, table
-from core.rng import Rng, random_index, reseed, uniform
+from core.rng import Rng, random_between, random_index, reseed, uniform
 
 WALL_CLEARANCE = 0.5  # blocks from the arena's bounds to a random start
 MOST_TRIES = 2000  # after so many, each asks for a little less distance
 RELENTING = 0.99
+ABSENT = -1  # in place of the kind of a mob that takes no part in an episode
 
 
 class Start(Struct):
@@ -29,9 +30,10 @@ class Start(Struct):
 class StartPlan(NamedTuple):
     fixed: Table[Start]  # the player, and then each mob
     kinds: Array  # for each of them, the kinds that it may be
-    heights: Array  # of the safe floor at [x, z], counted from the corner; else NaN
+    heights: Array  # of the player's safe floor and the mobs', at [x, z] from the corner; else NaN
     corner: tuple[int, int]
     distance: float
+    opponents: tuple[int, int]  # the fewest and the most
 
     @classmethod
     def of(cls, fight: Fight, distance: float) -> "StartPlan":
@@ -44,7 +46,8 @@ class StartPlan(NamedTuple):
             fixed[row] = (x, start.y - fight.floor_y if start else 0, z, yaw, 0, len(names))
             kinds[row, : len(names)] = list(map(MOB_NAMES.index, names))
         area, heights = fight.start_area, fight.start_floor - fight.floor_y
-        return cls(fixed, kinds, heights, (area.min_x, area.min_z), float(distance))
+        corner = (area.min_x, area.min_z)
+        return cls(fixed, kinds, heights, corner, float(distance), fight.opponent_counts)
 
     def draw(self, seed: int) -> Table[Start]:
         """The player, and then each mob."""
@@ -72,10 +75,15 @@ def _floor_under(heights: Array, x: float, z: float, half_width: float) -> float
 @kernel
 def draw_start(plan: StartPlan, rng: Rng, seed: int, starts: Table[Start]) -> None:
     reseed(rng, seed)
-    width, depth = plan.heights.shape
+    _, width, depth = plan.heights.shape
+    fewest, most = plan.opponents
+    count = random_between(rng, plan.opponents) if fewest < most else most
     for index in range(len(starts)):
         starts[index] = plan.fixed[index]
         start, player = starts[index], starts[0]
+        if count < index <= most:
+            start.kind = ABSENT
+            continue
         start.kind = plan.kinds[index, random_index(rng, start.choices) if start.choices > 1 else 0]
         half_width = max(rules.HALF_WIDTH, MOBS[start.kind].width / 2)
         distance, tries = plan.distance * (index > 0), 0
@@ -83,7 +91,7 @@ def draw_start(plan: StartPlan, rng: Rng, seed: int, starts: Table[Start]) -> No
             x = uniform(rng, WALL_CLEARANCE, width - WALL_CLEARANCE)
             z = uniform(rng, WALL_CLEARANCE, depth - WALL_CLEARANCE)
             start.yaw = uniform(rng, -180.0, 180.0)
-            start.y = _floor_under(plan.heights, x, z, half_width)
+            start.y = _floor_under(plan.heights[min(index, 1)], x, z, half_width)
             x, z = x + plan.corner[0], z + plan.corner[1]
             is_too_near = (x - player.x) ** 2 + (z - player.z) ** 2 < distance**2
             if not (is_too_near or math.isnan(start.y)):

@@ -94,7 +94,7 @@ def test_what_an_agent_returns_is_checked(old, new, words, tmp_path):
 def test_every_learner_logs_its_diagnostics_to_the_end(preset, trained):
     record = trained(preset)
     metrics = read_csv(record.folder.metrics)
-    assert {"epsilon", "learning_rate", "td_error", "mean_value"} <= set(metrics.columns)
+    assert {"epsilon", "learning_rate", "loss", "td_error", "mean_value"} <= set(metrics.columns)
     assert 50 < len(metrics) < 400
     assert metrics["decisions"][-1] > 0.97 * record.manifest.totals.decisions
     assert metrics["td_error"][-1] > 0 and metrics["mean_value"][-1] > 0

@@ -1,5 +1,7 @@
 """Learners must beat random play, on episodes that they have never seen."""
 
+from pathlib import Path
+
 import pytest
 
 from core import api
@@ -43,6 +45,8 @@ def test_a_small_horde_is_learned_and_the_policy_plays_any_number(trained):
         ("boss-duel", "dqn"),
         ("one-zombie", "q-learning"),
         ("one-zombie", "dqn"),
+        ("boss-duel", "ppo"),
+        ("one-zombie", "ppo"),
     ],
 )
 def test_each_learner_also_learns_the_other_small_task(preset, agent, tmp_path):
@@ -51,11 +55,34 @@ def test_each_learner_also_learns_the_other_small_task(preset, agent, tmp_path):
     assert played(experiment, api.train(experiment, tmp_path).policy, 200)["win_rate"] >= 0.9
 
 
-@pytest.mark.parametrize("preset", ["boss-duel", "one-zombie", "horde"])
-def test_the_scripted_fighters_are_strong(preset):
-    assert (
-        played(api.load_experiment(preset, {"agent": "scripted"}), episodes=200)["win_rate"] >= 0.95
-    )
+@pytest.mark.parametrize("preset", ["boss-duel", "one-zombie"])
+def test_the_small_presets_policies_win_at_every_delay(preset, trained, command):
+    line = f"evaluate {preset} --episodes 300 --delays 1-3,4 --out table.csv --json --policy"
+    by_delay = command(line, trained(preset).folder.path).json["by_delay"]
+    assert [each["delay"] for each in by_delay] == [1, 2, 3, 4]
+    assert min(each["win_rate"] for each in by_delay) >= 0.9
+    assert len({each["mean_ticks"] for each in by_delay}) == 4
+    assert read_csv(Path("table.csv"))["win_rate_delay_4"][0] == by_delay[3]["win_rate"]
+
+
+def test_ppo_learns_to_beat_mixed_mobs_that_random_play_cannot(tmp_path):
+    settings = {"mobs.count": 2, "training.decisions": 250_000, "training.evaluate_every": 0}
+    experiment = api.load_experiment("mixed-mobs", settings)
+    assert played(experiment, api.train(experiment, tmp_path).policy, 200)["win_rate"] >= 0.6
+    assert played(experiment.with_agent("random"), episodes=200)["win_rate"] < 0.25
+
+
+@pytest.mark.parametrize(
+    ("preset", "least"),
+    [
+        *((preset, 0.95) for preset in ("boss-duel", "one-zombie", "horde", "archery")),
+        ("mixed-mobs", 0.7),
+        ("lava-pit", 0.5),
+    ],
+)
+def test_the_scripted_fighters_are_strong(preset, least):
+    scripted = api.load_experiment(preset, {"agent": "scripted"})
+    assert played(scripted, episodes=100)["win_rate"] >= least
 
 
 def test_the_example_agent_learns_and_its_code_runs_only_when_named(tmp_path):

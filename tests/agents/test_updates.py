@@ -5,9 +5,9 @@ import pytest
 from pytest import approx
 
 from core.agents import Steps, make_agent
-from core.agents.dqn import _recent_rows, td_gradient
+from core.agents.dqn import _recent_rows, dqn_shape, huber_gradient, q_values, td_gradient
 from core.agents.n_step import NStep, Returns
-from core.agents.network import NetworkShape, adam, forward, huber_gradient, initial_weights
+from core.agents.network import adam, initial_weights
 from core.api import load_experiment
 from core.errors import InputError
 from core.tasks import Action, make_task
@@ -82,7 +82,7 @@ def test_sarsa_moves_the_slots_of_the_action_taken_toward_the_action_chosen_next
     assert "= 6.00" in agent.explain_last_update()
 
 
-def plain_values(weights, shape, inputs):
+def plain_outputs(weights, shape, inputs):
     """The network again, in double precision."""
     sizes = [
         (shape.inputs + 1, shape.width),
@@ -93,12 +93,16 @@ def plain_values(weights, shape, inputs):
     for index, (part, size) in enumerate(zip(parts, sizes, strict=True)):
         inputs = inputs @ part.reshape(size)[:-1] + part.reshape(size)[-1]
         inputs = np.maximum(inputs, 0) if index < 2 else inputs
-    return inputs[:, shape.parts].sum(axis=2)
+    return inputs
+
+
+def plain_values(weights, shape, inputs):
+    return plain_outputs(weights, shape, inputs)[:, shape.parts].sum(axis=2)
 
 
 def test_the_networks_gradient_matches_finite_differences():
     rng = np.random.default_rng(0)
-    shape = NetworkShape.of(
+    shape = dqn_shape(
         5, 7, [Action("a", move=1), Action("b", move=1, turn=1), Action("c", strafe=1, turn=1)]
     )
     weights, inputs = 2 * initial_weights(shape, rng), rng.normal(size=(16, 5)).astype(np.float32)
@@ -111,14 +115,14 @@ def test_the_networks_gradient_matches_finite_differences():
         return np.where(errors < 1, errors**2 / 2, errors - 0.5).mean()
 
     slopes = [(loss(nudge) - loss(-nudge)) / 2e-6 for nudge in 1e-6 * np.eye(len(weights))]
-    assert forward(weights, shape, inputs)[2] == approx(
+    assert q_values(weights, shape, inputs) == approx(
         plain_values(weights, shape, inputs), abs=1e-5
     )
     assert huber_gradient(weights, shape, inputs, actions, targets) == approx(slopes, abs=1e-5)
 
 
 def test_double_q_lets_the_online_network_choose_and_the_target_network_value():
-    shape = NetworkShape.of(1, 4, [Action("back", move=-1), Action("forward", move=1)])
+    shape = dqn_shape(1, 4, [Action("back", move=-1), Action("forward", move=1)])
     online, target = np.zeros((2, 48), np.float32)
     online[-3:-1], target[-3:-1] = (0.1, 0.2), (9, 0.6)  # the biases of the two steps' outputs
     memory = Returns.blank(1, 1)
@@ -141,7 +145,7 @@ def test_a_learner_that_cannot_hold_the_horde_is_refused(agent):
 
 
 def test_a_batch_that_is_taken_in_parts_has_the_same_gradient(monkeypatch):
-    agent, rows = agent_for("horde"), np.arange(100)
+    agent, rows = agent_for("horde", agent="dqn"), np.arange(100)
     agent.memory.features[:100] = np.random.default_rng(0).normal(size=(100, 64))
     whole = agent._gradient(rows)
     monkeypatch.setattr("core.agents.dqn.LARGEST_PRODUCT", 30 * 64**2 + 9999)
@@ -151,7 +155,9 @@ def test_a_batch_that_is_taken_in_parts_has_the_same_gradient(monkeypatch):
 def test_the_dqn_waits_updates_copies_and_averages_on_schedule():
     keys = ("steps", "warm_up", "decisions_per_update", "target_updates", "averaging")
     agent = agent_for(
-        "horde", **{f"dqn.{k}": v for k, v in zip(keys, (1, 4, 2, 3, 0.8), strict=True)}
+        "horde",
+        agent="dqn",
+        **{f"dqn.{k}": v for k, v in zip(keys, (1, 4, 2, 3, 0.8), strict=True)},
     )
     features, history = np.linspace(-1, 1, 64), []
     for _ in range(11):
@@ -188,7 +194,7 @@ def test_batches_come_from_the_recent_part_of_the_memory(stored, newest, oldest)
 
 
 def test_each_head_has_an_output_for_each_combination_of_its_controls():
-    shape = agent_for("horde").shape
+    shape = agent_for("horde", agent="dqn").shape
     assert (shape.outputs, len(np.unique(shape.parts, axis=0))) == (1 + 9 + 3, 27)
 
 
@@ -211,17 +217,20 @@ def test_the_tables_and_sarsas_metrics_are_their_errors_after_the_update():
     table = agent_for("boss-duel", **{"q_learning.gamma": 0.5})
     table.q[0], table.q[20] = 10, [1, 40, 3, 4]
     table.learn(step(NEAR, 2, 5, FAR), learning_rate=0.1)
-    assert table.metrics() == approx({"mean_value": 11.5, "td_error": 25 - 11.5})
+    assert table.metrics() == approx({"mean_value": 11.5, "td_error": 13.5, "loss": 13.5**2 / 2})
 
     sarsa = agent_for("one-zombie", **{"sarsa.steps": 1, "sarsa.gamma": 0.5})
     sarsa.weights[1, 0] = 8
     sarsa.learn(step([10, 45], 0, 2, [20, 0], next_action=1), learning_rate=0.1)
     value = 0.3 * 0.5 + 0.15 * 0.25 + 0.6
-    assert sarsa.metrics() == approx({"mean_value": value, "td_error": 2 + 0.5 * 8.6 - value})
+    error = 2 + 0.5 * 8.6 - value
+    assert sarsa.metrics() == approx({"mean_value": value, "td_error": error, "loss": error**2 / 2})
 
 
 def test_the_dqn_counts_down_to_its_first_update():
-    agent = agent_for("horde", **{"dqn.steps": 1, "dqn.warm_up": 4, "dqn.decisions_per_update": 3})
+    agent = agent_for(
+        "horde", agent="dqn", **{"dqn.steps": 1, "dqn.warm_up": 4, "dqn.decisions_per_update": 3}
+    )
     left = []
     while not agent.updates:
         left.append(agent.warm_up_left())
@@ -230,7 +239,7 @@ def test_the_dqn_counts_down_to_its_first_update():
 
 
 def test_the_dqns_loss_is_half_the_square_of_a_small_error():
-    agent = agent_for("horde", **{"dqn.steps": 1})
+    agent = agent_for("horde", agent="dqn", **{"dqn.steps": 1})
     assert agent.metrics() == {}
     value = agent.values(np.ones((1, 64), np.float32))[0, 0]
     agent.learn(step(np.ones(64), 0, value + 0.6, np.ones(64), ending="terminated"), 0.01)

@@ -101,6 +101,8 @@ def test_check_and_settings(command):
         ("export nowhere --out report", "has no run.json"),
         ("fidelity file", "is not a Malmo record"),
         ("stand-in --port 0 --fault gremlins", "one of: busy"),
+        ("evaluate horde --agent random --delays 4-1", "Write 1-4, or 1,2,4"),
+        ("evaluate horde --agent random --delays 0-99", "delay.commands cannot be"),
         ("horde --simulator --minecraft 1", "not both"),
     ],
 )

@@ -3,14 +3,15 @@
 import numpy as np
 import pytest
 from PIL import Image
+from pyqtgraph import InfiniteLine
 from PySide6.QtCore import QLineF, QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 
 from app.models.viewer import Mode
 from core.inspection.probe import PLAYER, fighter
-from core.inspection.scenes import scene_at, values_in
+from core.inspection.scenes import appraise, scene_at
 from core.live.messages import SessionState
-from core.storage.trajectory import VALUES
+from core.storage.trajectory import STATE_VALUE, VALUES
 from tests.helpers import read_csv
 
 SHORT = {"training.episodes": 200, "training.arenas": 16}
@@ -133,7 +134,7 @@ def test_a_probed_scene_gives_the_values_that_the_agent_had(open_window):
         user.viewer.trajectory,
         user.monitor.best_policy.agent_for(user.monitor.experiment),
     )
-    assert values_in(agent, scene_at(trajectory, 7))[0] == pytest.approx(
+    assert appraise(agent, scene_at(trajectory, 7)).values[0] == pytest.approx(
         trajectory.trace[3, VALUES:], abs=1e-5
     )
 
@@ -173,3 +174,37 @@ def test_a_zoomed_probe_keeps_the_player_in_view(open_window):
     player = user.inspector.probe.now.players[0]
     assert arena.geometry_now().follows
     assert QLineF(arena.geometry_now().point(player.x, player.z), centre).length() < 150
+
+
+def test_a_stage_is_replayed_and_probed_in_its_own_arena_with_ppos_names(open_window):
+    stage = {"set": {"arena.width": 8, "mobs.health": 1}, "until_wins": 0.1, "over_episodes": 4}
+    settings = {"mobs.count": 1, "training.episodes": 30, "training.arenas": 2}
+    user = open_window("horde", curriculum=[stage], **settings)
+    user.finish_training()
+    manifest, decision = user.monitor.record.manifest, user.docks.decision
+    plot = user.docks.curves["score"]
+
+    def marks():
+        lines = (item for item in plot.item.items if isinstance(item, InfiniteLine))
+        return [(line.label.format, line.value()) for line in lines if hasattr(line, "label")]
+
+    user.wait_for(lambda: marks() == [("full fight", manifest.stage_ends[0].decisions)])
+    user.wait_for(lambda: user.docks.by_name["values"].windowTitle() == "State values")
+    for episode, width in ((max(user.monitor.record.replays), 20), (1, 8)):
+        user.monitor.notices.run(user.viewer.replay(episode))
+        user.wait_for(lambda episode=episode: user.viewer.caption == f"Replay of episode {episode}")
+        assert user.viewer.experiment.fight.arena.size == (width, 20)
+
+    user.press("Stop")
+    row = user.viewer.trajectory.trace[user.viewer.trajectory.decision_at(user.viewer.frame)]
+    user.wait_for(lambda: np.array_equal(decision.bars.values, row[VALUES:]))
+    assert (
+        decision.meaning.text() == f"Probabilities. The state's value V is {row[STATE_VALUE]:.2f}."
+    )
+    assert decision.bars.are_probabilities and decision.bars.values.sum() == pytest.approx(1)
+    user.choose("Probe")
+    user.wait_for(lambda: decision.summary.text().startswith("Probe"))
+    reading = user.inspector.answer.reading
+    assert (
+        np.ptp(reading.spots[:, 0]) < 8 and f"{reading.state_value:.2f}" in decision.meaning.text()
+    )

@@ -6,7 +6,8 @@ from pathlib import Path
 
 # The first are what runs when none is named.
 SPEED = ("scaling", "simulator", "commands", "window", "restarts", "million", "link", "study")
-LONG = ("learning", "hordes", "missions", "transfer", "soak", "endurance", "baselines3")
+LEARNING = ("learning", "hordes", "fights", "missions", "tactics", "baselines3")
+LONG = (*LEARNING, "transfer", "soak", "endurance")
 
 parser = argparse.ArgumentParser(description="Prints what it measures, as rows of a table.")
 parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of: {' '.join(SPEED + LONG)}")

@@ -172,7 +172,10 @@ def run(scratch):
     learners = {"Our DQN": ours, "Their DQN": their_dqn, "Their PPO": their_ppo}
     results = {name: [] for name in learners}
     for seed in range(SEEDS):  # in turns, so that a drift in the machine's speed meets all three
-        experiment = api.load_experiment("horde", {"mobs.count": 10, "training.seed": seed})
+        experiment = api.load_experiment(
+            "horde",
+            {"agent": "dqn", "training.arenas": 64, "mobs.count": 10, "training.seed": seed},
+        )
         with precompiled(experiment, learning=True), threadpool_limits(1):
             for name, train in learners.items():
                 results[name].append(train(experiment))

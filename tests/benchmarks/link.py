@@ -6,6 +6,7 @@ from unittest.mock import patch
 import numpy as np
 
 from core import api
+from core.experiment.files import PRESETS
 from core.worlds.minecraft.tcp import TcpTransport
 from tests.helpers import stand_in_processes
 
@@ -31,10 +32,9 @@ def episodes_and_latencies(experiment, out, games):
 
 def run(scratch):
     with stand_in_processes(4) as games:
-        for preset in ("boss-duel", "one-zombie", "horde"):
+        for preset in PRESETS:
             settings = {"minecraft.ms_per_tick": 10, "training.seconds": 12}
-            learns_soon = {"dqn.warm_up": 100} if preset == "horde" else {}
-            experiment = api.load_experiment(preset, settings | learns_soon)
+            experiment = api.load_experiment(preset, settings)
             _, (usual, worst) = episodes_and_latencies(experiment, scratch / preset, games[:1])
             yield (
                 f"Observation to command, {preset}",

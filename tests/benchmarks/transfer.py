@@ -1,23 +1,26 @@
-"""Policies from the simulator, played through stand-ins at 10 ms a tick."""
+"""Each preset's policy from the simulator, played through stand-ins at 10 ms a tick."""
+
+from joblib import Parallel, delayed
 
 from core import api
+from core.experiment.files import PRESETS
 from tests.helpers import stand_in_processes
 
-CASES = (
-    ("boss-duel", {}, 100),
-    ("one-zombie", {}, 100),
-    ("horde", {"mobs.count": 10, "training.seconds": 30}, 100),
-)
+EPISODES, GAMES = 200, 4
+
+
+def policy_of(preset, out):
+    return api.train(api.load_experiment(preset), out / preset).policy
 
 
 def run(scratch):
-    for preset, settings, episodes in CASES:
-        experiment = api.load_experiment(preset, settings | {"minecraft.ms_per_tick": 10})
-        policy = api.train(experiment, scratch / preset).policy
-        with stand_in_processes(4) as games:
-            linked = api.summarise(api.evaluate(experiment, policy, episodes, games))
+    policies = Parallel(2)(delayed(policy_of)(preset, scratch) for preset in PRESETS)
+    for preset, policy in zip(PRESETS, policies, strict=True):
+        experiment = api.load_experiment(preset, {"minecraft.ms_per_tick": 10})
+        with stand_in_processes(GAMES) as games:
+            linked = api.summarise(api.evaluate(experiment, policy, EPISODES, games))
         simulated = api.summarise(api.evaluate(experiment, policy))
         yield (
             preset,
-            f"{linked['win_rate']:.0%} of {episodes} episodes; {simulated['win_rate']:.1%} in the simulator",
+            f"{linked['win_rate']:.1%} of {EPISODES} episodes; {simulated['win_rate']:.1%} in the simulator",
         )

@@ -5,6 +5,7 @@ from core.errors import InputError
 from core.experiment.files import PRESETS
 from core.experiment.overrides import FIELDS, parse_assignments
 from core.storage.experiment_files import save_experiment
+from core.worlds.cells import cell_at, cell_grid, light_in
 from tests.helpers import ROOT
 
 
@@ -30,6 +31,36 @@ def test_the_presets_fights_stay_as_published(preset, size, mobs, seconds, decis
     assert (settings.player.regeneration, settings.arena.difficulty) == (False, "normal")
 
 
+@pytest.mark.parametrize(
+    ("preset", "size", "seconds", "mobs", "kinds", "gear"),
+    [
+        ("mixed-mobs", (24, 24), 120, 6, "Zombie Skeleton Spider Creeper", ("diamond_sword", 1, 0)),
+        ("lava-pit", (25, 25), 60, 8, "Zombie", (None, 0, 0)),
+        ("archery", (30, 14), 60, 3, "Skeleton", ("bow", 0, 64)),
+    ],
+)
+def test_so_do_those_of_the_combat_task(preset, size, seconds, mobs, kinds, gear):
+    experiment = load_experiment(preset)
+    fight, settings, own = experiment.fight, experiment.settings, experiment.fight.gear
+    assert (fight.arena.size, fight.time_limit_ms, len(fight.mobs)) == (size, 1000 * seconds, mobs)
+    assert [kind.name for kind in fight.kinds] == kinds.split()
+    assert (own.weapon, own.shield, own.arrows) == gear
+    assert all(mob.has_bow for mob in fight.mobs) == ("Skeleton" in kinds)
+    assert (own.armour, fight.player_start, experiment.notes) == ((), None, ())
+    assert (settings.player.regeneration, settings.arena.difficulty) == (False, "normal")
+    assert (fight.turn_speed, fight.has_sunshine, settings.delay.commands) == (180, False, 2)
+
+
+def test_the_mixed_mobs_room_is_lit_but_too_dim_to_calm_a_spider():
+    fight = load_experiment("mixed-mobs").fight
+    grid = cell_grid(fight.terrain, fight.floor_y)
+    cells = [
+        cell_at(grid, x, y, z) for x in range(-12, 12) for z in range(-12, 12) for y in range(4)
+    ]
+    lights = [light_in(cell, 11) for cell in cells if cell.headroom]
+    assert (len(lights), min(lights), max(lights)) == (4 * (24 * 24 - 16), 8, 11)
+
+
 def test_set_wins_over_a_toml_which_wins_over_its_preset(tmp_path):
     path = tmp_path / "mine.toml"
     path.write_bytes(
@@ -52,7 +83,11 @@ def test_a_saved_experiment_loads_the_same(preset, tmp_path):
     [
         ("mobs.cuont=3", "Did you mean mobs.count"),
         ("gamma=0.9", "q_learning.gamma or sarsa.gamma"),
-        ("mobs.count=201", "mobs.count cannot be '201'. It should be less than or equal to 200"),
+        ("mobs.count=201", "mobs.count cannot be '201'. It should be from 1 to 200, or a"),
+        ("mobs.count=[6,2]", "a rising range such as"),
+        ("mobs.count=[1,2,3]", "a rising range such as"),
+        ("mobs.count=2.5", "a rising range such as"),
+        ("task.reflexes=attack,pich", "'attack', 'pitch' or 'release'"),
         ("mobs.speed=0,2", "valid number"),
         ("mobs.health=nan", "finite"),
         ("player.weapon=axe", "'diamond_sword'"),

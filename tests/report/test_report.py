@@ -15,7 +15,7 @@ from core.runs.repeat import Repetition
 from core.storage.folder import RunFolder
 from tests.helpers import EXAMPLES, HOSTILE_NAMES, json_lines, read_csv, run_main
 
-FIGURES = ("score", "wins", "damage", "losses", "run_time", "reward_terms", "q_values")
+FIGURES = ("score", "wins", "damage", "losses", "run_time", "reward_terms", "q_values", "delays")
 
 
 def texts_in(svg):
@@ -45,6 +45,11 @@ def test_a_report_of_two_runs_with_awkward_names(trained, tmp_path):
         out / "run_time.svg"
     )
     assert f"Q-values: {HOSTILE_NAMES[0]}" in texts_in(out / "q_values.svg")
+
+    at_two = api.evaluate(record.experiment, record.policy, 200)
+    delays = read_csv(out / "delays.csv")
+    assert delays["delay"].to_list() == [1, 2, 3, 4] * 2 and delays["return"].n_unique() == 4
+    assert delays["wins"][1] == (at_two["outcome"] == "win").sum()
 
     with (out / "episodes.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))

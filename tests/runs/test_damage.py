@@ -182,7 +182,24 @@ def network_run(tmp_path_factory):
     settings = {"training.decisions": 600, "training.arenas": 3, "training.evaluate_every": 0}
     settings |= {"dqn.memory": 200, "dqn.width": 8, "arena.time_limit": 3, "mobs.count": 3}
     folder = tmp_path_factory.mktemp("network") / "run"
-    return api.train(api.load_experiment("horde", settings), folder).folder
+    return api.train(api.load_experiment("horde", settings | {"agent": "dqn"}), folder).folder
+
+
+@pytest.fixture(scope="module")
+def staged_run(tmp_path_factory):
+    """Of PPO, in the second of two stages."""
+    stages = [
+        {"set": {"mobs.count": 1, "mobs.health": 1}, "until_wins": 0.01},
+        {"set": {"mobs.count": [2, 3]}, "until_wins": 1},
+    ]
+    settings = {"training.decisions": 600, "training.arenas": 3, "training.evaluate_every": 0}
+    settings |= {"ppo.decisions_per_update": 70, "ppo.width": 8, "arena.time_limit": 3}
+    stages[0]["set"] |= {"arena.width": 3, "arena.depth": 3, "arena.start_distance": 0}
+    settings["curriculum"] = [stage | {"over_episodes": 2} for stage in stages]
+    folder = tmp_path_factory.mktemp("staged") / "run"
+    record = api.train(api.load_experiment("mixed-mobs", settings), folder)
+    assert len(record.manifest.stage_ends) == 1
+    return record.folder
 
 
 def resume_with(run, change, scratch):
@@ -221,8 +238,30 @@ def test_a_checkpoints_numbers_are_checked(key, field, value, network_run, tmp_p
         resume_with(network_run, spoil, tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("key", "field", "value"),
+    [
+        ("agent.buffer.steps", "arena", 3),
+        ("agent.buffer.steps", "action", 54),
+        ("agent.buffer.decisions", "chance", 0),
+        ("curriculum.first_unjudged", None, 1),
+        ("curriculum.ends", "last_episode", -1),
+    ],
+)
+def test_so_are_those_of_ppo_and_a_curriculum(key, field, value, staged_run, tmp_path):
+    def spoil(about, arrays):
+        (arrays[key][field] if field else arrays[key])[...] = value
+
+    with pytest.raises(InputError, match=r"does not fit this run: (agent|curriculum)"):
+        resume_with(staged_run, spoil, tmp_path)
+
+
 @given(data=st.data())
-def test_no_number_in_a_checkpoint_can_crash_or_hang_a_run(data, network_run, tmp_path_factory):
+def test_no_number_in_a_checkpoint_can_crash_or_hang_a_run(
+    data, network_run, staged_run, tmp_path_factory
+):
+    run = data.draw(st.sampled_from([network_run, staged_run]))
+
     def spoil(about, arrays):
         keys = [key for key, array in arrays.items() if array.dtype.kind != "U" and array.size]
         array = arrays[data.draw(st.sampled_from(keys))]
@@ -231,7 +270,7 @@ def test_no_number_in_a_checkpoint_can_crash_or_hang_a_run(data, network_run, tm
         array[...] = np.array(value).astype(array.dtype)
 
     try:
-        assert resume_with(network_run, spoil, tmp_path_factory.mktemp("spoilt")).manifest.finished
+        assert resume_with(run, spoil, tmp_path_factory.mktemp("spoilt")).manifest.finished
     except ZombieArenaError as error:
         assert re.search("does not fit this run|no longer finite|give a larger|missing", str(error))
 

@@ -14,7 +14,7 @@ from core.experiment.experiment import UserClass
 from core.runs.repeat import Repetition
 from core.storage.folder import RunFolder
 from core.storage.record import RunRecord
-from core.storage.trajectory import ACTION, REWARDS, VALUES, Trajectory
+from core.storage.trajectory import ACTION, VALUES, Trajectory
 from tests.helpers import FORMAT_1, read_csv, rewrite_npz, snapshot_of
 
 SIMULATED = ["q-learning", "sarsa", "dqn", "own-code", "from-policy", "interrupted", "unbroken"]
@@ -152,7 +152,7 @@ def test_a_replay_is_read_by_the_names_of_its_fields_and_terms(trained, tmp_path
             recfunctions.repack_fields(players[names]), "stamina", players["x"], usemask=False
         )
         del about["reward_terms"][0]  # as if that term had been added since
-        arrays["trace"] = np.delete(arrays["trace"], REWARDS, axis=1)
+        arrays["trace"] = np.delete(arrays["trace"], 3, axis=1)  # after tick, action and explored
 
     trajectory = Trajectory.load(original)
     again = Trajectory.load(rewrite_npz(shutil.copy(original, tmp_path), shuffle))

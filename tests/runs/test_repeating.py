@@ -22,7 +22,7 @@ def repeats(folder, trusted=()):
 @pytest.mark.parametrize("preset", ["boss-duel", "one-zombie", "horde"])
 def test_a_budget_in_seconds_is_repeated_exactly(preset, tmp_path):
     settings = LATEST_IS_SAVED | {"training.seconds": 0.3}
-    settings |= {"dqn.warm_up": 100} if preset == "horde" else {}
+    settings |= {"ppo.decisions_per_update": 256} if preset == "horde" else {}
     assert repeats(api.train(api.load_experiment(preset, settings), tmp_path).folder)
 
 

@@ -25,13 +25,20 @@ from tests.helpers import QUICK_FIGHT, read_csv, snapshot_of
             "dqn.gamma has no effect, as the agent is q-learning",
         ),
         ("train horde --agent random --set dqn.gamma=0", "the agent is random"),
-        ("train horde --set custom.gamma=0", "the agent is dqn"),
+        ("train horde --set custom.gamma=0", "the agent is ppo"),
+        ("train horde --set dqn.gamma=0", "Leave that option out, or add --agent dqn"),
+        ("train horde --set task.reflexes=pitch", "has reflexes of its own"),
+        ("train horde --set rewards.knock_back=1", "the arena has no hazard"),
+        ("train horde --set rewards.other_damage=1", "only the player can hurt a mob"),
         ("train horde --seconds 1 --set training.decisions=9", "budget is in episodes or seconds"),
         ("train horde --set player.weapon=fist --set player.sharpness=3", "holds no weapon"),
         ("train horde --set arena.width=30 --set arena.random_start=false", "in a plain room"),
         ("train horde --arenas 8 --minecraft 1", "each game is one arena"),
-        ("train horde --set dqn.warm_up=999 --set training.decisions=99", "within the warm-up"),
-        ("train horde --set dqn.decisions_per_update=999 --set training.decisions=99", "warm-up"),
+        (
+            "train horde --agent dqn --set dqn.warm_up=999 --set training.decisions=99",
+            "within the warm-up",
+        ),
+        ("train horde --set ppo.decisions_per_update=999 --set training.decisions=99", "warm-up"),
         ("train horde --seed 1 --set training.seed=2", "either --seed or --set training.seed"),
         ("train horde --agent dqn --set agent=random", "either --agent or --set agent"),
         ("train horde --set mobs.count=1 --set mobs.count=2", "set to both 1 and 2"),
@@ -43,6 +50,8 @@ from tests.helpers import QUICK_FIGHT, read_csv, snapshot_of
             "would replace mobs.damage",
         ),
         ("study boss-duel --sweep training.decisions=1,2 --episodes 3", "would replace training.e"),
+        ("evaluate horde --agent scripted --set delay.late_ticks=0", "nothing is trained"),
+        ("evaluate horde --agent scripted --delays 1-4 --minecraft 1", "has its own delay"),
         ("evaluate horde --agent scripted --set delay.spread=3", "nothing is trained"),
     ],
 )
@@ -141,6 +150,13 @@ def test_from_a_policy_the_schedule_is_the_one_asked_for_and_recorded(command, t
     )
 
 
+def test_200_episodes_teach_ppo_the_horde(tmp_path):
+    experiment = api.load_experiment("horde", {"training.episodes": 200})
+    record = api.train(experiment, tmp_path)
+    assert api.summarise(api.evaluate(experiment, record.policy, 300))["win_rate"] >= 0.85
+    assert {"loss", "entropy", "kl", "td_error"} < set(read_csv(record.folder.metrics).columns)
+
+
 def test_200_episodes_learn_the_duel(tmp_path):
     rates = []
     for seed in range(5):
@@ -180,7 +196,7 @@ def test_in_the_game_the_budget_is_an_hour_and_a_network_soon_learns(stand_in, t
     ("options", "words"),
     [
         ("boss-duel --arenas 200", "200 arenas were still exploring"),
-        ("horde --set dqn.warm_up=99999", "within the learner's warm-up"),
+        ("horde --agent dqn --set dqn.warm_up=99999", "within the learner's warm-up"),
     ],
 )
 def test_a_chosen_setting_that_wasted_the_budget_is_named(options, words, command):

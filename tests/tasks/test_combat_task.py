@@ -218,7 +218,7 @@ def test_the_features_of_one_scene_worked_out_on_paper():
         "mobs_left": 4 / 12,
         "step_ahead": 0.25,
         "wall_ahead": 0,
-        "hazard_right": 1,
+        "hazard_right": 2 * 0.75**2,
         "hazard_left": 0,
         "wall_left": 0.75,
         "wall_right": 0,
@@ -237,7 +237,7 @@ def test_the_features_of_one_scene_worked_out_on_paper():
         "bystander_ahead": -1,
         "bystander_health": 1,
     }
-    assert arrow.kind == ARROW and len(seen) == 121
+    assert arrow.kind == ARROW and len(seen) == 145
     assert {name: seen[name] for name in expected} == approx(expected, abs=1e-5)
 
 
@@ -316,7 +316,7 @@ def test_the_way_and_random_starts_keep_clear_of_an_ending_that_loses():
     task = make_task(experiment_of(drawn, handlers=handlers))
     assert way_from(task._route, SimpleNamespace(x=0.5, y=0, z=1.5)) == approx((9, 1, 0), abs=1e-4)
     fight = experiment_of(drawn, {"arena.random_start": True}, handlers=handlers).fight
-    assert np.isfinite(fight.start_floor).sum() == 13 * 12 - 10 * 2
+    assert np.isfinite(fight.start_floor[0]).sum() == 13 * 12 - 10 * 2
 
 
 def test_a_goal_under_a_balcony_is_reached_from_below_and_one_over_a_gap_is_kept():
@@ -340,7 +340,7 @@ def test_random_starts_from_the_rim_of_a_platform_or_from_a_dais():
         (dais, (0.5, 0.5, 0), 2, 17**2),
     ):
         fight = experiment_of(drawn, {"mobs.count": 3}, start=start, y=y).fight
-        assert np.isfinite(fight.start_floor).sum() == cells
+        assert np.isfinite(fight.start_floor[0]).sum() == cells
 
 
 def test_the_horde_task_looks_down_at_a_low_mob():

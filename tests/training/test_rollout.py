@@ -216,12 +216,12 @@ def test_training_choosing_the_baseline_and_the_report_share_no_episode(tmp_path
     ("rows", "best"),
     [
         ([(90, 5, 9), (91, 9, 0), (80, 1, 9)], 1),
-        ([(90, 5, 0), (90, 6, 9)], 0),
+        ([(90, 6, 9), (90, 5, 0)], 0),
         ([(0, np.nan, 3), (0, np.nan, 2)], 0),
         ([(90, 5, 1), (90, 5, 1)], 1),
     ],
 )
-def test_the_best_policy_is_by_wins_then_speed_then_return_then_the_latest(rows, best):
+def test_the_best_policy_is_by_wins_then_return_then_the_latest(rows, best):
     evaluator = PeriodicEvaluator(api.load_experiment("horde"), evaluates=True)
     evaluator.results = results = np.zeros(len(rows), evaluator.results.dtype)
     results["wins"], results["time_to_kill"], results["return"] = np.transpose(rows)

@@ -29,7 +29,7 @@ def test_only_changed_controls_are_sent_and_a_swing_is_one_click():
 
 def test_the_duel_is_set_up_at_a_quarter_of_its_health_and_damage():
     setup = SetupCommands(load_experiment("boss-duel", {"player.armour": "iron"}))
-    chat = [line.removeprefix("chat ") for line in setup.rules_and_gear + setup.summon([ZOMBIE])]
+    chat = [line.removeprefix("chat ") for line in setup.rules_and_gear + setup.summon({0: ZOMBIE})]
     assert chat == [
         "/gamerule sendCommandFeedback false",
         "/gamerule naturalRegeneration false",
@@ -60,7 +60,7 @@ def test_the_duel_is_set_up_at_a_quarter_of_its_health_and_damage():
 
 def test_a_plain_fight_is_not_scaled():
     setup = SetupCommands(load_experiment("horde"))
-    assert (setup.scale, len(setup.summon([ZOMBIE]))) == (1, 1)
+    assert (setup.scale, len(setup.summon({0: ZOMBIE}))) == (1, 1)
     assert setup.rules_and_gear[-1].endswith("hotbar.0 diamond_sword")
     assert scale_boss(load_experiment("horde", {"mobs.health": 1024})) == (1, 0)
 
@@ -92,7 +92,7 @@ def test_a_shield_arrows_and_skeletons_bows_are_handed_out():
         "slot.inventory.0 arrow 64",
         "slot.inventory.1 arrow 6",
     ]
-    skeleton, speed, pig = setup.summon([mob.start for mob in setup.fight.mobs])
+    skeleton, speed, pig = setup.summon(dict(enumerate(mob.start for mob in setup.fight.mobs)))
     assert skeleton.endswith(',HandItems:[{id:"minecraft:bow",Count:1b},{}]}')
     assert "@e[type=skeleton]" in speed and pig.startswith("chat /summon pig")
 
@@ -114,12 +114,12 @@ def start_with(player=None, mob=None, mobs=1):
         return [Observation(entities=[own, *zombies])]
 
     start = EpisodeStart(SetupCommands(load_experiment("one-zombie")), "Fighter", sent.extend, look)
-    return asyncio.run(start.prepare(START, [ZOMBIE]))[1], start.delay, len(looks)
+    return asyncio.run(start.prepare(START, {0: ZOMBIE}))[1], start.delay, len(looks)
 
 
 def test_a_start_measures_the_delay_and_waits_for_the_sword_to_charge():
     nearly = {"x": 1.7, "y": 4.2, "yaw": 90.9 - 360}
-    assert start_with(nearly, {"x": 8.9}) == (["z"], 3, 1 + 3 + 13 + 1)
+    assert start_with(nearly, {"x": 8.9}) == ({"z": 0}, 3, 1 + 3 + 13 + 1)
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def seen(time=None, life=20, mob=20, extras=(), **stats):
 
 
 def tracker(scale=1, **settings):
-    result = FightTracker(load_experiment("one-zombie", settings), "Fighter", ["z"], scale)
+    result = FightTracker(load_experiment("one-zombie", settings), "Fighter", {"z": 0}, scale)
     result.observe(seen(9000, DamageTaken=12340, MobsKilled=57))
     return result
 
@@ -95,7 +95,7 @@ def daylight_tracker(tmp_path, kind):
     mission = mission_with(
         tmp_path, ("18000", "6000"), ('y2="7"', 'y2="8"'), ('"Zombie"', f'"{kind}"')
     )
-    return FightTracker(load_experiment(mission), "Fighter", ["z"], 1)
+    return FightTracker(load_experiment(mission), "Fighter", {"z": 0}, 1)
 
 
 def test_a_mob_that_burns_far_away_earns_nothing_however_the_player_swings(tmp_path):
@@ -180,7 +180,9 @@ def test_how_a_fight_ends():
 
 
 def test_a_corpse_is_present_only_while_it_is_seen():
-    judge = FightTracker(load_experiment("horde", {"mobs.count": 2}), "Fighter", ["z", "y"], 1)
+    judge = FightTracker(
+        load_experiment("horde", {"mobs.count": 2}), "Fighter", {"z": 0, "y": 1}, 1
+    )
     present = []
     for other in ([entity("Zombie", "y")], [entity("Zombie", "y", 0)], *[[]] * 25):
         judge.note(SWING)
@@ -203,7 +205,7 @@ def test_an_arrow_is_followed_until_it_hits_and_is_the_players_only_after_a_rele
     has_shot, dealt
 ):
     judge = FightTracker(
-        experiment_of(creature("Zombie", 1, 12), items=["bow", "arrow"]), "Fighter", ["z"], 1
+        experiment_of(creature("Zombie", 1, 12), items=["bow", "arrow"]), "Fighter", {"z": 0}, 1
     )
 
     def see(z, life=20):
@@ -222,7 +224,7 @@ def test_an_arrow_is_followed_until_it_hits_and_is_the_players_only_after_a_rele
 @pytest.mark.parametrize(("counted", "dealt"), [(29, 2.94), (0, 0)])
 def test_a_wound_that_lava_would_explain_waits_for_the_servers_count_of_blows(counted, dealt):
     experiment = experiment_of(cuboid("lava", 1, -1, 4) + creature("Zombie", 1, 3))
-    judge = FightTracker(experiment, "Fighter", ["z"], 1)
+    judge = FightTracker(experiment, "Fighter", {"z": 0}, 1)
     for life, statistic in ((20, 500), (17.06, 500), (17.06, 500 + counted)):
         judge.note(SWING)
         assert judge.player.damage_dealt == 0
@@ -233,7 +235,7 @@ def test_a_wound_that_lava_would_explain_waits_for_the_servers_count_of_blows(co
 @pytest.mark.parametrize(("counted", "kills"), [(20, 1), (0, 0)])
 def test_a_win_waits_to_learn_whether_the_player_or_the_lava_killed(counted, kills):
     experiment = experiment_of(cuboid("lava", 1, -1, 4) + creature("Zombie", 1, 3))
-    judge, statuses = FightTracker(experiment, "Fighter", ["z"], 1), []
+    judge, statuses = FightTracker(experiment, "Fighter", {"z": 0}, 1), []
     for life, statistic in ((2, 0), (0, 0), (0, counted), (0, counted), (0, counted)):
         judge.note(SWING)
         judge.observe(seen(mob=life, DamageDealt=statistic))

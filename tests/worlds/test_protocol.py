@@ -158,7 +158,7 @@ def test_the_boss_is_scaled_under_minecrafts_health_cap():
 def test_no_chat_is_long_enough_to_be_cut():
     extremes = {"mobs.speed": 0.123456789, "mobs.armour": 29.99, "mobs.damage": 2047.5}
     commands = SetupCommands(load_experiment("boss-duel", extremes)).summon(
-        [Spawn("Zombie", Pose(-1e7, -1e7, -179.9), 255)]
+        {0: Spawn("Zombie", Pose(-1e7, -1e7, -179.9), 255)}
     )
     assert max(map(len, commands)) <= 256
 

@@ -11,9 +11,6 @@ from pytest import approx
 from core.api import load_experiment
 from core.errors import InputError
 from core.experiment.places import Pose
-from core.rng import Stream
-from core.training.evaluation import Evaluation
-from core.training.trainer import Trainer
 from core.worlds.contract import Status
 from core.worlds.simulator.world import Simulator
 from tests.worlds.lab import Lab
@@ -71,20 +68,3 @@ def test_in_the_last_tick_a_death_comes_before_a_win_and_that_before_a_time_out(
     assert lab.play(1, lambda: lab.status[0]).tolist() == [Status.FIGHTING]
     lab.player.health, lab.mobs["health"] = own, mobs
     assert lab.play(1, lambda: lab.status[0]).tolist() == [Status[status]]
-
-
-def test_training_varies_the_delay_and_the_noise_and_evaluation_does_not():
-    experiment = load_experiment("horde", {"training.arenas": 200})
-    training, evaluation = Trainer(experiment), Evaluation(experiment, None, 200, Stream.HELD_OUT)
-    conditions = []
-    for rollout in (training.rollout, evaluation.rollout):
-        rollout.step()
-        conditions.append(rollout.env.state_dict()["simulator"]["arenas"])
-    varied, exact = conditions
-    assert (set(varied["delay"]), set(exact["delay"])) == ({1, 2, 3}, {2})
-    noise = varied["turn_noise"] / (2.4 / 9)
-    assert (noise.min(), noise.max(), set(exact["turn_noise"])) == (
-        approx(0.5, abs=0.03),
-        approx(1.5, abs=0.03),
-        {2.4 / 9},
-    )

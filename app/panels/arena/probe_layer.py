@@ -11,7 +11,7 @@ from core.tasks.reflex import controls_of
 
 
 def paint_reading(painter: QPainter, arena: ArenaPainter, reading: Reading, ink: str) -> None:
-    """Colour is the best value at each spot. The arrow is its step, and a hook its turn."""
+    """Colour is the value of each spot. The arrow is the step from there, and a hook its turn."""
     half, spots = reading.spacing / 2, reading.spots
     values = reading.best_values.reshape(len(np.unique(spots[:, 1])), -1)
     painter.setOpacity(0.45)

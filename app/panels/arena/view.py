@@ -21,7 +21,7 @@ from core.storage.trajectory import Trajectory
 MARGIN = 10
 FOOTER_FRAMES = 2
 LARGEST_ZOOM = 6.0
-PROBE_CAPTION = "Drag to move, right-drag to turn. Arrows: the best step from there."
+PROBE_CAPTION = "Drag to move, right-drag to turn. Arrows: its step from there."
 
 
 class ArenaView(QWidget):
@@ -49,7 +49,7 @@ class ArenaView(QWidget):
         """Ask to repaint only what has changed, as painting keeps the training waiting."""
         viewer, probing = self._viewer, self._inspector.probe is not None
         trajectory, progress = viewer.trajectory, viewer.monitor.progress
-        experiment = viewer.monitor.experiment
+        experiment = viewer.experiment
         scene = (viewer.caption, id(experiment), progress.state, trajectory and trajectory.episode)
         if scene != self._scene:
             self._scene = scene
@@ -74,7 +74,7 @@ class ArenaView(QWidget):
             self.update(0, int(area.bottom()), self.width(), self.height())
 
     def _frame_of(self, trajectory: Trajectory, frame: int) -> ArenaFrame:
-        full_health = self._viewer.monitor.experiment.full_health
+        full_health = self._viewer.experiment.full_health
         if self._inspector.probe:
             return probed_frame(self._inspector.probe, full_health)
         return frame_of(trajectory, frame, full_health)
@@ -92,7 +92,7 @@ class ArenaView(QWidget):
     def _painter_for(self, arena_frame: ArenaFrame | None) -> ArenaPainter:
         # A probe must not slide away under the mouse, so the view stays where it was.
         followed = self._arena_frame if self._inspector.probe else arena_frame
-        experiment, player = self._viewer.monitor.experiment, followed.player if followed else None
+        experiment, player = self._viewer.experiment, followed.player if followed else None
         return ArenaPainter(experiment, self._floor_area, self._zoom, player)
 
     def paint(self, painter: QPainter, trajectory: Trajectory, frame: int) -> None:
@@ -141,7 +141,7 @@ class ArenaView(QWidget):
     def _backdrop(self, arena: ArenaPainter) -> QPixmap:
         """The walls and the floor, drawn again only when they look different."""
         colours, ratio = self._theme.colours, self.devicePixelRatio()
-        fight = self._viewer.monitor.experiment.fight
+        fight = self._viewer.experiment.fight
         look = (arena.to_screen, fight.terrain, fight.goal, self.size(), colours, ratio)
         if look != self._backdrop_look:
             self._backdrop_look, self._pixmap = look, QPixmap(self.size() * ratio)
@@ -163,7 +163,7 @@ class ArenaView(QWidget):
     def _paint_footer(
         self, painter: QPainter, trajectory: Trajectory, frame: int, arena_frame: ArenaFrame
     ) -> None:
-        colours, experiment = self._theme.colours, self._viewer.monitor.experiment
+        colours, experiment = self._theme.colours, self._viewer.experiment
         line = self._line(self._floor_area.bottom() + 2)
         arena_text.paint_health(painter, colours, line, experiment, arena_frame)
         line.translate(0, line.height() + MARGIN)

@@ -50,7 +50,7 @@ class CurvePlot(Plot):
     def state(self) -> object:
         record, comparison = self._viewer.monitor.record, self._comparison
         counts = record and (record.manifest.totals, len(record.baselines), len(record.evaluations))
-        run = record and (record.folder, len(record.manifest.changes), len(record.replays))
+        run = record and (record.folder, len(record.manifest.marks), len(record.replays))
         return run, counts, comparison.axis, tuple(comparison.overlays.values()), self._span
 
     def draw(self) -> str:
@@ -129,16 +129,14 @@ class CurvePlot(Plot):
 
     def _draw_marks(self, record: RunRecord, axis: XAxis) -> None:
         colours = self.theme.colours
-        for index, change in enumerate(record.manifest.changes):
-            mark = self.keep((index, change.label, colours, self.theme.large), pg.InfiniteLine)
+        for index, (totals, label) in enumerate(record.manifest.marks):
+            mark = self.keep((index, label, colours, self.theme.large), pg.InfiniteLine)
             if not hasattr(mark, "label"):
                 look = {"color": colours.text, "fill": translucent(colours.panel, 0.8)}
-                mark.label = pg.InfLineLabel(
-                    mark, change.label, position=0.8 - 0.2 * (index % 4), **look
-                )
+                mark.label = pg.InfLineLabel(mark, label, position=0.8 - 0.2 * (index % 4), **look)
                 mark.setZValue(2)
             mark.setPen(pen(colours.faint, dashed=True))
-            mark.setPos(getattr(change, axis))
+            mark.setPos(getattr(totals, axis))
         ticks = self.keep("replays", pg.VTickGroup)
         ticks.setPen(pen(colours.accent))
         ticks.setYRange([0, 0.025])

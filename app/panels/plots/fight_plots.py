@@ -49,9 +49,7 @@ class _FightPlot(Plot):
 
     def state(self) -> object:
         trajectory = self._viewer.trajectory
-        return trajectory and (trajectory.episode, self._viewer.frame), id(
-            self._viewer.monitor.experiment
-        )
+        return trajectory and (trajectory.episode, self._viewer.frame), id(self._viewer.experiment)
 
     def draw(self) -> str:
         trajectory, frame = self._viewer.trajectory, self._viewer.frame
@@ -96,7 +94,7 @@ class DamagePlot(_FightPlot):
         super().__init__(viewer, theme, "Dealt (health)")
 
     def draw_fight(self, trajectory: Trajectory | None, frame: int) -> None:
-        ratio = health_ratio(self._viewer.monitor.experiment)
+        ratio = health_ratio(self._viewer.experiment)
         self.second_scale("Taken (health)", ratio, palette.VERMILION)
         most = rules.PLAYER_HEALTH
         if trajectory:

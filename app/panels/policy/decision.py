@@ -1,4 +1,4 @@
-"""Why the agent acted: each action's value, the one taken, and the reward that followed."""
+"""Why the agent acted: each action's value or probability, and the reward that followed."""
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
@@ -11,7 +11,7 @@ from app.models.viewer import Mode, Viewer
 from app.theme import Theme
 from core.records import Array
 from core.report import palette
-from core.storage.trajectory import ACTION, EXPLORED, VALUES, Trajectory
+from core.storage.trajectory import ACTION, EXPLORED, STATE_VALUE, VALUES, Trajectory
 from core.worlds.contract import Status
 
 
@@ -24,6 +24,7 @@ class _Bars(QWidget):
         self.names: list[str] = []
         self.values: Array = np.zeros(0)
         self.chosen = 0
+        self.are_probabilities = False
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not len(self.values):
@@ -37,7 +38,9 @@ class _Bars(QWidget):
             order[-1] = self.chosen
         right = metrics.horizontalAdvance(" −88,888.88")
         left = min(max(map(metrics.horizontalAdvance, self.names)) + 8, self.width() - right - 20)
-        shares = (self.values - self.values.min()) / (np.ptp(self.values) or 1)
+        shares, form = (self.values - self.values.min()) / (np.ptp(self.values) or 1), ",.2f"
+        if self.are_probabilities:
+            shares, form = self.values, ".1%"
         with QPainter(self) as painter:
             for place, action in enumerate(order):
                 row, is_chosen = QRectF(0, place * line, self.width(), line), action == self.chosen
@@ -52,7 +55,7 @@ class _Bars(QWidget):
                 painter.drawText(
                     row,
                     Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight,
-                    f"{self.values[action]:,.2f}",
+                    format(self.values[action], form),
                 )
 
 
@@ -63,10 +66,10 @@ class DecisionPanel(QWidget):
         self._drawn: object = None
         self.summary = widgets.fixed_height(widgets.label())
         self.reward = widgets.fixed_height(widgets.label(name="hint"))
+        self.meaning = widgets.fixed_height(widgets.label(name="hint"))
         self.bars = _Bars(theme)
-        self.setLayout(
-            widgets.column(self.summary, self.bars, self.reward, stretch=self.bars, margin=4)
-        )
+        lines = (self.summary, self.meaning, self.bars, self.reward)
+        self.setLayout(widgets.column(*lines, stretch=self.bars, margin=4))
         self.setMinimumSize(260, 110)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         inspector.answered.connect(self.refresh)
@@ -80,9 +83,11 @@ class DecisionPanel(QWidget):
                 self._drawn, best = None, int(reading.values.argmax())
                 names = [action.name for action in reading.actions]
                 self._show(names, reading.values, best, f"Probe: it would choose {names[best]}")
+                self._name_values(reading.state_value)
         elif trajectory is None or not len(trajectory.trace):
             self._drawn = None
             self._show([], np.zeros(0), 0, "")
+            self._name_values(None)
         else:
             self._show_decision(trajectory, self._viewer.frame)
 
@@ -103,6 +108,13 @@ class DecisionPanel(QWidget):
         how = "your keys" if self._viewer.mode is Mode.PLAY else how
         summary = f"Decision {row + 1} ({how}): {trajectory.actions[action]}"
         self._show(list(trajectory.actions), decision[VALUES:], action, summary, reward)
+        self._name_values(None if np.isnan(value := decision[STATE_VALUE]) else value)
+
+    def _name_values(self, state_value: float | None) -> None:
+        """Q-values go without saying, and leave the line to the bars."""
+        self.bars.are_probabilities = state_value is not None
+        self.meaning.setText(f"Probabilities. The state's value V is {state_value or 0:,.2f}.")
+        self.meaning.setVisible(state_value is not None)
 
     def _show(
         self, names: list[str], values: Array, chosen: int, summary: str, reward: str = ""

@@ -93,7 +93,8 @@ class HeatmapView(QWidget):
                 value = heatmap.values[panel, row, column]
                 where = f"{heatmap.y_labels[row]}; {heatmap.x_labels[column]}"
                 note = heatmap.notes[panel, row, column]
-                worth = "never tried" if np.isnan(value) else f"Q = {value:,.2f}, {note}"
+                known = f"{heatmap.quantity.symbol} = {value:,.2f}, {note}"
+                worth = "never tried" if np.isnan(value) else known
                 tip = f"<nobr>{html.escape(f'{where}: {worth}')}</nobr>"
                 QToolTip.showText(event.globalPosition().toPoint(), tip, self)
                 return
@@ -161,12 +162,13 @@ class HeatmapView(QWidget):
             cell = self.cell_rect(heatmap, 0, row)
             beside = QRectF(0, cell.y(), cell.x() - 4, cell.height())
             painter.drawText(beside, MIDDLE | Qt.AlignmentFlag.AlignRight, text)
-        key = f"{heatmap.x_title}.   Arrow: best action.   Outline: now."
+        key = f"{heatmap.x_title}.   Arrow: {heatmap.quantity.marked}.   Outline: now."
         if np.isnan(heatmap.values).any():
             key += "   Hatched: never tried."
         painter.drawText(QRectF(0, cell.bottom() + line, self.width(), line), CENTRE, key)
         painter.rotate(-90)
-        for left, title in ((0, heatmap.y_title), (self.width() - line - 2, "Q (points)")):
+        unit = f"{heatmap.quantity.symbol} (points)"
+        for left, title in ((0, heatmap.y_title), (self.width() - line - 2, unit)):
             painter.drawText(
                 QRectF(-self.height(), left, self.height() + line, line), CENTRE, title
             )

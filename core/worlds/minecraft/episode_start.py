@@ -19,6 +19,8 @@ MOB_TOLERANCE = 2.0  # they walk while we look
 YAW_TOLERANCE = 1.0  # degrees
 HEALTH_TOLERANCE = 2.0  # where the sun or a block may already have hurt a mob
 
+Roster = dict[int, Spawn]  # the mobs of an episode, by column
+
 
 class _NotReady(Exception):
     """Another attempt may repair it."""
@@ -39,8 +41,8 @@ class EpisodeStart:
         self._counted_kinds = self._kinds - setup.spawned_kinds
         self.delay: int | None = None  # ticks from an observation to its answer's effect
 
-    async def prepare(self, start: Spawn, mobs: list[Spawn]) -> tuple[Observation, list[str]]:
-        """Returns the fight's first observation and its mobs' ids, in the order of `mobs`."""
+    async def prepare(self, start: Spawn, mobs: Roster) -> tuple[Observation, dict[str, int]]:
+        """Returns the fight's first observation, and the column of each mob by its id."""
         for _ in range(ATTEMPTS):
             try:
                 return await self._attempt(start, mobs)
@@ -48,7 +50,7 @@ class EpisodeStart:
                 cause = str(problem)
         raise Fault(f"the start was wrong {ATTEMPTS} times: {cause}")
 
-    async def _attempt(self, start: Spawn, mobs: list[Spawn]) -> tuple[Observation, list[str]]:
+    async def _attempt(self, start: Spawn, mobs: Roster) -> tuple[Observation, dict[str, int]]:
         first, own = await self._wait(lambda seen, own: "")
         leftovers = self._setup.kinds | {mob.name for mob in first.living(HOSTILE)}
         leftovers |= {"Arrow"} if self._setup.fight.arrow_columns else set()
@@ -72,7 +74,8 @@ class EpisodeStart:
         ready, own = await self._wait(lambda seen, own: self._mob_problem(seen, mobs))
         if not _is(own.life, rules.PLAYER_HEALTH):
             raise _NotReady("the player was hurt before the start")
-        return ready, [mob.id for mob in _matched(ready.living(self._kinds), mobs)]
+        matched = _matched(ready.living(self._kinds), mobs)
+        return ready, {mob.id: column for column, mob in matched.items()}
 
     async def _wait(
         self, problem_in: Callable[[Observation, Entity], str]
@@ -89,16 +92,18 @@ class EpisodeStart:
                     return newest, own
         raise _NotReady(problem)
 
-    def _mob_problem(self, observation: Observation, wanted: list[Spawn]) -> str:
+    def _mob_problem(self, observation: Observation, wanted: Roster) -> str:
         seen = observation.living(self._kinds)
-        found, expected = Counter(mob.name for mob in seen), Counter(mob.kind for mob in wanted)
+        found = Counter(mob.name for mob in seen)
+        expected = Counter(mob.kind for mob in wanted.values())
         miscount = f"there are {len(seen)} mobs, not {len(wanted)}"
         if expected - found:
             return f"{miscount} (a saved world must allow cheats)"
         if (found - expected).keys() & self._counted_kinds:
             raise _NotReady(miscount)  # waiting would only let them at the player
         tolerance = 0.0 if self._setup.fight.is_closed else HEALTH_TOLERANCE
-        for column, (mob, spawn) in enumerate(zip(_matched(seen, wanted), wanted, strict=True)):
+        for column, mob in _matched(seen, wanted).items():
+            spawn = wanted[column]
             health = self._setup.health_of(column, spawn.kind)
             if (
                 health
@@ -111,15 +116,15 @@ class EpisodeStart:
         return ""
 
 
-def _matched(seen: list[Entity], wanted: list[Spawn]) -> list[Entity]:
+def _matched(seen: list[Entity], wanted: Roster) -> dict[int, Entity]:
     """For each that is wanted, the nearest of its kind that no earlier one has taken."""
-    free, matched = list(seen), []
-    for spawn in wanted:
+    free, matched = list(seen), {}
+    for column, spawn in wanted.items():
         distances = [
             math.dist((mob.x, mob.z), spawn.pose[:2]) if mob.name == spawn.kind else math.inf
             for mob in free
         ]
-        matched.append(free.pop(distances.index(min(distances))))
+        matched[column] = free.pop(distances.index(min(distances)))
     return matched
 
 

@@ -16,13 +16,15 @@ LONGEST_SKIP = 40  # ticks; in a longer gap a whole exchange of blows could hide
 
 
 class FightTracker:
-    """Its Snapshot is of one arena. `mob_ids` gives the mobs of the start their columns."""
+    """Its Snapshot is of one arena. `columns` are those of the start's mobs, by their ids."""
 
-    def __init__(self, experiment: Experiment, name: str, mob_ids: list[str], scale: int) -> None:
+    def __init__(
+        self, experiment: Experiment, name: str, columns: dict[str, int], scale: int
+    ) -> None:
         self._fight = fight = experiment.fight
         self._name, self._scale = name, scale
         self._heals = experiment.settings.player.regeneration
-        self._columns = {mob_id: column for column, mob_id in enumerate(mob_ids)}
+        self._columns = dict(columns)
         self._spawned_kinds = {spawner.kind for spawner in fight.spawners}
         self.snapshot = Snapshots.blank(1, fight.columns)
         self.player: PlayerView = self.snapshot.players[0]
@@ -33,7 +35,7 @@ class FightTracker:
         self._referee, self._grid = Referee.of(fight, 1), cell_grid(fight.terrain, fight.floor_y)
         begin_judging(self._referee, self.player, 0)
         self._seen = self._judged_at = 0
-        self._last_seen = dict.fromkeys([name, *mob_ids], 0)
+        self._last_seen = dict.fromkeys([name, *columns], 0)
         self._first_time: int | None = None
         self._first_damage: int | None = None
 

@@ -25,7 +25,7 @@ from core.worlds.minecraft.protocol import Ended
 from core.worlds.minecraft.setup_commands import SetupCommands
 from core.worlds.minecraft.tcp import TcpTransport, probe
 from core.worlds.minecraft.transport import Transport
-from core.worlds.starts import StartPlan
+from core.worlds.starts import ABSENT, StartPlan
 
 RETRY_SECONDS = (0.01, 1.0)  # the first pause, which doubles up to the second
 QUIT_SECONDS = 2.0
@@ -123,23 +123,25 @@ class Game:
 
     async def _play(self, seed: int) -> None:
         floor_y = self._experiment.fight.floor_y
-        start, *mobs = (
-            Spawn(MOB_NAMES[each.kind], Pose(each.x, each.z, each.yaw), each.y + floor_y)
-            for each in self._plan.draw(seed)
-        )
+        mobs = {
+            column: Spawn(MOB_NAMES[each.kind], Pose(each.x, each.z, each.yaw), each.y + floor_y)
+            for column, each in enumerate(self._plan.draw(seed), start=-1)
+            if each.kind != ABSENT
+        }
+        start = mobs.pop(-1)
         await self._start(self._mission.starting_at(start, self._needs_new_world))
         self._needs_new_world = False
 
         self.status.doing, name = "setting up", self._mission.player_name
         episode_start = EpisodeStart(self._setup, name, self._transport.send, self._look)
-        first, mob_ids = await episode_start.prepare(start, mobs)
+        first, columns = await episode_start.prepare(start, mobs)
         self.status.doing, self.status.problem, self.status.delay = (
             "fighting",
             "",
             episode_start.delay,
         )
         self._encoder = CommandEncoder(self._experiment.fight.turn_speed)
-        self._tracker = FightTracker(self._experiment, name, mob_ids, self._setup.scale)
+        self._tracker = FightTracker(self._experiment, name, columns, self._setup.scale)
         await self._fight(self._tracker, first)
 
     async def _start(self, mission: str) -> None:

@@ -114,9 +114,10 @@ class SetupCommands:
             "chat /effect @p instant_health 1 9",
         ]
 
-    def summon(self, mobs: list[Spawn]) -> list[str]:
-        """The opponents come first, so that no bystander gets their attributes."""
-        opponents, others = mobs[: len(self.fight.opponents)], mobs[len(self.fight.opponents) :]
+    def summon(self, mobs: dict[int, Spawn]) -> list[str]:
+        """`mobs` are by column. Opponents come first, so that no other gets their attributes."""
+        opponents = [mob for column, mob in mobs.items() if column < len(self.fight.opponents)]
+        others = list(mobs.values())[len(opponents) :]
         have_bows = any(plan.has_bow for plan in self.fight.opponents)
         commands = [_summon(mob, have_bows and MOB_KINDS[mob.kind].uses_bow) for mob in opponents]
         # One change a command, as chat is cut at 256 characters.

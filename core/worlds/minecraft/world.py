@@ -43,7 +43,7 @@ class Minecraft:
             for arena, address in enumerate(addresses)
         ]
         # The kernels that judge a fight compile now, and not while a game waits.
-        FightTracker(experiment, "", [], 1).note_death()
+        FightTracker(experiment, "", {}, 1).note_death()
         self._fresh: dict[int, Snapshots | None] = {}
         self._news = asyncio.Event()
         self._waited = 0.0  # seconds in `step` since a game last played

@@ -21,9 +21,8 @@ def _shoot(site: Site, index: int, target: Body) -> None:
     dy = target.y + target.height / 3 - (body.y + body.eye - rules.ARROW_BELOW_EYE)
     aim = (dx, dy + rules.SKELETON_LOFT * math.sqrt(dx**2 + dz**2) + 1e-9, dz)
     worst, per_level = rules.SKELETON_INACCURACY
-    arrow = loose(
-        site, index, aim, rules.SKELETON_ARROW_SPEED, float(worst - per_level * difficulty)
-    )
+    speed = rules.SKELETON_ARROW_SPEED * site.arena.arrow_factor
+    arrow = loose(site, index, aim, speed, float(worst - per_level * difficulty))
     bonus, deviation = rules.SKELETON_ARROW_BONUS
     arrow.damage += bonus * difficulty + normal(site.arena, deviation)
 

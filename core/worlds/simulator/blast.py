@@ -42,7 +42,7 @@ def explode(site: Site, index: int) -> None:
         damage = float(math.floor(7 * rules.BLAST_POWER * (impact**2 + impact) + 1))
         dx, dy, dz = body.x - creeper.x, body.y + body.eye - creeper.y, body.z - creeper.z
         if not is_shielded(body, creeper.x, creeper.z):
-            damage = at_difficulty(site.config, body, damage)
+            damage = at_difficulty(site.config, body, damage * site.arena.blast_factor)
             hit(site, body, damage, Cause.BLAST, int(NOBODY), (dx, dz))
         per_block = impact / max(math.sqrt(dx**2 + dy**2 + dz**2), 1e-4)
         body.vx, body.vz = body.vx + dx * per_block, body.vz + dz * per_block

@@ -65,8 +65,9 @@ def _choose_idle_goal(site: Site, body: Body, mob: Mob) -> None:
 
 
 @inner_kernel
-def _is_in_reach(body: Body, mob: Mob, target: Body) -> bool:
-    return apart_squared(body, target) <= MOBS[mob.kind].reach_squared + 2 * target.half_width
+def _is_in_reach(site: Site, body: Body, mob: Mob, target: Body) -> bool:
+    reach_squared = MOBS[mob.kind].reach_squared + 2 * target.half_width
+    return apart_squared(body, target) <= reach_squared * site.arena.reach_factor**2
 
 
 @inner_kernel
@@ -97,7 +98,8 @@ def _choose_attack(site: Site, body: Body, mob: Mob) -> None:
         return
     if mob.goal != MobGoal.MELEE:
         found = walk_to(site, body, mob, (target.x, target.y, target.z), kind.chase_pace)
-        mob.goal = MobGoal.MELEE if found or _is_in_reach(body, mob, target) else MobGoal.WANDER
+        can_attack = found or _is_in_reach(site, body, mob, target)
+        mob.goal = MobGoal.MELEE if can_attack else MobGoal.WANDER
         mob.repath_ticks = 0
     if kind.leaps:
         _leap(site, body, mob, target)
@@ -159,7 +161,7 @@ def _chase(site: Site, index: int) -> None:
         if has_moved or random(site.arena) < rules.REPATH_CHANCE:
             _repath(site, body, mob, target)
     mob.strike_ticks = max(0, mob.strike_ticks - 1)
-    if mob.strike_ticks == 0 and _is_in_reach(body, mob, target):
+    if mob.strike_ticks == 0 and _is_in_reach(site, body, mob, target):
         _strike(site, index, target)
 
 

@@ -68,6 +68,8 @@ class SimulatorConfig(Struct):
     delay_spread: int
     turn_noise: float
     noise_spread: float
+    late_share: float
+    rule_spread: float
     hotbar: Annotated[Array, np.int64, (HOTBAR_SLOTS,)]  # rows of ITEMS
     # What the sky's light loses, in each second of a day from the start.
     darkness: Annotated[Array, np.uint8, (rules.DAY_TICKS // rules.TICKS_PER_SECOND,)]
@@ -78,6 +80,13 @@ class ArenaState(Rng):
     delay: int
     queue_slot: int
     turn_noise: float
+    late_share: float  # of the answers, which then act together with the next
+    owes_click: bool  # a late answer held one
+    # Factors on the rules that no recording confirms.
+    reach_factor: float
+    pace_factor: float
+    arrow_factor: float
+    blast_factor: float
 
 
 class Body(View):
@@ -285,7 +294,7 @@ class SimulatorState(NamedTuple):
     mobs: Table[Table[Mob]]
     arrows: Table[Table[Arrow]]
     spawn_ticks: Array  # for each spawner, until it next tries
-    queued: Table[Table[Controls]]  # a ring of the answers that have yet to act
+    queued: Table[Table[Controls]]  # a ring of the answers that have yet to act, and those in force
     west_to_east: Array  # each arena's mobs in order of x, to find those that touch
 
     def state_dict(self) -> StateDict:

@@ -10,12 +10,12 @@ from core import rules
 from core.compiled import inner_kernel, kernel, subroutine, tuple_kernel
 from core.kinds.mobs import ARROW, MOBS
 from core.records import Indices, Table
-from core.rng import random_index, uniform
 from core.worlds.contract import Controls, MobView, PlayerView, Snapshots
 from core.worlds.geometry import Vector, wrap, yaw_of
 from core.worlds.referee import begin_judging, credit, judge
 from core.worlds.simulator.arrows import fly
 from core.worlds.simulator.attacks import land_blow, release_bow
+from core.worlds.simulator.conditions import controls_in_force, draw_conditions
 from core.worlds.simulator.damage import digest, suffer
 from core.worlds.simulator.goals import live
 from core.worlds.simulator.motion import push_mobs, push_player, travel
@@ -30,7 +30,7 @@ from core.worlds.simulator.state import (
     SimulatorState,
     Site,
 )
-from core.worlds.starts import Start, StartPlan, draw_start
+from core.worlds.starts import ABSENT, Start, StartPlan, draw_start
 
 FULLY_CHARGED = 1000  # ticks since the last swing
 # The cosine of a turn so far under a step of yaw that it is not worth an arc tangent.
@@ -72,7 +72,8 @@ def _make_opponent(site: Site, seen: MobView, index: int) -> None:
     seen.health = body.health = mob.full_health = _unless_nan(config.mob_health, body.health)
     body.armour = _unless_nan(config.mob_armour, body.armour)
     body.knockback_resistance = config.mob_knockback_resistance
-    mob.speed = _unless_nan(config.mob_speed, mob.speed)
+    # A mob's step goes with the square of this attribute.
+    mob.speed = _unless_nan(config.mob_speed, mob.speed) * math.sqrt(site.arena.pace_factor)
     mob.damage = _unless_nan(config.mob_damage, mob.damage) if mob.damage else 0.0
     mob.has_bow = config.mobs_have_bows and MOBS[mob.kind].uses_bow
 
@@ -98,9 +99,8 @@ def begin(
         site, seen = site_of(state, number), snapshots.mobs[number]
         config, arena = site.config, site.arena
         draw_start(plan, arena, seeds[row], starts)
-        spread = random_index(arena, 2 * config.delay_spread + 1) - config.delay_spread
-        arena.tick, arena.queue_slot, arena.delay = 0, 0, max(1, config.delay + spread)
-        arena.turn_noise = config.turn_noise * (1 + config.noise_spread * uniform(arena, -1.0, 1.0))
+        draw_conditions(config, arena)
+        arena.tick = 0
         for slot in range(len(state.queued[number])):
             state.queued[number][slot] = state.no_controls[0]
         for slot in range(len(state.spawners)):
@@ -116,7 +116,7 @@ def begin(
             view.kind = ARROW if index >= len(site.mobs) else 0
         for index in range(len(site.mobs)):
             state.west_to_east[number, index] = index
-            if index + 1 >= len(starts):
+            if index + 1 >= len(starts) or starts[index + 1].kind == ABSENT:
                 stand(site.bodies[index], (0.0, 0.0, 0.0), 0.0, 0.0)
                 continue
             start = starts[index + 1]
@@ -194,12 +194,9 @@ def tick(
 ) -> None:
     """Queue the answer to an arena's last Snapshot, play one tick and take the next."""
     site, view, seen = site_of(state, number), snapshots.players[number], snapshots.mobs[number]
-    arena, own, queued = site.arena, site.bodies[PLAYER], state.queued[number]
-    # Only as much of the queue is used as the delay needs, so that it stays in the cache.
-    queued[arena.queue_slot] = answers[number]
-    arena.queue_slot = arena.queue_slot + 1 if arena.queue_slot + 1 < arena.delay else 0
+    arena, own = site.arena, site.bodies[PLAYER]
+    controls = controls_in_force(arena, state.queued[number], answers[number])
     arena.tick += 1
-    controls = queued[arena.queue_slot]
     _play_server(state, site, seen, number)
 
     # A click is aimed before the client moves anyone.

@@ -31,7 +31,7 @@ from core.worlds.starts import StartPlan
 
 
 class Simulator:
-    """`arenas` copies of a fight. With `varied`, delay and noise differ from episode to episode."""
+    """`arenas` copies of a fight. With `varied`, each episode has conditions of its own."""
 
     def __init__(self, fight: Fight, settings: Settings, arenas: int, varied: bool = False) -> None:
         if fight.unsimulated:
@@ -88,7 +88,7 @@ def _blank_state(fight: Fight, arenas: int) -> SimulatorState:
         mobs=grid(Mob, arenas, mobs),
         arrows=grid(Arrow, arenas, fight.arrow_columns),
         spawn_ticks=np.zeros((arenas, len(spawners)), np.int16),
-        queued=grid(Controls, arenas, LONGEST_DELAY),
+        queued=grid(Controls, arenas, LONGEST_DELAY + 1),
         west_to_east=np.zeros((arenas, mobs), np.uint8),
     )
 
@@ -131,3 +131,5 @@ def _fill_config(config: SimulatorConfig, fight: Fight, settings: Settings, vari
     if varied:
         config.delay_spread = settings.delay.spread
         config.noise_spread = settings.delay.noise_spread
+        config.late_share = settings.delay.late_ticks
+        config.rule_spread = settings.delay.rule_spread
