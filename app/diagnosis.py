@@ -74,7 +74,7 @@ def _run(*command: str | Path) -> subprocess.CompletedProcess[str] | None:
         return subprocess.run(
             command, capture_output=True, text=True, errors="replace", timeout=PROGRAM_SECONDS
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return None
 
 

@@ -47,7 +47,7 @@ def indices(method: str, result: ArrayLike, count: int, limit: int) -> Indices:
 def _shaped(method: str, result: ArrayLike, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     try:
         array = np.ascontiguousarray(result, dtype)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise RunError(f"{method}() must return an array of numbers.") from None
     if array.shape != shape:
         raise RunError(f"{method}() returned an array of shape {array.shape}, not {shape}.")

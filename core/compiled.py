@@ -6,13 +6,11 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels take a record, such as a Body, or any that extends it, and numba compiles each apart.
 warnings.filterwarnings("ignore", "(?s).*considered a subtype of Record")
@@ -57,7 +55,7 @@ _CAN_CACHE = os.access(_CACHE_FOLDER, os.W_OK)  # if not, each start compiles ag
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     config: Any = numba.config
     # numba reads the folder when it wraps a function. Other libraries' kernels keep their own.
     usual_folder, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE_FOLDER)
@@ -68,30 +66,30 @@ def _compile(function: Function, **options: bool) -> Function:
         config.CACHE_DIR = usual_folder
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that allocates nothing, and so needs no reference counting."""
     return _compile(function, _nrt=False)
 
 
-def inner_kernel(function: Function) -> Function:
+def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that kernels inline. When Python calls it, it runs uncompiled."""
     register: Any = register_jitable
     return cast("Function", register(_nrt=False, forceinline=True, **_OPTIONS)(function))
 
 
-def tuple_kernel(function: Function) -> Function:
+def tuple_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `inner_kernel`, for a function that returns records in a tuple, which no call can."""
     register: Any = register_jitable
     return cast("Function", register(_nrt=False, inline="always", **_OPTIONS)(function))
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `inner_kernel`, for a function that is too long or too seldom run to be inlined."""
     register: Any = register_jitable
     # Left unsaid, `forceinline` would be inherited from the caller.
     return cast("Function", register(_nrt=False, forceinline=False, **_OPTIONS)(function))
 
 
-def array_kernel(function: Function) -> Function:
+def array_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that calls BLAS or wants its loops vectorised."""
     return _compile(function, fastmath=True)

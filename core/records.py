@@ -12,7 +12,6 @@ from typing import (
     NamedTuple,
     Protocol,
     Self,
-    TypeVar,
     cast,
     get_args,
     get_type_hints,
@@ -32,8 +31,6 @@ Int16 = Annotated[int, np.int16]
 Int32 = Annotated[int, np.int32]
 Float32 = Annotated[float, np.float32]
 
-Row_co = TypeVar("Row_co", covariant=True)
-
 
 class Struct:
     """Base of the classes that declare a row's fields."""
@@ -50,42 +47,38 @@ def _record(fields: list[Any]) -> np.dtype[Any]:
 _DTYPES: dict[type[Struct], np.dtype[Any]] = {}
 
 
-class Table(Protocol[Row_co]):
+class Table[Row](Protocol):
     """The type of a numpy array of records."""
 
     @overload
-    def __getitem__(self, key: int | np.int64) -> Row_co: ...
+    def __getitem__(self, key: int | np.int64) -> Row: ...
     @overload
     def __getitem__(self, key: str) -> Array: ...
     @overload
     def __getitem__(self, key: slice | Array) -> Self: ...
     def __setitem__(self, key: object, value: object) -> None: ...
     def __len__(self) -> int: ...
-    def __iter__(self) -> Iterator[Row_co]: ...
+    def __iter__(self) -> Iterator[Row]: ...
     def __array__(self) -> Array: ...
     def copy(self) -> Self: ...
     def take(self, rows: Array) -> Self: ...  # far quicker than indexing by them
-
-
-Row = TypeVar("Row", bound=Struct)
-NamedRow = TypeVar("NamedRow", bound=NamedTuple)
 
 
 def dtype_of(record: type[Struct]) -> np.dtype[Any]:
     return _DTYPES[record]
 
 
-def table(record: type[Row], rows: int) -> Table[Row]:
+def table[Row: Struct](record: type[Row], rows: int) -> Table[Row]:
     """`rows` records, all zero."""
     return cast("Table[Row]", np.zeros(rows, dtype_of(record)))
 
 
-def grid(record: type[Row], rows: int, columns: int) -> Table[Table[Row]]:
+def grid[Row: Struct](record: type[Row], rows: int, columns: int) -> Table[Table[Row]]:
     """`rows` tables of `columns` records, all zero."""
     return cast("Table[Table[Row]]", np.zeros((rows, columns), dtype_of(record)))
 
 
-def table_of(rows: Sequence[NamedRow]) -> Table[NamedRow]:
+def table_of[NamedRow: NamedTuple](rows: Sequence[NamedRow]) -> Table[NamedRow]:
     """The numbers and switches in `rows`, as records that kernels can read."""
     hints = get_type_hints(type(rows[0])).items()
     fields = [(name, hint) for name, hint in hints if hint in (int, float, bool)]

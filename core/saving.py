@@ -50,7 +50,7 @@ class SavedState:
     def __init__(self, arrays: Arrays, prefix: str = "") -> None:
         self._arrays, self._prefix = arrays, prefix
 
-    def part(self, name: str) -> "SavedState":
+    def part(self, name: str) -> SavedState:
         return SavedState(self._arrays, f"{self._prefix}{name}.")
 
     def names(self) -> list[str]:
@@ -100,7 +100,7 @@ class SavedState:
     def restore_generator(self, name: str, rng: np.random.Generator) -> None:
         try:
             rng.bit_generator.state = json.loads(self.array(name).item())
-        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        except ValueError, TypeError, KeyError, OverflowError, RecursionError:
             self.require(False, name, "is not the state of a random generator")
 
     def require(self, holds: bool | np.bool_, name: str, otherwise: str) -> None:

@@ -8,15 +8,12 @@ from functools import cache
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import module_from_spec
 from types import ModuleType
-from typing import TypeVar
 
 import numpy as np
 
 from core.errors import InputError, RunError, ZombieArenaError
 from core.experiment.experiment import UserClass
 from core.user_state import USER_MODULE_PREFIX
-
-Base = TypeVar("Base")
 
 
 @cache
@@ -31,7 +28,7 @@ def _run_file(user_class: UserClass) -> ModuleType:
     return module
 
 
-def load_class(user_class: UserClass, base: type[Base]) -> type[Base]:
+def load_class[Base](user_class: UserClass, base: type[Base]) -> type[Base]:
     found = getattr(_run_file(user_class), user_class.name, None)
     if not (isinstance(found, type) and issubclass(found, base)):
         raise InputError(

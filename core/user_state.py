@@ -53,7 +53,7 @@ def load_attributes(owner: object, names: Iterable[str], saved: SavedState) -> N
         else:
             try:
                 setattr(owner, name, _decode(json.loads(stored.item()), current))
-            except (_Unsupported, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            except _Unsupported, ValueError, TypeError, KeyError, AttributeError, RecursionError:
                 saved.require(False, name, "holds something that its class does not define")
 
 

@@ -1,4 +1,4 @@
-"""The command line. Each command imports what it needs when it runs, so that --help is quick."""
+"""The command line. Its imports are lazy where they are slow, so that --help is quick."""
 
 import atexit
 import gc
@@ -26,6 +26,7 @@ from app.cli import (
     window,
 )
 from core.errors import InputError, describe
+lazy from core.processes import end_with
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "window": window.window,
@@ -76,8 +77,6 @@ def main() -> None:
     if len(sys.argv) == 1 or sys.argv[1] not in (*COMMANDS, "-h", "--help"):
         sys.argv.insert(1, "window")
     if parent := os.environ.pop(PARENT_VARIABLE, None):
-        from core.processes import end_with
-
         end_with(int(parent))
     try:
         _refuse_repeated_options(sys.argv[1], sys.argv[2:])

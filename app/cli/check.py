@@ -4,14 +4,14 @@ from collections import Counter
 from typing import Any
 
 from app.cli import options, output
+lazy from core.experiment.curriculum import stages_of
+lazy from core.experiment.overrides import as_text, flatten
 
 
 def check(
     source: options.Source, assignments: options.Assignments = None, json: options.Json = False
 ) -> None:
     """Say what was understood of an experiment, and what the simulator cannot do."""
-    from core.experiment.curriculum import stages_of
-    from core.experiment.overrides import as_text, flatten
 
     experiment = options.load(source, options.overrides_from(assignments))
     fight, settings, gear = experiment.fight, experiment.settings, experiment.fight.gear

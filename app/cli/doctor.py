@@ -3,12 +3,12 @@
 from typer import Exit
 
 from app.cli import options, output
+lazy from app.diagnosis import examine
+lazy from core.worlds.minecraft.address import Address
 
 
 def doctor(games: options.Games = None, json: options.Json = False) -> None:
     """Check the installation and the link to Minecraft, and say how to mend what is wrong."""
-    from app.diagnosis import examine
-    from core.worlds.minecraft.address import Address
 
     findings = list(examine([Address.parse(game) for game in games or ()]))
     if json:

@@ -2,17 +2,21 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
+lazy import polars as pl
 
 from app.cli import options, output
 from core.errors import InputError
-
-if TYPE_CHECKING:
-    from core.experiment.experiment import Experiment
-    from core.storage.ownership import OutputFolder
-    from core.storage.policy import Policy
+lazy from core import api
+lazy from core.experiment.experiment import Experiment
+lazy from core.experiment.learners import BASELINES
+lazy from core.experiment.unused import Use, unused_settings
+lazy from core.storage.files import write_bytes
+lazy from core.storage.ownership import OutputFolder
+lazy from core.storage.policy import Policy
+lazy from core.storage.tables import csv_bytes
 
 _HEADERS = ("Policy", "Episodes", "Wins", "95% interval", "Deaths", "Time-outs")
 _MEANS = {
@@ -51,7 +55,6 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Play policies, or a baseline agent, greedily on unseen episodes."""
-    from core.experiment.learners import BASELINES
 
     experiment = options.load(source, options.overrides_from(assignments, seed=seed), agent, task)
     games = options.one_world(simulator, games)
@@ -77,7 +80,7 @@ def evaluate(
         raise Exit(2)
 
 
-def _delays_in(text: str, experiment: "Experiment") -> list[int]:
+def _delays_in(text: str, experiment: Experiment) -> list[int]:
     """`1-3,6` as 1, 2, 3 and 6."""
     delays = set[int]()
     for part in text.split(",") if text else ():
@@ -91,9 +94,8 @@ def _delays_in(text: str, experiment: "Experiment") -> list[int]:
 
 
 def _play(
-    experiment: "Experiment", file: Path | None, episodes: int, games: list[str], delays: list[int]
+    experiment: Experiment, file: Path | None, episodes: int, games: list[str], delays: list[int]
 ) -> dict[str, Any]:
-    from core import api
 
     policy = api.Policy.load(file) if file else None
     _refuse_unused(experiment, policy, in_minecraft=bool(games))
@@ -118,9 +120,8 @@ def _play(
     return summary
 
 
-def _refuse_unused(experiment: "Experiment", policy: "Policy | None", in_minecraft: bool) -> None:
+def _refuse_unused(experiment: Experiment, policy: Policy | None, in_minecraft: bool) -> None:
     """A training setting passes if it only says how the policy was trained, or is in a file."""
-    from core.experiment.unused import Use, unused_settings
 
     played = policy.fitted_to(experiment) if policy else experiment
     trained_with, values = policy.about.training if policy else {}, experiment.values
@@ -131,8 +132,7 @@ def _refuse_unused(experiment: "Experiment", policy: "Policy | None", in_minecra
             handle(unused)
 
 
-def _output_of(table: Path) -> "OutputFolder":
-    from core.storage.ownership import OutputFolder
+def _output_of(table: Path) -> OutputFolder:
 
     return OutputFolder(table.parent, f"table {table.name}")
 
@@ -180,10 +180,6 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _write_csv(rows: list[dict[str, Any]], path: Path) -> None:
-    import polars as pl
-
-    from core.storage.files import write_bytes
-    from core.storage.tables import csv_bytes
 
     table = pl.DataFrame(map(_flat, rows), infer_schema_length=None)
     with _output_of(path).replacing() as scratch:

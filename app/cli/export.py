@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from app.cli import options, output
+lazy from core.report.export import export as export_report
+lazy from core.storage.curves import XAxis
 
 
 def export(
@@ -26,8 +28,6 @@ def export(
 def write_report(
     sources: list[Path], out: Path, x_axis: str, code: Iterable[str | None], json: bool
 ) -> None:
-    from core.report.export import export
-    from core.storage.curves import XAxis
 
     trusted = options.trusted_code(code)
     with output.progress_bar() as bar:
@@ -36,7 +36,7 @@ def write_report(
         def show(written: str) -> None:
             bar.update(row, description=written)
 
-        report = export(sources, out, XAxis(x_axis), trusted, show)
+        report = export_report(sources, out, XAxis(x_axis), trusted, show)
         bar.update(row, total=1, completed=1, description="exported")
     if json:
         output.print_json({"report": str(report)})

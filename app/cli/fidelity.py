@@ -6,6 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from app.cli import options, output
+lazy from core.fidelity.comparison import HORIZON, compare, summary
+lazy from core.fidelity.recordings import read_recordings
+lazy from core.report.fidelity_figure import fidelity_figure
+lazy from core.report.style import report_style, save_figure
+lazy from core.storage.ownership import OutputFolder
 
 _CELLS = ("{starts:,}", "{position_error:.3f}", "{yaw_error:.1f}")
 
@@ -19,8 +24,6 @@ def fidelity(
     json: options.Json = False,
 ) -> None:
     """Replay a recording's commands in the simulator, and report how far the player drifts."""
-    from core.fidelity.comparison import HORIZON, compare, summary
-    from core.fidelity.recordings import read_recordings
 
     recordings = read_recordings(record)
     drift = compare(recordings, delay)
@@ -37,10 +40,6 @@ def fidelity(
         ]
         output.print_table(rows, ("Motion", "Starts", "Position (blocks)", "Yaw (degrees)"))
     if out:
-        from core.report.fidelity_figure import fidelity_figure
-        from core.report.style import report_style, save_figure
-        from core.storage.ownership import OutputFolder
-
         with OutputFolder(out, "fidelity figure").replacing() as scratch, report_style():
             figure = fidelity_figure(record.absolute().name, drift)
             _, picture = save_figure(figure, scratch / "fidelity")

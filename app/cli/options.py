@@ -1,16 +1,17 @@
 """The arguments that several commands share."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from app.cli import output
 from core.errors import InputError
-
-if TYPE_CHECKING:
-    from core.experiment.experiment import Experiment, UserClass
-    from core.experiment.unused import Unused
+lazy from core.experiment.experiment import Experiment, UserClass
+lazy from core.experiment.files import load_experiment
+lazy from core.experiment.learners import SECTION_OF
+lazy from core.experiment.overrides import parse_assignments
+lazy from core.experiment.unused import Unused
 
 Source = Annotated[
     str,
@@ -58,7 +59,6 @@ Json = Annotated[bool, Option("--json", help="Print only JSON, one object a line
 
 def overrides_from(assignments: list[str] | None, **training: float | None) -> dict[str, Any]:
     """--set, and the options that stand for `training.*` settings."""
-    from core.experiment.overrides import parse_assignments
 
     given: dict[str, Any] = {name: value for name, value in training.items() if value is not None}
     assigned = parse_assignments(assignments or ())
@@ -72,8 +72,7 @@ def overrides_from(assignments: list[str] | None, **training: float | None) -> d
 
 def load(
     source: str, overrides: dict[str, Any], agent: str | None = None, task: str | None = None
-) -> "Experiment":
-    from core.experiment.files import load_experiment
+) -> Experiment:
 
     if agent and overrides.get("agent", agent) != agent:
         raise InputError("Give either --agent or --set agent, not both.")
@@ -82,15 +81,13 @@ def load(
     return experiment.with_task(task) if task else experiment
 
 
-def refusing_unused(experiment: "Experiment") -> "Callable[[Unused], None]":
+def refusing_unused(experiment: Experiment) -> Callable[[Unused], None]:
     """An option without effect is a mistake. A file may serve several agents, so it gets a note.
 
     So does a setting of the link, which can change no simulated result.
     """
 
-    from core.experiment.learners import SECTION_OF
-
-    def handle(unused: "Unused") -> None:
+    def handle(unused: Unused) -> None:
         if unused.key in experiment.origins.overridden and not unused.key.startswith("minecraft."):
             readers = [name for name, own in SECTION_OF.items() if unused.key.startswith(f"{own}.")]
             can_switch = readers and unused.reason.startswith("the agent is")
@@ -101,8 +98,7 @@ def refusing_unused(experiment: "Experiment") -> "Callable[[Unused], None]":
     return handle
 
 
-def trusted_code(references: Iterable[str | None]) -> "list[UserClass]":
-    from core.experiment.experiment import UserClass
+def trusted_code(references: Iterable[str | None]) -> list[UserClass]:
 
     return [UserClass.named(reference) for reference in references if reference]
 

@@ -3,22 +3,26 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
+
+lazy from rich.console import Console
+lazy from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskProgressColumn,
+    TextColumn,
+    TimeRemainingColumn,
+)
+lazy from rich.table import Column, Table
 
 from core.errors import ZombieArenaError
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
-
-
-Item = TypeVar("Item")
 
 
 def print_json(result: dict[str, Any]) -> None:
     print(json.dumps(result), flush=True)
 
 
-def try_each(
+def try_each[Item](
     key: str, items: Sequence[tuple[str, Item]], work: Callable[[Item], dict[str, Any]], json: bool
 ) -> list[dict[str, Any]]:
     """A row for each item, with its name under `key`. Among several, a failure is only a row."""
@@ -44,8 +48,6 @@ def remark(text: str) -> None:
 
 
 def print_table(rows: Iterable[Sequence[str]], headers: Sequence[str] = ()) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
 
     columns = (Column(header, overflow="fold") for header in headers)
     table = Table(*columns, box=None, show_header=bool(headers), pad_edge=False)
@@ -59,15 +61,7 @@ def print_table(rows: Iterable[Sequence[str]], headers: Sequence[str] = ()) -> N
     say("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
-def progress_bar() -> "Progress":
-    from rich.console import Console
-    from rich.progress import (
-        BarColumn,
-        Progress,
-        TaskProgressColumn,
-        TextColumn,
-        TimeRemainingColumn,
-    )
+def progress_bar() -> Progress:
 
     return Progress(
         BarColumn(bar_width=24),

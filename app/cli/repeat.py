@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Exit
 
 from app.cli import options, output
-
-if TYPE_CHECKING:
-    from core.experiment.experiment import UserClass
+lazy from core import api
+lazy from core.experiment.experiment import UserClass
+lazy from core.runs.repeat import Repetition
+lazy from core.storage.folder import RunFolder
+lazy from core.storage.outcomes import Outcomes
+lazy from core.user_code import blaming
 
 _HEADERS = ("Run", "Decisions", "Same policy", "Saved policy", "Repeated policy")
 _RESULT = "{0:.1%} wins, {1:,} deaths, {2:,} time-outs"
@@ -31,12 +34,7 @@ def repeat(
         raise Exit(1)
 
 
-def _repeat(run: Path, trusted: "list[UserClass]") -> dict[str, Any]:
-    from core import api
-    from core.runs.repeat import Repetition
-    from core.storage.folder import RunFolder
-    from core.storage.outcomes import Outcomes
-    from core.user_code import blaming
+def _repeat(run: Path, trusted: list[UserClass]) -> dict[str, Any]:
 
     repetition = Repetition(RunFolder(run), trusted)
     with output.progress_bar() as bar, blaming(*trusted):

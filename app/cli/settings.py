@@ -1,6 +1,7 @@
 """The command that lists the settings."""
 
 from app.cli import options, output
+lazy from core.experiment.overrides import FIELDS, as_text
 
 
 def settings(
@@ -9,7 +10,6 @@ def settings(
     json: options.Json = False,
 ) -> None:
     """List every setting, with its value in an experiment."""
-    from core.experiment.overrides import FIELDS, as_text
 
     experiment = options.load(source, options.overrides_from(assignments))
     values = experiment.values

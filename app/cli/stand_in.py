@@ -2,11 +2,15 @@
 
 from contextlib import suppress
 from typing import Annotated
+lazy import asyncio
 
 from typer import Option
 
 from app.cli import options, output
 from core.errors import InputError
+lazy from core.worlds.stand_in.fault_injection import InjectedFault
+lazy from core.worlds.stand_in.mission_run import GroundTruth
+lazy from core.worlds.stand_in.server import HOST, StandIn
 
 USUAL_FAULT_RATE = 0.1
 
@@ -29,11 +33,6 @@ def stand_in(
     json: options.Json = False,
 ) -> None:
     """Serve the simulator behind Malmo's protocol, on loopback, until Ctrl-C."""
-    import asyncio
-
-    from core.worlds.stand_in.fault_injection import InjectedFault
-    from core.worlds.stand_in.mission_run import GroundTruth
-    from core.worlds.stand_in.server import HOST, StandIn
 
     if fault_rate and not faults:
         raise InputError("--fault-rate has no effect without --fault. Add --fault all.")

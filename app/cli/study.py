@@ -11,6 +11,11 @@ from typer import Option
 from app.cli import options, output
 from app.cli.export import write_report
 from core.errors import RunError
+lazy from core.experiment.experiment import is_user_code
+lazy from core.report.export import RunsLeftOut, report_folder
+lazy from core.studies.plan import parse_sweeps, split_list
+lazy from core.studies.runner import Study
+lazy from core.studies.workers import local_workers
 
 
 def study(
@@ -45,10 +50,6 @@ def study(
         assignments, seed=seed, episodes=episodes, seconds=seconds, arenas=arenas
     )
     experiment = options.load(source, overrides, task=task)
-    from core.experiment.experiment import is_user_code
-    from core.studies.plan import parse_sweeps, split_list
-    from core.studies.runner import Study
-    from core.studies.workers import local_workers
 
     names = split_list(experiment.agent_name if agents is None else agents)
     on_unused = options.refusing_unused(experiment)
@@ -72,8 +73,6 @@ def study(
                 facts |= held_out.model_dump() if held_out else {}
                 output.print_json(facts | {"error": error or None, "done": done, "total": total})
     if len(failures) < total:
-        from core.report.export import RunsLeftOut
-
         code = [name for name in [*names, task or ""] if is_user_code(name)]
         processes = 1 if scheduler or not planned.missing else workers or -1
         with local_workers(processes), suppress(RunsLeftOut):  # those are the failures below
@@ -86,7 +85,6 @@ def study(
 
 def _report_path(study: Path) -> Path:
     """`report`, unless that holds files which we cannot tell are ours as we wrote them."""
-    from core.report.export import report_folder
 
     names = itertools.chain(["report"], (f"report-{count}" for count in itertools.count(2)))
     return next(study / name for name in names if report_folder(study / name).is_ours())

@@ -4,16 +4,16 @@ import signal
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
 from app.cli import options, output
 from core.errors import INTERRUPTED, InputError
-
-if TYPE_CHECKING:
-    from core.storage.manifest import Manifest
-    from core.training.trainer import Trainer
+lazy from core import api
+lazy from core.storage.folder import RunFolder
+lazy from core.storage.manifest import Manifest
+lazy from core.training.trainer import Trainer
 
 REFRESH_SECONDS = 0.25
 
@@ -40,8 +40,6 @@ def train(
     )
     experiment = options.load(source, overrides, agent, task)
     games = options.one_world(simulator, games)
-    from core import api
-    from core.storage.folder import RunFolder
 
     for note in () if resume else experiment.notes:
         output.remark(f"Note: {note}")
@@ -90,7 +88,7 @@ class _Progress:
         self._shown_at = 0.0
         self.trainer: Trainer | None = None
 
-    def show(self, trainer: "Trainer") -> bool:
+    def show(self, trainer: Trainer) -> bool:
         """Never asks to stop."""
         self.trainer = trainer
         if time.perf_counter() > self._shown_at + REFRESH_SECONDS:
@@ -98,13 +96,13 @@ class _Progress:
             self.bar.update(self._row, completed=trainer.share_spent, description=_status(trainer))
         return False
 
-    def finish(self, manifest: "Manifest") -> None:
+    def finish(self, manifest: Manifest) -> None:
         self.bar.update(
             self._row, completed=1, description=f"{manifest.totals.episodes:,} episodes"
         )
 
 
-def _status(trainer: "Trainer") -> str:
+def _status(trainer: Trainer) -> str:
     rollout = trainer.rollout
     rate = rollout.decisions / max(trainer.seconds, 1e-3)
     status = f"{rollout.ended:,} episodes, {rate:,.0f} decisions/s"
@@ -117,7 +115,7 @@ def _status(trainer: "Trainer") -> str:
     return "; ".join([status, *map(str, trainer.env.statuses)])
 
 
-def _summary(manifest: "Manifest", before: "Manifest | None", out: Path) -> Iterator[str]:
+def _summary(manifest: Manifest, before: Manifest | None, out: Path) -> Iterator[str]:
     totals, arenas = manifest.totals, manifest.settings["training"]["arenas"]
     if before and before.finished and before.totals.decisions == totals.decisions:
         yield f"Nothing was trained: {out} has spent its budget. To go on, give a larger one."

@@ -7,6 +7,9 @@ from typer import Option
 
 from app.cli import options
 from core.errors import InputError
+lazy from core.experiment.unused import Use, unused_settings
+lazy from core.storage.policy import Policy
+lazy from core.worlds.minecraft.address import Address
 
 
 def window(
@@ -20,15 +23,11 @@ def window(
     assignments: options.Assignments = None,
 ) -> None:
     """Open the window. It trains in Minecraft if Malmo answers, and else in the simulator."""
-    from core.experiment.unused import Use, unused_settings
-    from core.worlds.minecraft.address import Address
 
     experiment = options.load(source, options.overrides_from(assignments, seed=seed), agent, task)
     addresses = [Address.parse(game) for game in options.one_world(simulator, games)]
     played = experiment
     if policy:
-        from core.storage.policy import Policy
-
         played = Policy.load(policy).fitted_to(experiment)
     # The window can change worlds, so only Minecraft, where it is named, rules a setting out.
     use = Use(in_minecraft=True if addresses else None, from_policy=policy is not None)

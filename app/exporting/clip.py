@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtGui import QImage, QPainter
+lazy from PIL import Image
 
 from app.models.viewer import Viewer
 from app.panels.arena.view import ArenaView
@@ -41,7 +42,6 @@ async def export_clip(viewer: Viewer, arena: ArenaView, path: Path) -> None:
 
 def write_gif(images: Sequence[QImage], milliseconds: int, path: Path) -> None:
     """Of RGB888 images."""
-    from PIL import Image
 
     def converted(image: QImage) -> Image.Image:
         size, pixels = (image.width(), image.height()), bytes(image.constBits())

@@ -34,7 +34,7 @@ class Steps(NamedTuple):
     ended: Array  # that, or a time-out
 
     @classmethod
-    def blank(cls, rows: int, features: int) -> "Steps":
+    def blank(cls, rows: int, features: int) -> Steps:
         return cls(
             arenas=np.zeros(rows, np.int64),
             features=np.zeros((rows, features), np.float32),
@@ -46,7 +46,7 @@ class Steps(NamedTuple):
             ended=np.zeros(rows, np.bool_),
         )
 
-    def head(self, rows: int) -> "Steps":
+    def head(self, rows: int) -> Steps:
         return Steps._make([column[:rows] for column in self])
 
 

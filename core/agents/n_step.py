@@ -21,7 +21,7 @@ class Returns(NamedTuple):
     next_actions: Indices
 
     @classmethod
-    def blank(cls, rows: int, features: int) -> "Returns":
+    def blank(cls, rows: int, features: int) -> Returns:
         return cls(
             np.zeros((rows, features), np.float32),
             np.zeros(rows, np.int64),
@@ -31,7 +31,7 @@ class Returns(NamedTuple):
             np.zeros(rows, np.int64),
         )
 
-    def head(self, rows: int) -> "Returns":
+    def head(self, rows: int) -> Returns:
         return Returns._make([column[:rows] for column in self])
 
     def state_dict(self) -> StateDict:

@@ -34,7 +34,7 @@ class NetworkShape(NamedTuple):
     @classmethod
     def of(
         cls, inputs: int, width: int, actions: Sequence[Action], heads: Iterable[Sequence[str]]
-    ) -> "NetworkShape":
+    ) -> NetworkShape:
         """A head has an output for each combination of its controls that some action holds."""
         parts, ends = [np.zeros(len(actions), np.int64)], [1]
         for controls in heads:

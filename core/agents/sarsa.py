@@ -11,6 +11,10 @@ from typing import Any
 
 import numpy as np
 
+# Importing scikit-learn takes a second, and playing a policy does not need it.
+lazy from sklearn import config_context
+lazy from sklearn.linear_model import SGDRegressor
+
 from core.agents.agent import Agent, Steps, td_metrics
 from core.agents.n_step import NStep, Returns
 from core.errors import InputError, RunError
@@ -42,8 +46,6 @@ class Sarsa(Agent):
 
     @cached_property
     def _regressor(self) -> Any:
-        # Importing scikit-learn takes a second, and playing a policy does not need it.
-        from sklearn.linear_model import SGDRegressor
 
         # Without shuffling, the generator is never drawn from to any effect.
         unused = np.random.RandomState(0)
@@ -87,7 +89,6 @@ class Sarsa(Agent):
         return values
 
     def _fit(self, inputs: Array, targets: Array, learning_rate: float) -> None:
-        from sklearn import config_context
 
         regressor = self._regressor
         regressor.eta0 = learning_rate

@@ -93,7 +93,7 @@ class VectorEnv(ABC):
         """Release the world. An arena stays `active` only if a checkpoint can hold its episode."""
         self._world.close()
 
-    def take_over_from(self, earlier: "VectorEnv") -> None:
+    def take_over_from(self, earlier: VectorEnv) -> None:
         """Close that one, and be watched and report faults as it was and did."""
         earlier.close()
         self.on_fault = earlier.on_fault
@@ -106,7 +106,7 @@ class VectorEnv(ABC):
             self.recorders[arena] = self._new_recorder()
 
     @abstractmethod
-    def for_another(self, task: Task) -> "VectorEnv":
+    def for_another(self, task: Task) -> VectorEnv:
         """For a second agent: in spare arenas, or else in these, where the two must take turns."""
 
     @abstractmethod

@@ -36,7 +36,7 @@ class UserClass:
     source: bytes = field(repr=False)  # read once, so that a study can send it to other machines
 
     @classmethod
-    def named(cls, reference: str) -> "UserClass":
+    def named(cls, reference: str) -> UserClass:
         """From `FILE.py:Class`."""
         file, _, name = reference.rpartition(":")
         if not file.endswith(".py") or not name.isidentifier():
@@ -47,7 +47,7 @@ class UserClass:
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
-    def read_again(self) -> "UserClass":
+    def read_again(self) -> UserClass:
         return self.named(f"{self.path}:{self.name}")
 
     @property
@@ -138,22 +138,22 @@ class Experiment:
     def user_code(self) -> list[UserClass]:
         return [code for code in (self.user_agent, self.user_task) if code]
 
-    def with_settings(self, overrides: Mapping[str, Any]) -> "Experiment":
+    def with_settings(self, overrides: Mapping[str, Any]) -> Experiment:
         """A copy with changes such as `{"mobs.count": 10}`."""
         overridden = tuple(dict.fromkeys([*self.origins.overridden, *overrides]))
         origins = self.origins.model_copy(update={"overridden": overridden})
         return replace(self, settings=apply_overrides(self.settings, overrides), origins=origins)
 
-    def adapted(self, values: Mapping[str, Any]) -> "Experiment":
+    def adapted(self, values: Mapping[str, Any]) -> Experiment:
         """A copy with changes that are ours, and so do not count as chosen."""
         return replace(self, settings=apply_overrides(self.settings, values))
 
-    def with_defaults(self, values: Mapping[str, Any]) -> "Experiment":
+    def with_defaults(self, values: Mapping[str, Any]) -> Experiment:
         """A copy with those of the changes that touch nothing chosen."""
         chosen = self.origins.chosen
         return self.adapted({key: value for key, value in values.items() if key not in chosen})
 
-    def without_choices(self, keys: Collection[str]) -> "Experiment":
+    def without_choices(self, keys: Collection[str]) -> Experiment:
         """A copy in which these settings keep their values, but no longer count as chosen."""
         origins = Origins(
             preset=self.origins.preset,
@@ -162,16 +162,16 @@ class Experiment:
         )
         return replace(self, origins=origins)
 
-    def with_agent(self, agent: str) -> "Experiment":
+    def with_agent(self, agent: str) -> Experiment:
         """A copy played by a built-in agent, or by `FILE.py:Class`."""
         if is_user_code(agent):
             return replace(self, user_agent=UserClass.named(agent))
         return replace(self.with_settings({"agent": agent}), user_agent=None)
 
-    def with_code_read_again(self) -> "Experiment":
+    def with_code_read_again(self) -> Experiment:
         agent, task = (code and code.read_again() for code in (self.user_agent, self.user_task))
         return replace(self, user_agent=agent, user_task=task)
 
-    def with_task(self, task: str) -> "Experiment":
+    def with_task(self, task: str) -> Experiment:
         """A copy with the features and rewards of `FILE.py:Class`."""
         return replace(self, user_task=UserClass.named(task))

@@ -20,7 +20,7 @@ class Bounds(NamedTuple):
     max_z: int
 
     @classmethod
-    def around(cls, pose: Pose, radius: int) -> "Bounds":
+    def around(cls, pose: Pose, radius: int) -> Bounds:
         x, z = round(pose.x), round(pose.z)
         return cls(x - radius, z - radius, x + radius, z + radius)
 
@@ -35,11 +35,11 @@ class Bounds(NamedTuple):
     def holds(self, pose: Pose) -> bool:
         return self.min_x <= pose.x <= self.max_x and self.min_z <= pose.z <= self.max_z
 
-    def grown(self, margin: int) -> "Bounds":
+    def grown(self, margin: int) -> Bounds:
         min_x, min_z, max_x, max_z = self
         return Bounds(min_x - margin, min_z - margin, max_x + margin, max_z + margin)
 
-    def joined(self, *others: "Bounds") -> "Bounds":
+    def joined(self, *others: Bounds) -> Bounds:
         """The smallest that hold all of them."""
         min_xs, min_zs, max_xs, max_zs = zip(self, *others, strict=True)
         return Bounds(min(min_xs), min(min_zs), max(max_xs), max(max_zs))

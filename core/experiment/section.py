@@ -23,7 +23,7 @@ def as_toml(value: Any) -> Any:
         return value
     try:
         return tomllib.loads(f"value = {value}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except tomllib.TOMLDecodeError, RecursionError:
         raise ValueError("It should be written as in a TOML file") from None
 
 

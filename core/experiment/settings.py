@@ -106,7 +106,9 @@ class TaskSettings(Section):
     name: TaskName = setting("combat", "The features and actions")
     goal: GoalName | None = setting(None, "What wins; unset, it is worked out from the mission")
     protect: MobName | None = setting(None, "The kind of mob whose death loses the fight")
-    reflexes: ReflexNames | None = setting(None, "What the combat task does without the agent")
+    reflexes: ReflexNames | None = setting(
+        None, "What happens without the agent; unset, the task's"
+    )
     decision_ticks: int = setting(2, "Ticks between decisions", ge=1, le=100)
 
 

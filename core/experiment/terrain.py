@@ -31,12 +31,12 @@ class Terrain:
         object.__setattr__(self, "digest", f"{self.blocks.shape} {digest.hexdigest()}")
 
     @classmethod
-    def flat(cls, floor_y: int) -> "Terrain":
+    def flat(cls, floor_y: int) -> Terrain:
         column = np.array([1] + [0] * SKY_LEVELS, np.uint16).reshape(1, -1, 1)
         return cls((Material("air"), Material("stone")), column, (0, floor_y - 1, 0))
 
     @classmethod
-    def room(cls, inside: Bounds, floor_y: int, block: str) -> "Terrain":
+    def room(cls, inside: Bounds, floor_y: int, block: str) -> Terrain:
         width, depth = inside.size
         hollow = np.zeros((width, ROOM_HEIGHT, depth), np.uint16)
         blocks = np.pad(np.pad(hollow, 1, constant_values=1), ((1, 1), (0, SKY_LEVELS), (1, 1)))
@@ -76,7 +76,7 @@ class Terrain:
         )
         return x, y, z
 
-    def cropped(self, area: Bounds) -> "Terrain":
+    def cropped(self, area: Bounds) -> Terrain:
         x, _, z = self.index(area.min_x, 0, area.min_z)
         far_x, _, far_z = self.index(area.max_x, 0, area.max_z)
         origin = (self.origin[0] + x, self.origin[1], self.origin[2] + z)

@@ -81,8 +81,6 @@ def _by_fight(experiment: Experiment) -> Iterator[_Rule]:
             ("player.shield", "player.arrows", *with_bow),
             f"the {task} task uses no bow or shield",
         )
-    if task != "combat" and not experiment.user_task:
-        yield ("task.reflexes",), f"the {task} task has reflexes of its own"
     have_bows = any(mob.has_bow for mob in fight.opponents)
     if not any(kind.damage and not (kind.uses_bow and have_bows) for kind in fight.opposing_kinds):
         yield ("mobs.damage",), "no opponent fights hand to hand"

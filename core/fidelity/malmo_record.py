@@ -27,7 +27,7 @@ def record_files(path: Path) -> dict[str, bytes]:
                         break
                     if name in FILES and member.isfile() and (file := archive.extractfile(member)):
                         files[name] = file.read()
-    except (OSError, EOFError, tarfile.TarError, zlib.error):
+    except OSError, EOFError, tarfile.TarError, zlib.error:
         raise InputError(f"{path} is not a Malmo record (folder or .tgz) or a run.") from None
     if size > LARGEST_RECORD:
         raise InputError(f"{path} is larger than {LARGEST_RECORD >> 20} MiB. Record without video.")
@@ -45,7 +45,7 @@ def stamped_lines(data: bytes, source: str) -> list[tuple[float, str]]:
             continue
         try:
             entries.append(((datetime.fromisoformat(stamp) - datetime.min).total_seconds(), text))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             cause = f"'{stamp:.40}' is not a time stamp"
             raise InputError(f"{source}, line {number}: {cause}.") from None
     return entries

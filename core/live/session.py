@@ -59,7 +59,7 @@ class Session(Worker):
     def rename(self, name: str) -> None:
         self._with_run(lambda run: setattr(run.manifest, "name", name))
 
-    def save(self) -> "Future[None]":
+    def save(self) -> Future[None]:
         """Bring the run's folder up to date."""
         saved: Future[None] = Future()
 

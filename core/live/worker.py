@@ -17,7 +17,7 @@ class Worker:
         self.stopped: Future[None] = Future()
         self.working_since: float | None = None  # on perf_counter, while inside `_work`
 
-    def stop(self) -> "Future[None]":
+    def stop(self) -> Future[None]:
         self._stopping = True
         self._commands.put(lambda: None)
         return self.stopped

@@ -21,7 +21,7 @@ class Traces(NamedTuple):
     written: Indices  # by arena
 
     @classmethod
-    def blank(cls, length: int, arenas: int, actions: int) -> "Traces":
+    def blank(cls, length: int, arenas: int, actions: int) -> Traces:
         rows = np.zeros((length, arenas, VALUES + actions), np.float32)
         return cls(rows, np.zeros(arenas, np.int64))
 

@@ -84,7 +84,7 @@ class Curves:
     arenas: int
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, totals: Totals, arenas: int) -> "Curves":
+    def of(cls, frame: pl.DataFrame, totals: Totals, arenas: int) -> Curves:
         builder = CurveBuilder(arenas, min(len(frame) + 2, 2**20))
         builder.add(frame)
         return builder.curves(totals)

@@ -59,11 +59,11 @@ class Episodes(NamedTuple):
     terms: Array  # each row's return, by reward term
 
     @classmethod
-    def blank(cls, rows: int) -> "Episodes":
+    def blank(cls, rows: int) -> Episodes:
         return cls(table(Episode, rows), np.zeros((rows, len(REWARD_TERMS))))
 
     @classmethod
-    def join(cls, blocks: "list[Episodes]") -> "Episodes":
+    def join(cls, blocks: list[Episodes]) -> Episodes:
         """In order of starting."""
         blocks = blocks or [cls.blank(0)]
         rows = table(Episode, sum(len(block.rows) for block in blocks))
@@ -75,11 +75,11 @@ class Episodes(NamedTuple):
         order = np.argsort(rows["episode"], kind="stable")
         return cls(rows.take(order), np.concatenate([block.terms for block in blocks])[order])
 
-    def in_order_of_ending(self) -> "Episodes":
+    def in_order_of_ending(self) -> Episodes:
         order = np.lexsort((self.rows["episode"], self.rows["end_decisions"]))
         return Episodes(self.rows.take(order), self.terms[order])
 
-    def where(self, chosen: Array) -> "Episodes":
+    def where(self, chosen: Array) -> Episodes:
         return Episodes(self.rows.take(np.flatnonzero(chosen)), self.terms[chosen])
 
     def frame(self, agent: str) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
@@ -22,8 +22,6 @@ PARTIAL_SUFFIX = ".zombie-arena-partial"  # so that no file of anyone else's has
 REPLACE_ATTEMPTS = 40
 LARGEST_DOCUMENT = 16 * 2**20  # bytes
 _ABOUT, _CHECKSUM = "about", "checksum"
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 @contextmanager
@@ -102,7 +100,7 @@ def write_document(path: Path, model: BaseModel) -> None:
     write_text(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
 
 
-def read_document(path: Path, kind: str, model: type[Model]) -> Model:
+def read_document[Model: BaseModel](path: Path, kind: str, model: type[Model]) -> Model:
     """Raises an OSError if there is no such file."""
     if path.stat().st_size > LARGEST_DOCUMENT:
         raise InputError(f"{path} is larger than the limit of {LARGEST_DOCUMENT // 2**20} MiB.")

@@ -88,7 +88,7 @@ class RunFolder:
     def manifest(self) -> Manifest:
         try:
             return read_document(self.manifest_file, "run", Manifest)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             raise InputError(f"{self.path} is not a run: it has no run.json.") from None
 
     def write_manifest(self, manifest: Manifest) -> None:

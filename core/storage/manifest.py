@@ -82,7 +82,7 @@ class Manifest(BaseModel):
     tables: dict[str, Fingerprint] = {}  # of the CSV files, by name
 
     @classmethod
-    def of(cls, experiment: Experiment, task_spec: TaskSpec, name: str) -> "Manifest":
+    def of(cls, experiment: Experiment, task_spec: TaskSpec, name: str) -> Manifest:
         return cls(
             name=name,
             experiment=experiment.name,

@@ -10,7 +10,7 @@ class Outcomes(BaseModel, frozen=True):
     timeouts: int = 0
 
     @classmethod
-    def of(cls, episodes: pl.DataFrame) -> "Outcomes":
+    def of(cls, episodes: pl.DataFrame) -> Outcomes:
         endings = episodes["outcome"]
         wins, deaths, timeouts = (
             int((endings == end).sum()) for end in ("win", "death", "timeout")
@@ -25,7 +25,7 @@ class Outcomes(BaseModel, frozen=True):
     def win_rate(self) -> float:
         return self.wins / self.episodes
 
-    def __add__(self, other: "Outcomes") -> "Outcomes":
+    def __add__(self, other: Outcomes) -> Outcomes:
         return Outcomes(
             wins=self.wins + other.wins,
             deaths=self.deaths + other.deaths,

@@ -84,7 +84,7 @@ class OutputFolder:
         try:
             text = self._list.read_text(encoding="utf-8-sig")
             listed = TypeAdapter(Digests).validate_json(text)
-        except (OSError, UnicodeDecodeError, ValidationError):
+        except OSError, UnicodeDecodeError, ValidationError:
             return {}
         return {name: digests for name, digests in listed.items() if not Path(name).anchor}
 

@@ -89,7 +89,7 @@ class Policy:
     @classmethod
     def of(
         cls, agent: Agent, decisions: int, decisions_per_arena: float, run: Experiment | None = None
-    ) -> "Policy":
+    ) -> Policy:
         """`run` is the experiment of the whole run, where the agent plays only a stage of it."""
         task, experiment = agent.task, run or agent.task.experiment
         about = About(
@@ -107,7 +107,7 @@ class Policy:
         return cls(about, agent.policy() | own)
 
     @classmethod
-    def load(cls, path: Path | str) -> "Policy":
+    def load(cls, path: Path | str) -> Policy:
         """From a policy's file, or from a run's folder."""
         path = RunFolder(Path(path)).policy if Path(path).is_dir() else Path(path)
         header, arrays = read_arrays(path, "policy", LARGEST_POLICY)
@@ -127,7 +127,7 @@ class Policy:
     def is_finite(self) -> bool:
         return all(map(_holds_finite_numbers, self.arrays.values()))
 
-    def has_arrays_of(self, other: "Policy") -> bool:
+    def has_arrays_of(self, other: Policy) -> bool:
         return self.arrays.keys() == other.arrays.keys() and all(
             np.array_equal(array, other.arrays[name]) for name, array in self.arrays.items()
         )
@@ -233,7 +233,7 @@ class Policy:
                 f"from those of {task} here. To play it, {cure}."
             )
 
-    def _completed_from(self, folder: RunFolder) -> "Policy":
+    def _completed_from(self, folder: RunFolder) -> Policy:
         """A policy of format 1 says less about its training than the run around it does."""
         manifest, about = folder.manifest(), self.about
         experiment = folder.experiment()

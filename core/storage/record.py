@@ -36,7 +36,7 @@ class RunRecord:
     replays: Mapping[int, Replay]  # by episode
 
     @classmethod
-    def read(cls, folder: RunFolder, trusted: Sequence[UserClass] = ()) -> "RunRecord":
+    def read(cls, folder: RunFolder, trusted: Sequence[UserClass] = ()) -> RunRecord:
         return read_run(folder, trusted)[0]
 
     def missing_code(self) -> str:

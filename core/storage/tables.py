@@ -36,7 +36,7 @@ class Fingerprint(BaseModel, frozen=True):
     rows: int | None = Field(0, ge=0)  # None where format 1 did not say
     checksums: dict[str, int] = {}  # the CRC-32 of each column
 
-    def extended(self, frame: pl.DataFrame) -> "Fingerprint":
+    def extended(self, frame: pl.DataFrame) -> Fingerprint:
         checksums = {
             column.name: zlib.crc32(_canonical(column), self.checksums.get(column.name, 0))
             for column in frame

@@ -64,12 +64,12 @@ class Trajectory(NamedTuple):
         write_arrays(path, "replay", about, to_arrays(arrays | traces))
 
     @classmethod
-    def load(cls, path: Path, actions: tuple[str, ...] | None = None) -> "Trajectory":
+    def load(cls, path: Path, actions: tuple[str, ...] | None = None) -> Trajectory:
         """`actions` are those of the replay's run. A replay of format 1 does not name its own."""
         about, arrays = read_arrays(path, "replay", LARGEST_REPLAY)
         try:
             return _read(about, SavedState(arrays), actions)
-        except (BadState, LookupError, TypeError, ValueError):
+        except BadState, LookupError, TypeError, ValueError:
             raise InputError(f"{path} is not a whole replay of this run.") from None
 
 

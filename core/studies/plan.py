@@ -38,7 +38,7 @@ class Plan(BaseModel):
     experiment_toml: str = ""  # as we wrote it beside this file; format 1 did not keep it
 
     @classmethod
-    def read(cls, folder: Path) -> "Plan":
+    def read(cls, folder: Path) -> Plan:
         return read_document(folder / STUDY_FILE, "study", cls)
 
 

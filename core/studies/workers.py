@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 
@@ -15,9 +15,6 @@ from core.processes import end_with
 
 CONNECT_SECONDS = 10
 _TO_FINISH = "Repeat the command to finish the study."
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 def local_workers(count: int = -1) -> AbstractContextManager[object]:
@@ -28,7 +25,9 @@ def local_workers(count: int = -1) -> AbstractContextManager[object]:
     return config
 
 
-def run_locally(work: Callable[[Job], Result], jobs: Sequence[Job], count: int) -> Iterator[Result]:
+def run_locally[Job, Result](
+    work: Callable[[Job], Result], jobs: Sequence[Job], count: int
+) -> Iterator[Result]:
     """Yields each result as its job ends."""
     with local_workers(count):
         parallel = Parallel(return_as="generator_unordered", batch_size=1)
@@ -38,7 +37,7 @@ def run_locally(work: Callable[[Job], Result], jobs: Sequence[Job], count: int) 
             raise RunError(f"A worker was killed. {_TO_FINISH}") from error
 
 
-def run_on_cluster(
+def run_on_cluster[Job, Result](
     work: Callable[[Job], Result], jobs: Sequence[Job], count: int, scheduler: str
 ) -> Iterator[Result]:
     """Up to `count` jobs at a time, or all if that is -1.

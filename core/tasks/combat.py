@@ -1,9 +1,10 @@
 """Any fight: every kind of mob, terrain, weapon and goal. A bare mission gets this task.
 
 Actions    one of 9 steps with one of 3 or more turns, and with whichever of these the fight calls
-           for: a jump, a sprint, the shield, and the choice between a bow and another weapon
-Reflexes   attack, pitch and release; see `reflex.py`
-Features   121, relative to the player's yaw; `combat_features.py` lists them
+           for: a jump, a sprint, the shield, the choice between a bow and another weapon, and
+           whatever no reflex does: an attack, a look up or down, or drawing the bow
+Reflexes   attack, pitch and release, or those that `task.reflexes` names; see `reflex.py`
+Features   145, relative to the player's yaw; `combat_features.py` lists them
 Rewards    by default: +0.05 a point dealt, −0.3 a point lost, +0.3 a kill, −1 for dying, and +0.05
            for each block nearer to a goal or to harmless prey
 """
@@ -26,7 +27,7 @@ from core.tasks.horde import STEPS
 from core.tasks.horde_features import new_ranking
 from core.tasks.horde_script import nearest_actions
 from core.tasks.scene import Scene
-from core.tasks.spec import REFLEXES, Action, TaskSpec
+from core.tasks.spec import Action, TaskSpec
 from core.tasks.task import Task
 
 FINE_TURN = 20.0  # degrees a second, for aiming a bow
@@ -49,13 +50,17 @@ def _turns(fight: Fight) -> Options:
     }
 
 
-def _hands(fight: Fight) -> Options:
+def _hands(fight: Fight, reflexes: Collection[str]) -> Options:
     gear, hands = fight.gear, Options()
     if gear.has_melee_weapon or gear.bow_slot is None:
         is_first = gear.melee_slot == 0 and gear.bow_slot is None
         hands[""] = {} if is_first else {"hotbar": gear.melee_slot + 1}
+        if "attack" not in reflexes:
+            hands["attack"] = hands[""] | {"attack": 1}
     if gear.bow_slot is not None:
         hands["bow" if hands else ""] = {"hotbar": gear.bow_slot + 1}
+        if "release" not in reflexes:
+            hands["draw"] = {"hotbar": gear.bow_slot + 1, "use": 1}
     if gear.shield:  # with a bow in hand, `use` would draw that
         has_only_bow = gear.bow_slot is not None and not gear.has_melee_weapon
         hand = {"hotbar": 2 if gear.bow_slot == 0 else 1} if has_only_bow else hands[""]
@@ -77,7 +82,7 @@ def actions_for(fight: Fight, reflexes: Collection[str]) -> tuple[Action, ...]:
         steps["sprint"] = {"move": 1, "sprint": 1}
     may_jump = fight.ground.has_steps or fight.goal.name == "reach"
     jumps: Options = {"": {}, "jump": {"jump": 1}} if may_jump else {"": {}}
-    choices = [_hands(fight), jumps, _turns(fight), steps]
+    choices = [_hands(fight, reflexes), jumps, _turns(fight), steps]
     if "pitch" not in reflexes:
         choices.insert(2, _pitches(fight))
     actions = []
@@ -107,8 +112,6 @@ class Combat(Task):
         )
 
     def describe(self) -> TaskSpec:
-        if (chosen := self.experiment.settings.task.reflexes) is not None:
-            self.reflexes = tuple(name for name in REFLEXES if name in chosen)
         if not hasattr(self, "actions"):  # a subclass may have its own
             self.actions = actions_for(self.experiment.fight, self.reflexes)
         return super().describe()

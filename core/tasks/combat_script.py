@@ -143,6 +143,7 @@ def _with_weapon(read: Reader, fight: Fight, tactics: Tactics, melee: Melee) -> 
     wanted = retreat_and_strike(read, tactics, pull, danger, keep, target)
     expects_arrow = (readiness > melee.block_readiness) & (distance > melee.busy_distance)
     expects_arrow &= read("next_archer_ahead") > melee.block_ahead
+    wanted["attack"] = (read("charge") >= 1) & (distance < rules.REACH)  # unless that is a reflex
     return wanted | {"use": fight.gear.shield & (expects_arrow | (fuse > melee.block_fuse))}
 
 

@@ -62,7 +62,7 @@ class Reflex(NamedTuple):
     decision_ticks: int
 
     @classmethod
-    def of(cls, spec: TaskSpec, experiment: Experiment, turn_speed: float | None) -> "Reflex":
+    def of(cls, spec: TaskSpec, experiment: Experiment, turn_speed: float | None) -> Reflex:
         """`turn_speed` is what an action's `turn` of 1 means; None: the mission's own."""
         fight, actions, gear = experiment.fight, controls_of(spec.actions), experiment.fight.gear
         weapon = gear.melee_weapon if actions["hotbar"].any() else item_kind(gear.weapon)

@@ -20,7 +20,7 @@ class Route(NamedTuple):
     ways: Array
 
     @classmethod
-    def of(cls, fight: Fight) -> "Route":
+    def of(cls, fight: Fight) -> Route:
         if not fight.goal.wins:
             return cls(np.full((1, 1, 1), -1, np.int32), (0, 0, 0), np.empty((0, 3)))
         terrain, ground, footholds = fight.terrain, fight.ground, fight.ground.footholds

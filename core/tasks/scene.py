@@ -37,7 +37,7 @@ class Scene(NamedTuple):
     sightings: Table[Table[Sighting]]  # by arena and column
 
     @classmethod
-    def around(cls, now: Snapshots) -> "Scene":
+    def around(cls, now: Snapshots) -> Scene:
         """A scene in which nothing has happened yet."""
         action_states = table(ActionState, len(now.players))
         action_states["action"] = action_states["previous_action"] = NO_ACTION

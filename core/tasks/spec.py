@@ -95,7 +95,7 @@ class TaskSpec(BaseModel, frozen=True):
                 return f"The axis for '{axis.feature}' needs rising edges, and one more label."
         return ""
 
-    def conflicts(self, other: "TaskSpec") -> list[str]:
+    def conflicts(self, other: TaskSpec) -> list[str]:
         """The parts that differ so that a policy's numbers would mean something else in `other`."""
         same_features = list(self.features) == list(other.features) and all(
             size in (None, other.features[name]) for name, size in self.features.items()

@@ -15,7 +15,7 @@ from core.tasks import rewards
 from core.tasks.reflex import Reflex
 from core.tasks.route import Route
 from core.tasks.scene import Scene
-from core.tasks.spec import Action, Axis, TaskSpec
+from core.tasks.spec import REFLEXES, Action, Axis, TaskSpec
 from core.user_state import USER_MODULE_PREFIX, load_attributes, save_attributes
 
 
@@ -53,6 +53,8 @@ class Task:
         self.experiment, settings = experiment, experiment.settings
         self.name = str(experiment.user_task or settings.task.name)
         self.arenas = settings.training.arenas  # that this instance serves
+        if (chosen := settings.task.reflexes) is not None:
+            self.reflexes = tuple(name for name in REFLEXES if name in chosen)
         self.spec = spec = self.describe()
         if contradiction := spec.contradiction():
             raise InputError(f"{self.name}: {contradiction}")

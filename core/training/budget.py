@@ -15,7 +15,7 @@ class Budget(NamedTuple):
     seconds: float
 
     @classmethod
-    def of(cls, training: TrainingSettings) -> "Budget":
+    def of(cls, training: TrainingSettings) -> Budget:
         if training.has_other_budget:
             return cls(training.episodes or math.inf, math.inf, training.seconds or math.inf)
         return cls(math.inf, training.decisions, math.inf)

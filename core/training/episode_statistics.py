@@ -25,7 +25,7 @@ class EpisodeStatistics(NamedTuple):
     generators: Table[Rng]  # from which the agent explores
 
     @classmethod
-    def blank(cls, arenas: int, features: int) -> "EpisodeStatistics":
+    def blank(cls, arenas: int, features: int) -> EpisodeStatistics:
         last_features = np.zeros((arenas, features), np.float32)
         return cls(*Episodes.blank(arenas), last_features, table(Rng, arenas))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import polars as pl
+lazy from scipy.stats import binomtest
 
 from core.agents import Agent, make_agent
 from core.envs import make_env
@@ -70,7 +71,6 @@ class Evaluation:
 
 def summarise(results: pl.DataFrame) -> dict[str, Any]:
     """The figures that `evaluate` reports. The interval is Wilson's, at 95%."""
-    from scipy.stats import binomtest  # slow to import
 
     outcomes = Outcomes.of(results)
     interval = binomtest(outcomes.wins, len(results)).proportion_ci(method="wilson")

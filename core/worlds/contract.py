@@ -59,7 +59,7 @@ class Snapshots(NamedTuple):
     mobs: Table[Table[MobView]]
 
     @classmethod
-    def blank(cls, arenas: int, mobs: int) -> "Snapshots":
+    def blank(cls, arenas: int, mobs: int) -> Snapshots:
         return cls(table(PlayerView, arenas), grid(MobView, arenas, mobs))
 
     def state_dict(self) -> StateDict:

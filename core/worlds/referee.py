@@ -63,7 +63,7 @@ class Referee(NamedTuple):
     memory: Array
 
     @classmethod
-    def of(cls, fight: Fight, arenas: int) -> "Referee":
+    def of(cls, fight: Fight, arenas: int) -> Referee:
         goal, paying = fight.goal, [each for each in fight.objectives.triggers if not each.ends]
         ends = {Status.FIGHTING: paying, Status.WIN: goal.wins, Status.DEATH: goal.losses}
         # Those of blocks come first, as each needs a bit.

@@ -36,7 +36,7 @@ class StartPlan(NamedTuple):
     opponents: tuple[int, int]  # the fewest and the most
 
     @classmethod
-    def of(cls, fight: Fight, distance: float) -> "StartPlan":
+    def of(cls, fight: Fight, distance: float) -> StartPlan:
         choices = [("Zombie",), *(mob.kinds for mob in fight.mobs)]  # the player is as wide as one
         fixed = table(Start, len(choices))
         kinds = np.zeros((len(choices), max(map(len, choices))), np.int64)

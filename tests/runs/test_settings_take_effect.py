@@ -27,7 +27,6 @@ from tests.helpers import QUICK_FIGHT, read_csv, snapshot_of
         ("train horde --agent random --set dqn.gamma=0", "the agent is random"),
         ("train horde --set custom.gamma=0", "the agent is ppo"),
         ("train horde --set dqn.gamma=0", "Leave that option out, or add --agent dqn"),
-        ("train horde --set task.reflexes=pitch", "has reflexes of its own"),
         ("train horde --set rewards.knock_back=1", "the arena has no hazard"),
         ("train horde --set rewards.other_damage=1", "only the player can hurt a mob"),
         ("train horde --seconds 1 --set training.decisions=9", "budget is in episodes or seconds"),

@@ -5,6 +5,7 @@ import pytest
 from pytest import approx
 
 from core import api, rules
+from core.agents.network import chosen_controls
 from core.envs.decisions import keep_snapshot
 from core.experiment.settings import REWARD_TERMS
 from core.inspection.scenes import appraise, scene_at
@@ -107,3 +108,18 @@ def test_in_archery_nothing_aims_for_the_agent():
         env.advance()
     assert (env.scene.now.players[0].yaw, env.scene.now.players[0].pitch) == (yaw, 0)
     assert env.scene.action_states[0].shots == 3
+
+
+@pytest.mark.parametrize(
+    ("preset", "reflexes", "chosen"),
+    [
+        ("mixed-mobs", "attack,pitch", {"use"}),
+        ("mixed-mobs", "pitch", {"use", "attack"}),
+        ("archery", "release", {"pitch"}),
+        ("archery", "[]", {"pitch", "use"}),
+    ],
+)
+def test_what_no_reflex_does_is_left_to_the_agent(preset, reflexes, chosen):
+    task = make_task(api.load_experiment(preset, {"task.reflexes": reflexes}))
+    assert {*chosen_controls(task.actions)} == {"move", "strafe", "turn", *chosen}
+    assert task.reflex.attacks == ("attack" in reflexes)

@@ -30,7 +30,7 @@ class Fighter(NamedTuple):
     flash: float = 0.0  # 1 just after a hit, fading to 0
     step: tuple[float, float, float] = (0, 0, 0)  # by which x, z and yaw differ in the next frame
 
-    def after(self, share: float) -> "Fighter":
+    def after(self, share: float) -> Fighter:
         x, z, yaw, health, kind, bystander, flash, (dx, dz, turn) = self
         moved = (x + share * dx, z + share * dz, yaw + share * turn)
         return Fighter(*moved, health, kind, bystander, flash)
@@ -43,7 +43,7 @@ class ArenaFrame(NamedTuple):
     swinging: bool = False
     using: bool = False  # a bow or a shield
 
-    def after(self, share: float) -> "ArenaFrame":
+    def after(self, share: float) -> ArenaFrame:
         """This share of the way to the next frame."""
         mobs = [mob.after(share) for mob in self.mobs]
         return self._replace(player=self.player.after(share), mobs=mobs)

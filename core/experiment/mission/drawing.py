@@ -36,11 +36,11 @@ class Shape(NamedTuple):
 
     @property
     def low(self) -> Point:
-        return _point(list(map(min, self.first, self.last)))
+        return _point(list(map(min, self.first, self.last, strict=True)))
 
     @property
     def high(self) -> Point:
-        return _point(list(map(max, self.first, self.last)))
+        return _point(list(map(max, self.first, self.last, strict=True)))
 
     def holds(self, place: tuple[float, float, float]) -> bool:
         """Whether a place lies within the bounding box."""

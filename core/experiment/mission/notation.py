@@ -24,7 +24,7 @@ class ValueRule:
 class ChildGroup:
     """Elements that are alternatives for one place in their parent."""
 
-    rules: Mapping[str, "ElementRule"]
+    rules: Mapping[str, ElementRule]
     required: bool
     repeats: bool
     label: str = ""
@@ -38,10 +38,10 @@ class ElementRule:
     attributes: Mapping[str, ValueRule] = field(default_factory=dict)
     required: frozenset[str] = frozenset()
 
-    def needs(self, **attributes: ValueRule) -> "ElementRule":
+    def needs(self, **attributes: ValueRule) -> ElementRule:
         return replace(self.allows(**attributes), required=self.required.union(attributes))
 
-    def allows(self, **attributes: ValueRule) -> "ElementRule":
+    def allows(self, **attributes: ValueRule) -> ElementRule:
         return replace(self, attributes={**self.attributes, **attributes})
 
     @cached_property

@@ -15,7 +15,7 @@ class Address(NamedTuple):
     port: int
 
     @classmethod
-    def parse(cls, text: str) -> "Address":
+    def parse(cls, text: str) -> Address:
         """From `HOST:PORT`, `HOST` or `PORT`."""
         bare = text.strip()
         try:
@@ -29,7 +29,7 @@ class Address(NamedTuple):
         raise InputError(f"'{text}' is not an address. Write HOST:PORT, as in 127.0.0.1:10000.")
 
     @classmethod
-    def usual(cls) -> "Address":
+    def usual(cls) -> Address:
         return cls.parse(os.environ.get(ADDRESS_VARIABLE) or str(USUAL_PORT))
 
     def __str__(self) -> str:

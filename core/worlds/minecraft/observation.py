@@ -45,7 +45,7 @@ class Observation(BaseModel):
     )
 
     @classmethod
-    def read(cls, frame: bytes | str) -> "Observation | None":
+    def read(cls, frame: bytes | str) -> Observation | None:
         """None if the frame is malformed."""
         try:
             return cls.model_validate_json(frame)

@@ -54,7 +54,7 @@ async def probe(address: Address) -> str:
 class _Channel(asyncio.Protocol):
     """One connection from the game. Without `on_frame`, what arrives is read and dropped."""
 
-    def __init__(self, owner: "TcpTransport", on_frame: Callable[[bytes], None] | None) -> None:
+    def __init__(self, owner: TcpTransport, on_frame: Callable[[bytes], None] | None) -> None:
         self._owner, self._on_frame = owner, on_frame
         self._frames = FrameBuffer()
 

@@ -51,7 +51,7 @@ class Statistics:
 
 
 class Level:
-    def __init__(self, mission: Mission, seed: int, before: "Level | None") -> None:
+    def __init__(self, mission: Mission, seed: int, before: Level | None) -> None:
         self.simulator = _empty_simulator(mission, seed)
         state, snapshots = self.simulator.state, self.simulator.snapshots
         self.config, self.player, self.score = (
