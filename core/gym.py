@@ -17,6 +17,7 @@ from core.envs import TimeStep, make_env
 from core.errors import InputError
 from core.experiment.experiment import Experiment
 from core.experiment.files import load_experiment
+from core.experiment.unused import Unused, warn
 from core.records import Array, Floats, Indices
 from core.tasks import make_task
 from core.worlds.contract import Status
@@ -53,6 +54,8 @@ class VectorArena(gymnasium.vector.VectorEnv[Floats, Array, Array]):
         if self._games and count != len(self._games):
             raise InputError("Each game is one arena. Leave num_envs out.")
         experiment = load_experiment(experiment) if isinstance(experiment, str) else experiment
+        if experiment.settings.curriculum:
+            warn(Unused("curriculum", "Gymnasium plays only the experiment's own fight"))
         self._task = make_task(experiment.adapted({"training.arenas": count}))
         self._varied, self._env = varied, make_env(self._task, self._games, varied)
         self._all, self._is_reset = np.arange(count), False

@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from app.cli import main
 from core import api
+from core.report import style
 from tests.helpers import SHARED, RunningStandIn, json_lines
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("ZOMBIE_ARENA_TEST_PLATFORM", "offscreen")
@@ -37,6 +38,14 @@ def _isolated(tmp_path, monkeypatch):
     yield
     ours = ("session", "demo player", "checkpoint writer", "inspector", "stand-in")
     assert not [thread.name for thread in threading.enumerate() if thread.name.startswith(ours)]
+
+
+@pytest.fixture(autouse=True)
+def _small_figures(request, monkeypatch):
+    """Drawing takes most of an export. Only the report's own tests need every format at size."""
+    if request.path.name != "test_report.py":
+        monkeypatch.setattr(style, "FORMATS", ("png", "svg"))
+        monkeypatch.setitem(style._STYLE, "figure.dpi", 40)
 
 
 @pytest.fixture

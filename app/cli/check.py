@@ -4,8 +4,9 @@ from collections import Counter
 from typing import Any
 
 from app.cli import options, output
-lazy from core.experiment.curriculum import stages_of
-lazy from core.experiment.overrides import as_text, flatten
+lazy from core.experiment.overrides import as_text
+lazy from core.tasks import make_task
+lazy from core.training.curriculum import tasks_of_stages
 
 
 def check(
@@ -16,7 +17,8 @@ def check(
     experiment = options.load(source, options.overrides_from(assignments))
     fight, settings, gear = experiment.fight, experiment.settings, experiment.fight.gear
     start, sharpness = fight.player_start and fight.player_start.pose, settings.player.sharpness
-    stages_of(experiment)  # which refuses a faulty one
+    if settings.curriculum:
+        tasks_of_stages(make_task(experiment))  # which refuses a faulty one
     stages, (fewest, most) = settings.curriculum or [], fight.opponent_counts
     mobs = [" or ".join(mob.kinds) for mob in fight.mobs] + [prop.kind for prop in fight.props]
     found: dict[str, Any] = {
@@ -55,7 +57,7 @@ def check(
     if gear.bow_slot is not None:
         held.append(f"{'a bow with ' * (gear.bow_slot > 0)}{gear.arrows} arrows")
     by_stage = {
-        f"Stage {number}": f"{as_text(flatten(stage.set))[1:-1]}, until it wins "
+        f"Stage {number}": f"{as_text(stage.set)[1:-1]}, until it wins "
         f"{stage.until_wins:.0%} of {stage.over_episodes:,} episodes"
         for number, stage in enumerate(stages, 1)
     }

@@ -24,12 +24,13 @@ from app.panels.arena.frame import ArenaFrame, Fighter
 from app.panels.arena.painter import ArenaPainter
 from app.theme import Theme
 from core.errors import InputError, describe
-from core.experiment.curriculum import stages_of
 from core.experiment.experiment import Experiment
 from core.experiment.learners import SECTION_OF
 from core.experiment.overrides import FIELDS, UNSET, as_text
 from core.experiment.unused import Unused, Use, reasons_for_no_effect
 from core.storage.experiment_files import save_experiment
+from core.tasks import make_task
+from core.training.curriculum import tasks_of_stages
 from core.worlds.starts import ABSENT, StartPlan
 
 SECTION_TITLES = {"": "Agent", "custom": "Your own agent"} | {
@@ -142,7 +143,8 @@ class ExperimentForm(QDialog):
         for key, reason in reasons_for_no_effect(experiment, Use(in_minecraft=None)).items():
             if key in changes:
                 raise InputError(f"{Unused(key, reason)}. Set it back to {as_text(before[key])}.")
-        stages_of(experiment)  # which refuses a faulty one
+        if experiment.settings.curriculum:
+            tasks_of_stages(make_task(experiment))  # which refuses a faulty one
         return experiment
 
     def _validate(self) -> None:

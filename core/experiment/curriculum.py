@@ -2,7 +2,7 @@
 
 from core.errors import InputError
 from core.experiment.experiment import Experiment
-from core.experiment.overrides import FIELDS, flatten
+from core.experiment.overrides import FIELDS
 from core.experiment.unused import Unused, Use, reasons_for_no_effect
 
 STAGE_KEYS = ("arena.", "player.", "mobs.", "delay.", "rewards.", "task.goal", "task.protect")
@@ -13,7 +13,7 @@ def stages_of(experiment: Experiment) -> list[Experiment]:
     stages = []
     for number, stage in enumerate(experiment.settings.curriculum or (), 1):
         try:
-            stages.append(_changed(experiment, flatten(stage.set)))
+            stages.append(_changed(experiment, stage.set))
         except InputError as error:
             raise InputError(f"Stage {number} of the curriculum: {error}") from None
     return [*stages, experiment]

@@ -16,7 +16,8 @@ from core.errors import InputError
 from core.experiment.fight import Fight, resolve_fight
 from core.experiment.learners import LEARNER_SECTIONS, SECTION_OF, LearnerSettings
 from core.experiment.mission import Mission
-from core.experiment.overrides import apply_overrides, flatten
+from core.experiment.overrides import apply_overrides
+from core.experiment.section import flatten
 from core.experiment.settings import Settings
 from core.kinds.mobs import MOBS
 from core.records import Array

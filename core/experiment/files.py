@@ -12,7 +12,8 @@ import missions
 from core.errors import InputError
 from core.experiment.experiment import Experiment, Origins
 from core.experiment.mission import Mission, read_mission
-from core.experiment.overrides import UNSET, apply_overrides, flatten
+from core.experiment.overrides import UNSET, apply_overrides
+from core.experiment.section import flatten
 from core.experiment.settings import Settings
 
 PRESETS = ("boss-duel", "one-zombie", "horde", "mixed-mobs", "lava-pit", "archery")

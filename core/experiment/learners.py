@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from core.experiment.section import Section, setting
 
+USUAL_PPO_UPDATE = 8192  # decisions
+
 
 def _discount(default: float) -> Any:
     return setting(default, "Discount per decision", ge=0, le=1)
@@ -138,7 +140,7 @@ class PpoSettings(LearnerSettings):
     entropy_weight: float = setting(0.01, "Of the bonus for an undecided policy", ge=0, le=10)
     value_weight: float = setting(0.5, "Of the value's loss", gt=0, le=100)
     width: int = _width(64)
-    decisions_per_update: int = setting(8192, "Steps collected for an update", ge=2, le=1_000_000)
+    decisions_per_update: int = setting(USUAL_PPO_UPDATE, "Steps in an update", ge=2, le=1_000_000)
     epochs: int = setting(2, "Passes over those steps", ge=1, le=100)
     batch: int = setting(512, "Steps in one step of Adam", ge=2, le=8192)
     averaging: float = _averaging(0.02)
@@ -152,14 +154,14 @@ class PpoSettings(LearnerSettings):
         # A horde takes 30 updates to learn, and 200 to learn well. Small ones must use their
         # steps more often and more gently.
         between_updates = max(512, decisions // 200)
-        if (shrink := self.decisions_per_update / between_updates) <= 1:
+        if (shrink := USUAL_PPO_UPDATE / between_updates) <= 1:
             return {}
-        suited = {
-            "decisions_per_update": between_updates,
+        return {
+            "decisions_per_update": min(self.decisions_per_update, between_updates),
             "batch": min(self.batch, max(64, round(self.batch / shrink))),
+            "epochs": max(self.epochs, min(10, round(self.epochs * shrink**0.6))),
             "learning_rate": min(self.learning_rate, 1e-4 if from_policy else 1e-3),
         }
-        return suited | {"epochs": max(self.epochs, min(10, round(self.epochs * shrink**0.6)))}
 
 
 class LearnerSections(Section):

@@ -29,17 +29,6 @@ def _fields() -> Iterator[tuple[str, FieldInfo]]:
 FIELDS = dict(_fields())
 
 
-def flatten(sections: Mapping[str, Any]) -> dict[str, Any]:
-    """`{"mobs": {"count": 3}}` as `{"mobs.count": 3}`."""
-    flat: dict[str, Any] = {}
-    for name, value in sections.items():
-        if isinstance(value, dict):
-            flat |= {f"{name}.{key}": inner for key, inner in value.items()}
-        else:
-            flat[name] = value
-    return flat
-
-
 def as_text(value: Any) -> str:
     """A value as --set takes it."""
     if isinstance(value, list):

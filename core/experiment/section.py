@@ -1,6 +1,7 @@
 """What every section of the settings is made of."""
 
 import tomllib
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -8,6 +9,17 @@ from pydantic import BaseModel, ConfigDict, Field
 
 def setting(default: Any, description: str, **limits: Any) -> Any:
     return Field(default, description=description, **limits)
+
+
+def flatten(sections: Mapping[str, Any]) -> dict[str, Any]:
+    """`{"mobs": {"count": 3}}` as `{"mobs.count": 3}`."""
+    flat: dict[str, Any] = {}
+    for name, value in sections.items():
+        if isinstance(value, dict):
+            flat |= {f"{name}.{key}": inner for key, inner in value.items()}
+        else:
+            flat[name] = value
+    return flat
 
 
 def as_list(value: Any) -> Any:

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
 from core import rules
 from core.experiment.learners import AGENT_CLASSES, AgentName, LearnerSections
-from core.experiment.section import Section, as_list, as_toml, setting
+from core.experiment.section import Section, as_list, as_toml, flatten, setting
 from core.kinds.items import WEAPON_NAMES
 from core.kinds.mobs import CREATURES
 
@@ -156,7 +156,9 @@ BUDGET_KEYS = ("training.decisions", "training.episodes", "training.seconds")
 class Stage(Section):
     """A fight to master before the experiment's own."""
 
-    set: dict[str, Any] = setting(..., "The settings in which it differs", min_length=1)
+    set: Annotated[dict[str, Any], AfterValidator(flatten)] = setting(
+        ..., "The settings in which it differs", min_length=1
+    )
     until_wins: float = setting(..., "Share of training episodes to win", gt=0, le=1, strict=True)
     over_episodes: int = setting(100, "Of so many in a row", ge=1, le=100_000, strict=True)
 

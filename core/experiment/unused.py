@@ -7,7 +7,8 @@ from typing import NamedTuple
 from core.experiment.experiment import Experiment
 from core.experiment.files import base_settings
 from core.experiment.learners import INITIAL_VALUE_KEYS, LEARNER_SECTIONS
-from core.experiment.overrides import FIELDS, flatten
+from core.experiment.overrides import FIELDS
+from core.experiment.section import flatten
 from core.experiment.settings import BUDGET_KEYS, VARIATION_KEYS
 from core.kinds.items import item_kind
 

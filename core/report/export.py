@@ -14,7 +14,8 @@ from core import VERSION, rules
 from core.errors import InputError
 from core.experiment.experiment import UserClass
 from core.experiment.learners import BASELINES
-from core.experiment.overrides import as_text, flatten
+from core.experiment.overrides import as_text
+from core.experiment.section import flatten
 from core.report import palette
 from core.report.curve_figures import chart_figure, reward_figure
 from core.report.delays import delay_figure, delays_table
@@ -169,6 +170,11 @@ def _page(
             each.label
             for each in all_series
             if any(run.record.manifest.rules_version != rules.VERSION for run in each.runs)
+        ],
+        within_a_stage=[
+            each.label
+            for each in all_series
+            if any(run.record.manifest.stages_left for run in each.runs)
         ],
         commands=commands,
         **{name: table.to_dicts() for name, table in tables.items()},

@@ -11,8 +11,9 @@ from filelock import BaseFileLock
 from core.errors import InputError
 from core.experiment.experiment import Experiment, UserClass
 from core.experiment.files import load_mission
-from core.experiment.overrides import apply_overrides, flatten
+from core.experiment.overrides import apply_overrides
 from core.experiment.roster import FIGURES
+from core.experiment.section import flatten
 from core.experiment.settings import Settings
 from core.kinds.mobs import MOB_KINDS
 from core.storage.episodes import BASELINE_TABLE, EPISODE_TABLE, HELD_OUT_TABLE

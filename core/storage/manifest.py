@@ -102,12 +102,18 @@ class Manifest(BaseModel):
         return "minecraft" if self.minecraft else "simulator"
 
     @property
+    def stages_left(self) -> int:
+        """Of its curriculum, with the one that is on."""
+        return len(self.settings.get("curriculum") or ()) - len(self.stage_ends)
+
+    @property
     def marks(self) -> list[tuple[Totals, str]]:
-        """What the plots mark: the beginning of each stage but the first, and changes by hand."""
-        names = [f"stage {number + 2}" for number in range(len(self.stage_ends))]
-        if names and len(names) == len(self.settings.get("curriculum") or ()):
-            names[-1] = "full fight"
-        return [*zip(self.stage_ends, names, strict=True), *((c, c.label) for c in self.changes)]
+        """What the plots mark: where each stage began, and changes by hand."""
+        starts = [StageEnd(last_episode=0), *self.stage_ends]
+        names = [f"stage {number}" for number in range(1, len(starts))]
+        names.append(f"stage {len(starts)}" if self.stages_left else "full fight")
+        stages = zip(starts, names, strict=True) if self.settings.get("curriculum") else ()
+        return [*stages, *((change, change.label) for change in self.changes)]
 
     def stage_of(self, episode: int) -> int:
         """From 0, for a training episode."""

@@ -158,7 +158,8 @@ class Policy:
         name = self.about.conditions.get("task.name", self.about.task)
         if experiment.origins.preset or name not in TASKS:
             return experiment
-        return experiment.with_defaults({"task.name": name})
+        reflexes = self.about.conditions.get("task.reflexes")
+        return experiment.with_defaults({"task.name": name, "task.reflexes": reflexes})
 
     def fixed_settings(self) -> dict[str, Any]:
         """Those without which its arrays mean nothing."""
@@ -222,7 +223,11 @@ class Policy:
     def _require_fit(self, task: str, spec: TaskSpec, parts: tuple[str, ...]) -> None:
         about = self.about
         if different := [part for part in about.task_spec.conflicts(spec) if part in parts]:
-            if not is_user_code(about.task):
+            if about.task == task and about.task_spec.reflexes != spec.reflexes:
+                cure = f"set task.reflexes=[{','.join(about.task_spec.reflexes)}]"
+            elif about.task == task == "combat":
+                cure = "choose a fight with the same gear, ground and goal"
+            elif not is_user_code(about.task):
                 cure = f"use a {about.task} experiment, without --task"
             elif about.task == task:
                 cure = "name the copy of that file in the policy's run"

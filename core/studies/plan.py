@@ -1,5 +1,6 @@
 """A study's folder, and `study.json`: the runs that it consists of."""
 
+import hashlib
 import itertools
 import math
 import re
@@ -20,6 +21,7 @@ from core.storage.files import read_document
 from core.storage.folder import MISSION_FILE
 
 STUDY_FILE = "study.json"
+LONGEST_NAME = 240  # bytes; a file system allows 255
 MOST_RUNS = 10_000
 _SAME_NAME = "Two agents or swept values have the same name. Rename one."
 
@@ -90,7 +92,7 @@ def plan_study(
     arms, jobs = [], []
     first_seed = experiment.settings.training.seed
     for label, variant in _variants(experiment, agents, sweeps, stored_labels).items():
-        folder = re.sub(r"[^\w.=+-]+", "_", label)
+        folder = _folder_name(label)
         runs = [
             Job(
                 f"{label}, seed {seed}",
@@ -155,6 +157,13 @@ def _variants(
         if key not in effective:
             raise InputError(f"{Unused(key, reasons[key])}. Sweep another setting.")
     return variants
+
+
+def _folder_name(label: str) -> str:
+    name = re.sub(r"[^\w.=+-]+", "_", label)
+    if len(name.encode()) <= LONGEST_NAME:
+        return name
+    return f"{name[:50]}_{hashlib.sha256(label.encode()).hexdigest()[:12]}"
 
 
 def _label(experiment: Experiment, swept: Mapping[str, str]) -> str:

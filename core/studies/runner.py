@@ -22,12 +22,13 @@ from core.experiment.unused import Unused, Use, unused_settings, warn
 from core.runs.create import require_ability_to_learn
 from core.storage.experiment_files import write_experiment
 from core.storage.files import PARTIAL_SUFFIX, make_folder, move, write_document
-from core.storage.folder import RunFolder
+from core.storage.folder import EXPERIMENT_FILE, RunFolder
 from core.storage.locks import is_unused, locked
 from core.storage.outcomes import Outcomes
 from core.studies.plan import STUDY_FILE, Job, Plan, plan_study
 from core.studies.workers import run_locally, run_on_cluster
 from core.tasks import make_task
+from core.training.curriculum import tasks_of_stages
 from core.worlds.simulator.world import Simulator
 
 
@@ -82,6 +83,7 @@ class Study:
         for first, *others in arms:
             Simulator(first.experiment.fight, first.experiment.settings, 1)
             agent = make_agent(make_task(first.experiment))
+            tasks_of_stages(agent.task)
             if not all(job.is_done(folder) for job in (first, *others)):
                 require_ability_to_learn(agent)
         make_folder(folder)
@@ -115,7 +117,8 @@ class Study:
         for job in jobs[::seeds]:
             fitted = fitted_to_budget(job.experiment).values
             for key in keys_fitted_to_budget(job.experiment):
-                values[key] = min(values.get(key, fitted[key]), fitted[key])
+                of_least_budget = max if key.endswith(".epochs") else min
+                values[key] = of_least_budget(values.get(key, fitted[key]), fitted[key])
         for job, settings in zip(done.values(), stored, strict=True):
             values |= {key: settings[key] for key in keys_fitted_to_budget(job.experiment)}
         chosen = {key for job in jobs for key in job.experiment.origins.chosen}  # swept ones too
@@ -142,7 +145,10 @@ class Study:
                 cause = "an earlier version of your code"
             else:
                 continue
-            raise InputError(f"{self.folder} holds a study with {cause}. Choose another folder.")
+            raise InputError(
+                f"{self.folder} holds a study with {cause}. Choose another folder, or to go on "
+                f"with it, name its {EXPERIMENT_FILE} as the experiment."
+            )
 
 
 def _unused_by_all(arms: list[Experiment], base: Experiment) -> list[Unused]:

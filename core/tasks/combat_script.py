@@ -194,7 +194,9 @@ def wanted_controls(features: Floats, fight: Fight, tactics: CombatTactics) -> W
     if fight.ground.has_hazards and not gear.has_melee_weapon:
         wanted = _with_fists(read, tactics.fists, tactics.shoving)
     else:
-        wanted = _with_weapon(read, fight, tactics.weapon, tactics.melee)
+        # The tuned distances wait for mobs that come, which prey or a calm pigman never would.
+        all_come = all(kind.seeks_player for kind in fight.opposing_kinds)
+        wanted = _with_weapon(read, fight, tactics.weapon if all_come else Tactics(), tactics.melee)
 
     if gear.bow_slot is not None:
         shoots = (read("arrows") > 0) & (read("mob1_in_sight") > 0)

@@ -5,7 +5,7 @@ import numpy as np
 from core.errors import InputError
 from core.experiment.curriculum import stages_of
 from core.records import Indices
-from core.saving import COUNTS, SavedState, StateDict
+from core.saving import COUNTS, SavedState, StateDict, to_arrays
 from core.storage.episodes import Episodes
 from core.storage.manifest import StageEnd
 from core.tasks import Task, make_task
@@ -15,22 +15,41 @@ _END_TYPES = {name: field.annotation for name, field in StageEnd.model_fields.it
 _END = np.dtype(list(_END_TYPES.items()))
 
 
+def tasks_of_stages(own_task: Task) -> list[Task]:
+    """In order, and last `own_task`. Refuses a stage that one policy could not also play."""
+    tasks = list(map(make_task, stages_of(own_task.experiment)[:-1]))
+    for number, task in enumerate(tasks, 1):
+        if different := own_task.spec.conflicts(task.spec):
+            raise InputError(
+                f"Stage {number} of the curriculum calls for other {' and '.join(different)} "
+                "than the experiment's own fight. Give it the same gear, ground and goal."
+            )
+    return [*tasks, own_task]
+
+
+def _begun_alike(tasks: list[Task]) -> set[str]:
+    """The attributes of a user's task that do not follow from the fight."""
+    first, *others = (to_arrays(task.state_dict()) for task in tasks)
+    return {
+        name
+        for name, value in first.items()
+        if all(name in other and np.array_equal(value, other[name]) for other in others)
+    }
+
+
 class Curriculum:
     """Training episodes are judged in batches, in the order of their starts.
 
     By the order of their ends, quick wins would pass a stage while its losses were still under way.
     """
 
-    def __init__(self, own_task: Task) -> None:
-        self.own_task = own_task
+    def __init__(self, own_task: Task, in_minecraft: bool = False) -> None:
+        self.own_task, self._tasks = own_task, tasks_of_stages(own_task)
         self._stages = own_task.experiment.settings.curriculum or []
-        self._tasks = [*map(make_task, stages_of(own_task.experiment)[:-1]), own_task]
-        for number, task in enumerate(self._tasks[:-1], 1):
-            if different := own_task.spec.conflicts(task.spec):
-                raise InputError(
-                    f"Stage {number} of the curriculum calls for other {' and '.join(different)} "
-                    "than the experiment's own fight. Give it the same gear, ground and goal."
-                )
+        keys = (key for stage in self._stages for key in stage.set if key.startswith("delay."))
+        if in_minecraft and (key := next(keys, None)):
+            raise InputError(f"A stage sets {key}, but the game has its own delay. Leave it out.")
+        self._lasting = _begun_alike(self._tasks) | {*own_task.policy_arrays}
         self.ends: list[StageEnd] = []
         self._hand_over(own_task)
         self.is_passed = False  # the stage only waits for its last episodes to end
@@ -68,9 +87,10 @@ class Curriculum:
         self._first_unjudged = end.last_episode + 1
 
     def _hand_over(self, before: Task) -> None:
-        """What a task has learned, such as a normaliser's means, is part of the policy."""
-        for name in before.policy_arrays:
-            getattr(self.task, name)[...] = getattr(before, name)
+        """What a task has learned, such as a normaliser's means and its count."""
+        if before is not self.task:
+            state = to_arrays(before.state_dict())
+            self.task.load_state_dict(SavedState({k: state[k] for k in self._lasting & {*state}}))
 
     def state_dict(self) -> StateDict:
         return {

@@ -33,6 +33,8 @@ def _play_an_episode(experiment: Experiment, learning: bool) -> None:
         settings["agent"] = experiment.settings.agent
     task = experiment.settings.task.name
     settings["task.name"] = task
+    for term in ("other_damage", "knock_back"):  # each has a kernel of its own
+        settings[f"rewards.{term}"] = getattr(experiment.settings.rewards, term)
     if experiment.fight.pays_progress:
         settings["mobs.kinds"] = ["Pig"]
     preset = load_experiment(task if task in PRESETS else "horde", settings)

@@ -61,7 +61,7 @@ class Trainer:
         training = experiment.settings.training
         self.budget = Budget.of(training)
         self.schedule = Schedule(self.agent.settings, training.arenas)
-        self._games, self.curriculum = games, Curriculum(self.agent.task)
+        self._games, self.curriculum = games, Curriculum(self.agent.task, bool(games))
         self.agent.task = self.curriculum.task
         env = make_env(self.agent.task, games, varied=True)
         self.evaluator = PeriodicEvaluator(experiment, evaluates=env.has_spare_arenas)
@@ -129,13 +129,13 @@ class Trainer:
     def shortfall(self) -> str:
         """Why the budget spent so far was too small for its settings; empty if it was not."""
         arenas = self.agent.task.arenas
-        if self.agent.warm_up_left():
-            return "The budget ended within the learner's warm-up, so nothing was learned."
         if self.curriculum.stages_left:
             return (
                 f"The budget ended in stage {len(self.curriculum.ends) + 1} of the curriculum, so "
                 "the full fight was never trained. Raise the budget, or lower until_wins."
             )
+        if self.agent.warm_up_left():
+            return "The budget ended within the learner's warm-up, so nothing was learned."
         epsilon = self.agent.settings.epsilon_after(self.rollout.decisions / arenas)
         is_exploring = epsilon > self.agent.settings.epsilon_end
         if self.agent.learns and is_exploring and arenas > 1:

@@ -89,7 +89,7 @@ def test_check_and_settings(command):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("train bossduel --out run", "Name a preset (boss-duel, one-zombie, horde)"),
+        ("train bossduel --out run", "Name a preset (boss-duel, one-zombie, horde, "),
         ("train horde --out run --set mobs.cont=3", "Did you mean mobs.count"),
         ("train horde --out run --agent q-learning", "Use --agent dqn"),
         ("train horde --out run --episodes 0", "training.episodes cannot be 0"),

@@ -92,7 +92,7 @@ def test_the_slider_goes_back_to_the_untrained_table(open_window):
 
 
 def test_dragging_in_the_probe_changes_the_choice_and_not_the_run(open_window):
-    user = open_window("one-zombie", **{"training.decisions": 100_000})
+    user = open_window("one-zombie", **{"training.decisions": 400_000})
     user.finish_training()
     user.wait_for(lambda: user.viewer.caption.startswith("The best policy"))
     user.choose("Probe")
@@ -188,7 +188,8 @@ def test_a_stage_is_replayed_and_probed_in_its_own_arena_with_ppos_names(open_wi
         lines = (item for item in plot.item.items if isinstance(item, InfiniteLine))
         return [(line.label.format, line.value()) for line in lines if hasattr(line, "label")]
 
-    user.wait_for(lambda: marks() == [("full fight", manifest.stage_ends[0].decisions)])
+    stages = [("stage 1", 0), ("full fight", manifest.stage_ends[0].decisions)]
+    user.wait_for(lambda: marks() == stages)
     user.wait_for(lambda: user.docks.by_name["values"].windowTitle() == "State values")
     for episode, width in ((max(user.monitor.record.replays), 20), (1, 8)):
         user.monitor.notices.run(user.viewer.replay(episode))

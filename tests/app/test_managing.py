@@ -23,7 +23,7 @@ def test_the_form_checks_previews_saves_and_starts_an_experiment(open_window, tm
     form = user.dialog(ExperimentForm)
     assert list(form.editors) == list(FIELDS)
     user.type_into(form.editors["mobs.count"], "999")
-    assert "less than or equal to 200" in form.problem.text()
+    assert "from 1 to 200" in form.problem.text()
     before = form.preview.grab().toImage()
     user.type_into(form.editors["mobs.count"], "12")
     user.type_into(form.editors["arena.width"], "30")
@@ -31,7 +31,7 @@ def test_the_form_checks_previews_saves_and_starts_an_experiment(open_window, tm
     assert form.preview.grab().toImage() != before
 
     user.type_into(form.editors["sarsa.gamma"], "0.5")
-    assert "no effect, as the agent is dqn. Set it back to 0.97" in form.problem.text()
+    assert "no effect, as the agent is ppo. Set it back to 0.97" in form.problem.text()
     user.type_into(form.editors["sarsa.gamma"], "0.97")
 
     (tmp_path / "mine.mission.xml").write_text("someone's own")

@@ -10,6 +10,7 @@ import shutil
 import zipfile
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -136,6 +137,7 @@ def test_each_command_is_right_or_refuses_and_harms_nothing(
 ):
     # Figures take seconds, and are drawn from the very tables that are compared here.
     monkeypatch.setattr(export, "_figures", lambda *_: [])
+    monkeypatch.setattr(export, "delays_table", lambda _: pl.DataFrame())
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     rng = random.Random(f"{pattern} {os.environ.get('ZOMBIE_ARENA_TEST_SEED', 0)}")
     file = rng.choice(sorted(whole_run.glob(pattern))).relative_to(whole_run)

@@ -149,6 +149,18 @@ def test_from_a_policy_the_schedule_is_the_one_asked_for_and_recorded(command, t
     )
 
 
+def test_ppo_is_fitted_by_the_budget_and_not_by_a_chosen_update():
+    def fitted(from_policy=False, **settings):
+        ppo = fitted_to_budget(
+            api.load_experiment("mixed-mobs", settings), 0, from_policy
+        ).settings.ppo
+        return ppo.decisions_per_update, ppo.batch, ppo.epochs, ppo.learning_rate
+
+    assert fitted(**{"ppo.decisions_per_update": 65_536}) == (65_536, 512, 2, 0.002)
+    assert fitted(**{"training.episodes": 100}) == (512, 64, 10, 0.001)
+    assert fitted(True, **{"training.episodes": 100, "ppo.decisions_per_update": 64})[3] == 1e-4
+
+
 def test_200_episodes_teach_ppo_the_horde(tmp_path):
     experiment = api.load_experiment("horde", {"training.episodes": 200})
     record = api.train(experiment, tmp_path)

@@ -7,6 +7,8 @@ from pytest import approx
 from core import api, rules
 from core.agents.network import chosen_controls
 from core.envs.decisions import keep_snapshot
+from core.errors import InputError
+from core.experiment.files import PRESET_FOLDER
 from core.experiment.settings import REWARD_TERMS
 from core.inspection.scenes import appraise, scene_at
 from core.rng import Stream
@@ -15,6 +17,7 @@ from core.tasks import Scene, make_task
 from core.tasks.scene import LONG_AGO
 from core.tasks.sightings import note_sightings
 from core.training.evaluation import Evaluation
+from core.training.trainer import Trainer
 from tests.helpers import cuboid
 from tests.worlds.lab import ARENA, STILL, Lab
 
@@ -123,3 +126,11 @@ def test_what_no_reflex_does_is_left_to_the_agent(preset, reflexes, chosen):
     task = make_task(api.load_experiment(preset, {"task.reflexes": reflexes}))
     assert {*chosen_controls(task.actions)} == {"move", "strafe", "turn", *chosen}
     assert task.reflex.attacks == ("attack" in reflexes)
+
+
+def test_a_policy_brings_its_reflexes_to_a_bare_mission_and_names_them_where_they_are_chosen():
+    policy = Trainer(api.load_experiment("archery")).latest_policy()
+    bare = api.load_experiment(PRESET_FOLDER / "archery.xml")
+    assert policy.agent_for(bare).task.spec.reflexes == ("release",)
+    with pytest.raises(InputError, match=r"set task\.reflexes=\[release\]"):
+        policy.agent_for(bare.with_settings({"task.reflexes": "pitch,release"}))

@@ -61,7 +61,7 @@ def test_each_episode_is_of_one_stage_and_a_stage_ends_once_a_batch_is_won(stage
     wins = (episodes["outcome"] == "win").head(first.last_episode // 40 * 40).to_numpy()
     passed = np.flatnonzero(wins.reshape(-1, 40).mean(axis=1) >= 0.9)
     assert 0 <= first.last_episode - 40 * (passed[0] + 1) < 60  # and those that were under way
-    assert [label for _, label in record.manifest.marks] == ["stage 2", "full fight"]
+    assert [label for _, label in record.manifest.marks] == ["stage 1", "stage 2", "full fight"]
 
 
 def test_its_policies_are_chosen_for_the_full_fight(staged):
@@ -109,8 +109,24 @@ def test_quick_wins_do_not_pass_a_stage_while_earlier_episodes_go_on():
 
 def test_a_budget_that_ends_within_a_stage_says_so(command):
     option = "--set=curriculum=[{set = {mobs.count = 40}, until_wins = 1}]"
-    result = command("train horde --out run --episodes 10", option)
+    result = command("train horde --out run --episodes 2", option)
     assert (result.status, "ended in stage 1 of the curriculum" in result.error) == (0, True)
+
+
+def test_a_study_takes_a_long_curriculum_and_its_report_names_runs_that_never_left_it(
+    command, tmp_path
+):
+    stage = "{set = {mobs.count = 9, mobs.speed = 0.2, mobs.health = 30}, until_wins = 0.99}"
+    line = "study horde --out study --agents random --seeds 1 --episodes 2 --workers 1 --sweep"
+    assert command(line, f"curriculum=[{', '.join([stage] * 5)}]").status == 0
+    assert "ended within a stage" in (tmp_path / "study" / "report" / "report.html").read_text()
+
+
+@pytest.mark.parametrize("line", ["check mixed-mobs", "study mixed-mobs --out study"])
+def test_a_faulty_stage_is_refused_before_anything_is_written(line, command, tmp_path):
+    result = command(line, "--set=curriculum=[{set = {player.shield = false}, until_wins = 1}]")
+    assert (result.status, "calls for other actions" in result.error) == (2, True)
+    assert not (tmp_path / "study").exists()
 
 
 def test_stages_are_played_in_the_game_too(stand_in, tmp_path):
@@ -126,9 +142,11 @@ def test_what_a_task_has_learned_goes_on_to_the_next_stage(tmp_path):
         policy_arrays = ("rows",)
         def __init__(self, experiment):
             super().__init__(experiment)
-            self.rows = np.zeros(1)
+            self.rows, self.count = np.zeros(1), 0
+            self.mobs = len(experiment.fight.mobs)
         def features(self, scene, arenas):
-            self.rows += len(arenas)
+            self.count += len(arenas)
+            self.rows[0] = self.count
             return super().features(scene, arenas)
     """
     settings = stages({"mobs.count": 1}, over_episodes=2) | {"agent": "scripted"}
@@ -137,6 +155,7 @@ def test_what_a_task_has_learned_goes_on_to_the_next_stage(tmp_path):
     while trainer.curriculum.stages_left:
         trainer.play(100)
     assert trainer.latest_policy().arrays["task.rows"] > trainer.rollout.decisions > 0
+    assert trainer.agent.task.mobs == 5
 
 
 @pytest.mark.parametrize(
@@ -165,7 +184,5 @@ def test_a_curriculum_reads_back_from_the_text_that_the_form_shows():
     experiment = api.load_experiment("horde", stages(changes, {"mobs": {"speed": 0.1}}))
     text = as_text(experiment.values["curriculum"])
     again = api.load_experiment("horde", {"curriculum": text})
-    assert [each.settings for each in stages_of(again)[:2]] == [
-        each.settings for each in stages_of(experiment)[:2]
-    ]
+    assert again.settings == experiment.settings
     assert stages_of(again)[0].settings.mobs.counts == (1, 2)

@@ -8,9 +8,10 @@ from app.theme import Colours
 from core import rules
 from core.experiment.experiment import Experiment
 from core.inspection.probe import Reading
+from core.records import Table
 from core.report import palette
 from core.storage.trajectory import ACTION, EXPLORED, Trajectory
-from core.worlds.contract import Status
+from core.worlds.contract import MobView, Status
 
 GAP = 10  # pixels
 ENDINGS = {Status.WIN: "Won", Status.DEATH: "Died", Status.TIMEOUT: "Out of time"}
@@ -29,11 +30,12 @@ def paint_health(
     line: QRectF,
     experiment: Experiment,
     arena_frame: ArenaFrame,
+    at_start: Table[MobView],
 ) -> None:
     """Two labels on `line`, with a bar under each."""
     fight = experiment.fight
     living = [mob for mob in arena_frame.mobs if mob.health > 0 and not mob.bystander]
-    mobs = max(1, len(living), len(fight.opponents))
+    mobs = max(1, len(living), int((at_start["present"] & ~at_start["bystander"]).sum()))
     if fight.spawners or not fight.opponents:
         opponents = f"Mobs: {len(living)}"
     elif mobs == 1 and len(fight.opposing_kinds) == 1:

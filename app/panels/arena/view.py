@@ -165,7 +165,7 @@ class ArenaView(QWidget):
     ) -> None:
         colours, experiment = self._theme.colours, self._viewer.experiment
         line = self._line(self._floor_area.bottom() + 2)
-        arena_text.paint_health(painter, colours, line, experiment, arena_frame)
+        arena_text.paint_health(painter, colours, line, experiment, arena_frame, trajectory.mobs[0])
         line.translate(0, line.height() + MARGIN)
         seconds = trajectory.players[frame].tick / rules.TICKS_PER_SECOND
         arena_text.write(painter, line, f"{seconds:.1f} s", colours.faint, right=True)

@@ -39,9 +39,8 @@ class StatusBar(QStatusBar):
         parts = ["Not training" if is_stored else progress.state.capitalize()]
         if record:
             parts.append(f"{record.manifest.totals.episodes:,} episodes")
-            stage = len(record.manifest.stage_ends) + 1
-            if stage <= (stages := len(record.experiment.settings.curriculum or ())):
-                parts.append(f"stage {stage} of {stages + 1}")
+            if record.manifest.stages_left:
+                parts.append(f"stage {len(record.manifest.stage_ends) + 1}")
             if monitor.session:
                 parts.append(f"ε {progress.epsilon:.2f}")
             if progress.warm_up_left:
