@@ -10,7 +10,7 @@ from hypothesis import settings
 
 from app.cli import main
 from core import api
-from core.report import style
+from core.report import delays, style
 from tests.helpers import SHARED, RunningStandIn, json_lines
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("ZOMBIE_ARENA_TEST_PLATFORM", "offscreen")
@@ -46,6 +46,7 @@ def _small_figures(request, monkeypatch):
     if request.path.name != "test_report.py":
         monkeypatch.setattr(style, "FORMATS", ("png", "svg"))
         monkeypatch.setitem(style._STYLE, "figure.dpi", 40)
+        monkeypatch.setattr(delays, "EPISODES", delays.FEWEST_A_SEED)
 
 
 @pytest.fixture

@@ -101,6 +101,7 @@ class ExperimentForm(QDialog):
 
     def _build_pages(self, pages: QStackedWidget) -> None:
         grids: dict[str, QGridLayout] = {}
+        width = self.fontMetrics().horizontalAdvance("diamond_sword") + 40
         for key, value in self._base.values.items():
             section, _, name = key.rpartition(".")
             section = "training" if key == "curriculum" else section
@@ -111,14 +112,16 @@ class ExperimentForm(QDialog):
                 pages.addWidget(page)
                 self.sections.addItem(SECTION_TITLES.get(section, section.capitalize()))
             self.editors[key] = self._editor(key, as_text(value))
-            cells = (
-                widgets.label(name),
-                self.editors[key],
-                widgets.label(FIELDS[key].description or "", "hint", wraps=True),
-            )
-            row = grids[section].rowCount()
-            for column, cell in enumerate(cells):
-                grids[section].addWidget(cell, row, column)
+            hint = widgets.label(FIELDS[key].description or "", "hint", wraps=True)
+            grid, row = grids[section], grids[section].rowCount()
+            grid.addWidget(widgets.label(name), row, 0)
+            if key == "curriculum":  # too long for one column
+                grid.addWidget(self.editors[key], row, 1, 1, 2)
+                grid.addWidget(hint, row + 1, 1, 1, 2)
+            else:
+                self.editors[key].setFixedWidth(width)
+                grid.addWidget(self.editors[key], row, 1)
+                grid.addWidget(hint, row, 2)
 
     def _editor(self, key: str, text: str) -> QComboBox | QLineEdit:
         editor: QComboBox | QLineEdit
@@ -129,8 +132,8 @@ class ExperimentForm(QDialog):
             editor.currentTextChanged.connect(self._validate)
         else:
             editor = QLineEdit("" if text == UNSET else text, placeholderText="unset")
+            editor.setCursorPosition(0)
             editor.textChanged.connect(self._validate)
-        editor.setFixedWidth(self.fontMetrics().horizontalAdvance("diamond_sword") + 40)
         editor.setAccessibleName(key)
         return editor
 

@@ -1,6 +1,7 @@
 """Figures of metrics and reward terms over training."""
 
 import itertools
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from core.report import palette
 from core.report.palette import Chart
 from core.report.series import Series
 from core.report.statistics import mean_curve
-from core.report.style import DASHES, add_legend, label_axes, new_figure
+from core.report.style import DASHES, TITLE_WIDTH, add_legend, label_axes, new_figure
 from core.storage.curves import OUTCOME_METRICS, XAxis, metric_means
 from core.storage.manifest import StageEnd
 from core.storage.policy import conditions_of
@@ -143,7 +144,8 @@ def reward_figure(all_series: list[Series], axis: XAxis) -> Figure:
     figure = new_figure(f"Reward by term{part}", 1.6 + 2.0 * len(shown))
     legend: dict[str, Any] = {}
     for index, series in enumerate(shown):
-        axes = figure.add_subplot(len(shown), 1, index + 1, title=series.label)
+        title = textwrap.shorten(series.label, TITLE_WIDTH + 20, placeholder=" …")
+        axes = figure.add_subplot(len(shown), 1, index + 1, title=title)
         episodes = pl.concat(
             run.episodes.select(
                 pl.col("^reward_.*$"),

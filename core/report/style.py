@@ -49,11 +49,12 @@ def new_figure(title: str, height: float = 4.0) -> Figure:
 
 def add_legend(figure: Figure, entries: dict[str, Any]) -> None:
     """Below the plots, where it hides nothing."""
-    widths = [8 + len(entry) for entry in entries]  # characters, with the handle
+    labels = [textwrap.fill(entry, LEGEND_WIDTH - 8) for entry in entries]
+    widths = [8 + len(label) for label in labels]  # characters, with the handle
     columns = len(widths) if sum(widths) <= LEGEND_WIDTH else max(1, LEGEND_WIDTH // max(widths))
-    rows = -(-len(entries) // columns)
+    rows = -(-len(entries) // columns) + sum(label.count("\n") for label in labels)
     figure.set_figheight(figure.get_figheight() + 0.19 * rows)
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+    figure.legend(entries.values(), labels, loc="outside lower center", ncols=columns)
 
 
 def label_axes(axes: Axes, x_label: str, y_label: str) -> None:

@@ -109,7 +109,7 @@ def qt_loop(qapp):
 @pytest.fixture
 def open_window(qtbot, qapp, qt_loop, stand_in):
     """Opens a window, and returns its User once the run has begun. `games=None` looks for one."""
-    users, interval = [], sys.getswitchinterval()
+    users, interval, font = [], sys.getswitchinterval(), qapp.font()
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.disable()  # as in the app, no worker may collect the window's objects
     asyncio.events._set_running_loop(qt_loop)
@@ -131,6 +131,7 @@ def open_window(qtbot, qapp, qt_loop, stand_in):
         user.close()
         user.window.deleteLater()
     qtbot.wait(1)
+    qapp.setFont(font)  # or one test's large type would be the next one's usual
     asyncio.events._set_running_loop(None)
     sys.setswitchinterval(interval)
     gc.collect()

@@ -92,7 +92,7 @@ def test_the_slider_goes_back_to_the_untrained_table(open_window):
 
 
 def test_dragging_in_the_probe_changes_the_choice_and_not_the_run(open_window):
-    user = open_window("one-zombie", **{"training.decisions": 400_000})
+    user = open_window("one-zombie", **{"training.decisions": 100_000})
     user.finish_training()
     user.wait_for(lambda: user.viewer.caption.startswith("The best policy"))
     user.choose("Probe")

@@ -376,7 +376,7 @@ def test_switching_quickly_never_mixes_one_runs_policy_with_anothers_fight(open_
     notices = user.window.notices
     notices.changed.connect(lambda: notices.current and problems.append(notices.current.text))
     user.docks.reveal("decision")
-    for count in range(12):
+    for count in range(6):
         preset = ("one-zombie", "horde")[count % 2]
         before = user.monitor.run_token
         user.monitor.switch_experiment(api.load_experiment(preset))

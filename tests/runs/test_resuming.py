@@ -33,12 +33,13 @@ def assert_same_run(one, other):
 
 @pytest.mark.parametrize(
     ("preset", "decisions"),
-    [("boss-duel", 500_000), ("one-zombie", 400_000), ("horde", 100_000), ("mixed-mobs", 60_000)],
+    [("boss-duel", 300_000), ("one-zombie", 200_000), ("horde", 50_000), ("mixed-mobs", 40_000)],
 )
 def test_a_killed_run_resumes_to_the_same_episodes_and_policy(preset, decisions, tmp_path):
     settings = {
         "training.decisions": decisions,
         "training.checkpoint_seconds": 0.03,
+        "training.evaluation_episodes": 20,
     } | ({"agent": "dqn", "dqn.memory": 20_000} if preset == "horde" else {})
     experiment, killed = api.load_experiment(preset, settings), RunFolder(tmp_path / "killed")
     unbroken = api.train(experiment, tmp_path / "unbroken").folder

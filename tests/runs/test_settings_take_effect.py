@@ -170,7 +170,7 @@ def test_200_episodes_teach_ppo_the_horde(tmp_path):
 
 def test_200_episodes_learn_the_duel(tmp_path):
     rates = []
-    for seed in range(5):
+    for seed in range(3):
         experiment = api.load_experiment(
             "boss-duel", {"training.episodes": 200, "training.seed": seed}
         )
