@@ -6,7 +6,7 @@ from core import api
 from core.experiment.files import PRESETS
 from tests.helpers import stand_in_processes
 
-EPISODES, GAMES = 200, 4
+EPISODES, GAMES = 100, 5
 
 
 def policy_of(preset, out):

@@ -177,7 +177,7 @@ def test_200_episodes_learn_the_duel(tmp_path):
         record = api.train(experiment, tmp_path / str(seed))
         rates.append(api.summarise(api.evaluate(experiment, record.policy))["win_rate"])
     assert median(rates) >= 0.9
-    assert record.folder.manifest().settings["training"]["arenas"] == 5
+    assert record.folder.manifest().settings["training"]["arenas"] == 2
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -112,12 +112,12 @@ def test_mistakes_are_found_before_anything_runs(agents, sweeps, words, tmp_path
 def test_every_arm_has_the_same_arenas_whatever_is_swept(tmp_path):
     sweeps = {"q_learning.epsilon_decisions": ["100", "10000"]}
     planned = study(tmp_path, ["q-learning", "dqn"], 1, sweeps, **{"training.episodes": 200})
-    assert [job.experiment.settings.training.arenas for job in planned.jobs] == [5, 5, 5]
-    assert "arenas = 5" in planned.plan.experiment_toml
+    assert [job.experiment.settings.training.arenas for job in planned.jobs] == [2, 2, 2]
+    assert "arenas = 2" in planned.plan.experiment_toml
 
 
 def test_a_new_arm_gets_the_defaults_that_the_stored_ones_had(tmp_path):
-    budget = {"training.episodes": 80}
+    budget = {"training.episodes": 160}
     list(study(tmp_path, ["q-learning"], 1, **budget).run(workers=1))
     grown = study(tmp_path, ["q-learning", "dqn"], 1, **budget)
     assert [job.experiment.settings.training.arenas for job in grown.jobs] == [2, 2]

@@ -93,7 +93,9 @@ def test_the_plots_mark_its_stages(staged, command, tmp_path):
 
 
 def test_quick_wins_do_not_pass_a_stage_while_earlier_episodes_go_on():
-    experiment = api.load_experiment("horde", stages({"mobs.count": 1}, over_episodes=4))
+    experiment = api.load_experiment(
+        "horde", stages({"mobs.count": 1}, until_wins=0.6, over_episodes=4)
+    )
     curriculum = Curriculum(make_task(experiment))
 
     def end(outcome, *numbers):
