@@ -357,7 +357,7 @@ def test_the_status_bar_banner_and_plots_give_the_same_figures(open_window):
         user.wait_for(lambda p=plot, n=line: p.lines.get(n, [[0]])[0][-1] == user.totals.decisions)
         assert plot.lines[line][1][-1] == share
     best = record.evaluations.filter(decisions=record.policy.about.decisions).row(0, named=True)
-    wins, timeouts = round(2 * best["wins"]), round(2 * best["timeouts"])
+    wins, timeouts = round(best["wins"]), round(best["timeouts"])  # per cent of 100
     assert re.search(
         f"had {wins} wins?, .* and {timeouts} time-out", user.window.banner.text.text()
     )

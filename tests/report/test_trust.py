@@ -41,9 +41,9 @@ def test_every_finished_episode_is_logged_and_counted(command, tmp_path):
 def test_time_outs_are_counted_wherever_a_result_is_given(command, tmp_path):
     fight = "boss-duel --set arena.time_limit=1"
     trained = command(f"train {fight} --out run --episodes 30 --json").json
-    assert (trained["timeouts"], trained["best"]) == (30, {"wins": 0, "deaths": 0, "timeouts": 200})
+    assert (trained["timeouts"], trained["best"]) == (30, {"wins": 0, "deaths": 0, "timeouts": 100})
     assert (
-        "0 wins, 0 deaths and 200 time-outs" in command(f"train {fight} --out b --episodes 3").out
+        "0 wins, 0 deaths and 100 time-outs" in command(f"train {fight} --out b --episodes 3").out
     )
     played = command(f"evaluate {fight} --policy run --episodes 9 --out t.csv --json").json
     assert (played["deaths"], played["timeouts"]) == (0, 9)

@@ -209,7 +209,7 @@ def test_training_choosing_the_baseline_and_the_report_share_no_episode(tmp_path
     api.evaluate(experiment, record.policy, 300)
     held_out = {seed for seed in seeds if seed > 9}
     assert len(held_out) == 300 and held_out.isdisjoint(in_training)
-    assert Counter(in_training.values()) == {1: 5 + 200, len(record.evaluations): 200}
+    assert Counter(in_training.values()) == {1: 5 + 200, len(record.evaluations): 100}
 
 
 @pytest.mark.parametrize(
