@@ -13,7 +13,6 @@ def check(
     source: options.Source, assignments: options.Assignments = None, json: options.Json = False
 ) -> None:
     """Say what was understood of an experiment, and what the simulator cannot do."""
-
     experiment = options.load(source, options.overrides_from(assignments))
     fight, settings, gear = experiment.fight, experiment.settings, experiment.fight.gear
     start, sharpness = fight.player_start and fight.player_start.pose, settings.player.sharpness

@@ -9,7 +9,6 @@ lazy from core.worlds.minecraft.address import Address
 
 def doctor(games: options.Games = None, json: options.Json = False) -> None:
     """Check the installation and the link to Minecraft, and say how to mend what is wrong."""
-
     findings = list(examine([Address.parse(game) for game in games or ()]))
     if json:
         for finding in findings:

@@ -55,7 +55,6 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Play policies, or a baseline agent, greedily on unseen episodes."""
-
     experiment = options.load(source, options.overrides_from(assignments, seed=seed), agent, task)
     games = options.one_world(simulator, games)
     files = [*(policies or ()), *(more or ())]
@@ -122,7 +121,6 @@ def _play(
 
 def _refuse_unused(experiment: Experiment, policy: Policy | None, in_minecraft: bool) -> None:
     """A training setting passes if it only says how the policy was trained, or is in a file."""
-
     played = policy.fitted_to(experiment) if policy else experiment
     trained_with, values = policy.about.training if policy else {}, experiment.values
     handle = options.refusing_unused(experiment)

@@ -24,7 +24,6 @@ def fidelity(
     json: options.Json = False,
 ) -> None:
     """Replay a recording's commands in the simulator, and report how far the player drifts."""
-
     recordings = read_recordings(record)
     drift = compare(recordings, delay)
     result = summary(recordings, drift)

@@ -59,7 +59,6 @@ Json = Annotated[bool, Option("--json", help="Print only JSON, one object a line
 
 def overrides_from(assignments: list[str] | None, **training: float | None) -> dict[str, Any]:
     """--set, and the options that stand for `training.*` settings."""
-
     given: dict[str, Any] = {name: value for name, value in training.items() if value is not None}
     assigned = parse_assignments(assignments or ())
     for name in given:

@@ -10,7 +10,6 @@ def settings(
     json: options.Json = False,
 ) -> None:
     """List every setting, with its value in an experiment."""
-
     experiment = options.load(source, options.overrides_from(assignments))
     values = experiment.values
     if json:

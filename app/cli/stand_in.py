@@ -33,7 +33,6 @@ def stand_in(
     json: options.Json = False,
 ) -> None:
     """Serve the simulator behind Malmo's protocol, on loopback, until Ctrl-C."""
-
     if fault_rate and not faults:
         raise InputError("--fault-rate has no effect without --fault. Add --fault all.")
     try:

@@ -85,6 +85,5 @@ def study(
 
 def _report_path(study: Path) -> Path:
     """`report`, unless that holds files which we cannot tell are ours as we wrote them."""
-
     names = itertools.chain(["report"], (f"report-{count}" for count in itertools.count(2)))
     return next(study / name for name in names if report_folder(study / name).is_ours())

@@ -23,7 +23,6 @@ def window(
     assignments: options.Assignments = None,
 ) -> None:
     """Open the window. It trains in Minecraft if Malmo answers, and else in the simulator."""
-
     experiment = options.load(source, options.overrides_from(assignments, seed=seed), agent, task)
     addresses = [Address.parse(game) for game in options.one_world(simulator, games)]
     played = experiment

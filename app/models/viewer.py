@@ -37,7 +37,7 @@ class Viewer(QObject):
         self.demos = Demos(monitor)
         self._times_real = 1.0
         self._stage: int | None = None  # of the curriculum; None: the experiment's own fight
-        self._stages = [monitor.experiment]
+        self._stages: list[Experiment] = []
         monitor.replaced.connect(self._restart)
 
     @property
@@ -50,7 +50,7 @@ class Viewer(QObject):
         own = self.monitor.experiment
         if self._stage is None:
             return own
-        if self._stages[-1] is not own or len(self._stages) == 1:
+        if not self._stages or self._stages[-1] is not own:
             self._stages = stages_of(own)
         return self._stages[self._stage]
 

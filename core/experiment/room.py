@@ -62,12 +62,13 @@ def start_floor(
         heights: Array = ground.heights_of(chosen & is_allowed)[np.ix_(xs, zs)]
         return heights
 
-    sides = np.stack([heights_of(ground.is_safe), heights_of(_far_side(landscape))])
+    safe = heights_of(ground.is_safe)
+    sides = np.stack([safe, heights_of(_far_side(landscape))])
     if min(_farthest_start(side, width) for side in sides) >= SMALLEST_SIDE:
         return sides
-    for chosen in (ground.is_safe, ground.is_reached):
-        if distance <= (farthest := _farthest_start(heights_of(chosen), width)):
-            return np.stack([heights_of(chosen)] * 2)
+    for heights in (safe, heights_of(ground.is_reached)):
+        if distance <= (farthest := _farthest_start(heights, width)):
+            return np.stack([heights] * 2)
     if farthest < 0:
         raise InputError(f"The arena has no safe, level floor for a body {width:g} blocks wide.")
     raise InputError(

@@ -1,6 +1,5 @@
 """Figures of metrics and reward terms over training."""
 
-import itertools
 import textwrap
 from typing import Any
 
@@ -13,7 +12,7 @@ from core.report import palette
 from core.report.palette import Chart
 from core.report.series import Series
 from core.report.statistics import mean_curve
-from core.report.style import DASHES, TITLE_WIDTH, add_legend, label_axes, new_figure
+from core.report.style import TITLE_WIDTH, add_legend, label_axes, new_figure, series_styles
 from core.storage.curves import OUTCOME_METRICS, XAxis, metric_means
 from core.storage.manifest import StageEnd
 from core.storage.policy import conditions_of
@@ -46,8 +45,7 @@ def chart_figure(chart: Chart, all_series: list[Series], axis: XAxis) -> Figure:
         axes = figure.add_subplot(
             1, len(chart.metrics), index + 1, title=_PANEL_TITLES.get(metric, "")
         )
-        styles = itertools.cycle(itertools.product(DASHES, palette.SERIES))
-        for series, (dashes, colour) in zip(all_series, styles, strict=False):
+        for series, (dashes, colour) in zip(all_series, series_styles(), strict=False):
             legend |= _plot_series(axes, series, metric, axis, colour, dashes)
         if len(all_series) == 1 and len(all_series[0].runs) == 1:
             legend |= _plot_details(axes, first, metric, axis)
@@ -118,7 +116,7 @@ def _plot_marks(axes: Axes, record: RunRecord, axis: XAxis) -> dict[str, Any]:
 def _plot_stages(axes: Axes, all_series: list[Series], axis: XAxis) -> dict[str, Any]:
     """Among several runs, a small mark on the axis for each, in the colour of its series."""
     legend = {}
-    for series, colour in zip(all_series, itertools.cycle(palette.SERIES), strict=False):
+    for series, (_, colour) in zip(all_series, series_styles(), strict=False):
         ends = [end for run in series.runs for end in run.record.manifest.stage_ends]
         if x := [getattr(end, axis) for end in ends]:
             place: Any = {"transform": axes.get_xaxis_transform(), "clip_on": False}

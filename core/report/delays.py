@@ -1,6 +1,5 @@
 """Wins by delay: how much of a result would survive a game that answers sooner or later."""
 
-import itertools
 import math
 from typing import Any
 
@@ -8,10 +7,9 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from core import api
-from core.report import palette
 from core.report.series import Series
 from core.report.statistics import results_over
-from core.report.style import DASHES, add_legend, new_figure
+from core.report.style import add_legend, new_figure, series_styles
 
 DELAYS = (1, 2, 3, 4)  # ticks
 EPISODES, FEWEST_A_SEED = 200, 50  # at each delay
@@ -44,8 +42,7 @@ def delay_figure(table: pl.DataFrame) -> Figure:
     )
     legend: dict[str, Any] = {}
     groups = table.partition_by("series")
-    styles = itertools.cycle(itertools.product(DASHES, palette.SERIES))
-    for index, (rows, (dashes, colour)) in enumerate(zip(groups, styles, strict=False)):
+    for index, (rows, (dashes, colour)) in enumerate(zip(groups, series_styles(), strict=False)):
         x = rows["delay"] + 0.2 * (index - (len(groups) - 1) / 2) / len(groups)  # side by side
         axes.vlines(x, rows["win_percent_low"], rows["win_percent_high"], colour, alpha=0.5)
         (legend[f"{rows['series'][0]} ({rows['episodes'][0]:,} episodes at each)"],) = axes.plot(

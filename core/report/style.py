@@ -1,6 +1,8 @@
 """The look of exported figures."""
 
+import itertools
 import textwrap
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -10,10 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from core.report import palette
 from core.storage.files import replacing
 
 FORMATS = ("png", "svg", "pdf")
-DASHES = ("-", "--", "-.", ":")  # for more series than there are colours
 WIDTH = 7.2  # inches: a page between its margins
 TITLE_WIDTH, LEGEND_WIDTH = 66, 105  # characters
 _STYLE: Any = {
@@ -38,6 +40,11 @@ _STYLE: Any = {
 
 def report_style() -> AbstractContextManager[None]:
     return matplotlib.rc_context(_STYLE)
+
+
+def series_styles() -> Iterator[tuple[str, str]]:
+    """The dashes and the colour of each series in turn. Dashes change when the colours run out."""
+    return itertools.cycle(itertools.product(("-", "--", "-.", ":"), palette.SERIES))
 
 
 def new_figure(title: str, height: float = 4.0) -> Figure:
