@@ -158,6 +158,8 @@ def test_what_lava_does_is_logged_but_not_as_the_players_doing(stand_in):
 def test_arrows_across_a_trench_are_logged_as_they_hit(stand_in):
     drawing = room(9) + cuboid("lava", (-9, 9), -1, (2, 4)) + creature("Skeleton", 0.5, 8.5)
     settings = {"mobs.bows": True, "player.armour": "diamond", "arena.time_limit": 90}
+    # A busy computer answers late, and in a long fight the skeleton would strafe into the lava.
+    settings |= {"mobs.speed": 0, "mobs.health": 10, "minecraft.ms_per_tick": 12}
     for row, truth in played_through(stand_in(), drawing, settings, 2, items=["bow", "arrow"]):
         assert_as_it_happened(row, truth)
         assert row["kills"] == 1 and set(truth.hurt_by) <= {"arrow"}
