@@ -10,6 +10,7 @@ from app.models.viewer import Mode, Viewer
 from app.panels.plots.curve_plot import CurvePlot
 from app.panels.plots.fight_plots import DamagePlot, RewardPlot
 from app.panels.plots.plot import Plot
+from app.panels.policy.axis_picker import AxisPicker
 from app.panels.policy.decision import DecisionPanel
 from app.panels.policy.heatmap import HeatmapView
 from app.panels.policy.history import HistorySlider
@@ -17,6 +18,7 @@ from app.panels.runs.episode_table import EpisodeTable
 from app.panels.runs.run_list import RunList
 from app.panels.runs.tuning import TuningPanel
 from app.theme import Theme
+from core.inspection.heatmap import Q_VALUE
 from core.report.palette import CHARTS
 
 ACROSS, DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -44,8 +46,9 @@ class Docks:
         self.heatmap, self.history = HeatmapView(inspector, theme), HistorySlider(inspector)
         self.decision, self.episodes = DecisionPanel(viewer, inspector, theme), EpisodeTable(viewer)
         self.runs, self.tuning = RunList(monitor, comparison), TuningPanel(monitor)
-        values = QWidget()
-        values.setLayout(widgets.column(self.heatmap, self.history, stretch=self.heatmap, margin=4))
+        self.axes, values = AxisPicker(inspector), QWidget()
+        parts = (self.axes, self.heatmap, self.history)
+        values.setLayout(widgets.column(*parts, stretch=self.heatmap, margin=4))
 
         panels: dict[str, tuple[str, QWidget]] = {
             "reward_now": ("Reward in this episode", self.fight_plots["reward_now"]),
@@ -115,7 +118,9 @@ class Docks:
 
     def _name_values(self) -> None:
         if heatmap := self._inspector.answer.heatmap:
-            self.by_name["values"].setWindowTitle(title := f"{heatmap.quantity.name}s")
+            self.by_name["values"].setWindowTitle(
+                title := f"{(Q_VALUE if heatmap.view else heatmap.quantity).name}s"
+            )
             self.heatmap.setAccessibleName(title)
 
     def _explain_if_asked(self) -> None:

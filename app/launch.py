@@ -6,8 +6,10 @@ import os
 import platform
 import signal
 import sys
+from collections.abc import Callable, Coroutine
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import app.qt  # noqa: F401
 
@@ -20,7 +22,9 @@ from PySide6.QtWidgets import QApplication
 
 from app.theme import Theme
 from app.window import Window
-from core.experiment.experiment import Experiment
+from core.experiment.experiment import Experiment, UserClass
+from core.experiment.files import PRESETS, load_experiment
+from core.live.watch import Watch
 from core.worlds.minecraft.address import Address
 
 # How long a worker in pure Python may keep the window waiting for the interpreter. A frame asks
@@ -71,6 +75,18 @@ def _free_large_arrays_at_once() -> None:
 def open_window(experiment: Experiment, games: list[Address] | None, policy: Path | None) -> None:
     """With `games` None, Minecraft is looked for at its usual address."""
     Address.usual()  # a mistake in its variable is the command's to report
+    _run(experiment, lambda window: window.guide.welcome(games, policy))
+
+
+def open_to_watch(watch: Watch, trusted: list[UserClass]) -> None:
+    async def begin(window: Window) -> None:
+        window.monitor.trusted = trusted
+        await window.watcher.begin(watch)
+
+    _run(load_experiment(PRESETS[0]), begin)  # which stands in until there is a run
+
+
+def _run(experiment: Experiment, begin: Callable[[Window], Coroutine[Any, Any, None]]) -> None:
     application = make_application()
 
     async def show() -> None:
@@ -80,7 +96,7 @@ def open_window(experiment: Experiment, games: list[Address] | None, policy: Pat
             signal.signal(name, lambda *_: QTimer.singleShot(0, window.interrupt))
         window.show()
         share_the_interpreter(application)
-        window.notices.run(window.guide.welcome(games, policy))
+        window.notices.run(begin(window))
         await window.closed.wait()
 
     qasync.run(show())

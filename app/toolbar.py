@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QComboBox, QSlider, QToolBar
 
 from app import widgets
 from app.models.monitor import Monitor
+from app.models.watcher import Watcher
 from app.widgets import action, switch
 from core.experiment.files import PRESETS, load_experiment
 from core.live.pacing import PACES
@@ -13,10 +14,10 @@ WORLDS = ("Simulator", "Minecraft")
 
 
 class Toolbar(QToolBar):
-    def __init__(self, monitor: Monitor) -> None:
+    def __init__(self, monitor: Monitor, watcher: Watcher) -> None:
         super().__init__("Run", movable=False)
         self.setObjectName("toolbar")
-        self._monitor = monitor
+        self._monitor, self._watcher = monitor, watcher
         self.toggleViewAction().setVisible(False)
         self.experiments, self.worlds = QComboBox(), QComboBox()
         self.experiments.setAccessibleName("Experiment")
@@ -57,8 +58,12 @@ class Toolbar(QToolBar):
             "Hand control to the random agent, and back",
         )
 
-        self.addWidget(self.experiments)
-        self.addWidget(self.worlds)
+        self.watched = QComboBox()
+        self.watched.setAccessibleName("Watched run")
+        self.watched.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 30))
+        self.watched.activated.connect(self._pick_run)
+        self._for_training = [self.addWidget(self.experiments), self.addWidget(self.worlds)]
+        self._for_watching = self.addWidget(self.watched)
         self.addSeparator()
         self.addActions([self.pause, self.step])
         self.widgetForAction(self.pause).setMinimumWidth(
@@ -72,8 +77,22 @@ class Toolbar(QToolBar):
         self.addSeparator()
         monitor.replaced.connect(self._show_experiment)
         monitor.changed.connect(self._follow)
+        watcher.changed.connect(self._list_watched)
         self._show_experiment()
+        self._list_watched()
         self._follow()
+
+    def _list_watched(self) -> None:
+        names, shown, *_ = self._watcher.seen
+        self._for_watching.setVisible(bool(names))
+        for control in self._for_training:
+            control.setVisible(not names)
+        self.watched.clear()
+        self.watched.addItems([f"Latest: {shown}", *names])
+        self.watched.setCurrentText(self._watcher.picked or "")
+
+    def _pick_run(self, index: int) -> None:
+        self._watcher.picked = self.watched.itemText(index) if index else None
 
     def _choose_experiment(self, index: int) -> None:
         is_preset = index < len(PRESETS)

@@ -1,5 +1,6 @@
 """Small things that several panels make the same way."""
 
+import html
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
@@ -23,6 +24,16 @@ def label(text: str = "", name: str = "", wraps: bool = False) -> QLabel:
     result.setTextFormat(Qt.TextFormat.PlainText)
     result.setWordWrap(wraps)
     return result
+
+
+def plain_tip(text: str) -> str:
+    """For a tool tip, which would otherwise take it for markup."""
+    return text and f"<p>{html.escape(text)}</p>"
+
+
+def plain_entry(text: str) -> str:
+    """For a menu, where & would mark a shortcut."""
+    return text.replace("&", "&&")
 
 
 def fixed_height(widget: QLabel) -> QLabel:

@@ -11,6 +11,7 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from app import widgets
+from app.dialogs.editor.dialog import Editor
 from app.dialogs.files import ask_where_to_save
 from app.docks import Docks
 from app.exporting.clip import export_clip
@@ -25,6 +26,7 @@ from app.models.inspector import Inspector
 from app.models.monitor import Monitor
 from app.models.notices import Notices, Offer
 from app.models.viewer import Viewer
+from app.models.watcher import Watcher
 from app.panels.arena.keyboard import ArenaKeyboard
 from app.panels.arena.probe_mouse import ProbeMouse
 from app.panels.arena.timeline import Timeline
@@ -56,6 +58,7 @@ class Window(QMainWindow):
         self.guide = Guide(self.monitor)
         self.viewer, self.comparison = Viewer(self.monitor), Comparison()
         self.inspector = Inspector(self.viewer)
+        self.watcher = Watcher(self.monitor, self.comparison)
         self.resize(self.screen().availableSize().boundedTo(QSize(*FIRST_SIZE)))
 
         self.arena, self.banner = (
@@ -103,8 +106,8 @@ class Window(QMainWindow):
             os._exit(INTERRUPTED)  # a thread cannot be stopped from outside
 
     def _add_controls(self, theme: Theme) -> None:
-        self.toolbar = Toolbar(self.monitor)
-        self.file_menu = FileMenu(self, self.monitor, self.comparison, theme)
+        self.toolbar = Toolbar(self.monitor, self.watcher)
+        self.file_menu = FileMenu(self, self.inspector, self.comparison, theme)
         self.explain_menu = ExplainMenu(self, self.viewer, self.inspector, self.docks)
         self.view_menu = ViewMenu(self, self.comparison, theme, self.docks)
         run_menu = RunMenu(self, self.toolbar, self.monitor, self.docks)
@@ -135,8 +138,8 @@ class Window(QMainWindow):
         self.docks.decision.refresh()
 
     def _name_window(self) -> None:
-        experiment = self.monitor.experiment
-        self.setWindowTitle(f"{experiment.name}, {experiment.agent_name} – Zombie Arena")
+        monitor = self.monitor
+        self.setWindowTitle(f"{monitor.experiment.name}, {monitor.agent_name} – Zombie Arena")
 
     def _ask_where_to_save_clip(self) -> None:
         self.inspector.set_probing(False)
@@ -164,8 +167,11 @@ class Window(QMainWindow):
         self._closing = True
         self._remember()
         self.clock.stop()
+        self.watcher.stop()
         if self.file_menu.study:
             self.file_menu.study.close()
+        for editor in self.findChildren(Editor):
+            editor.done(0)
         await self.notices.finish_jobs()  # first, as one of them may yet begin a run
         with suppress(Exception):
             await self.monitor.abandon()

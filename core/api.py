@@ -34,11 +34,13 @@ def train(
     resume: bool = False,
     should_stop: Callable[[Trainer], bool] = lambda trainer: False,
     on_unused: Callable[[Unused], None] = warn,
+    name: str = "",
 ) -> RunRecord:
     """Train into the folder `out`, which is saved however training ends.
 
     `should_stop` is asked after every step, and may also show progress. `on_unused` is told,
-    before anything is written, of each chosen setting that will have no effect.
+    before anything is written, of each chosen setting that will have no effect. A new run's
+    `name` is by default its folder's.
     """
     games, folder = [Address.parse(game) for game in minecraft], RunFolder(Path(out))
     to_run = experiment_to_run(experiment, folder, len(games), start_from, resume)
@@ -49,7 +51,7 @@ def train(
         if experiment.origins.file.get(key, value) != value:
             on_unused(Unused(key, f"the policy has {key}={value}"))
     with blaming(*experiment.user_code):
-        run = open_run(experiment, folder, games, start_from, resume)
+        run = open_run(experiment, folder, games, start_from, resume, name=name)
         with closing(run), deferred_interrupt() as interrupt:
             while not (run.trainer.finished or should_stop(run.trainer) or interrupt.is_set()):
                 run.step()

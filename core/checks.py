@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from core import torch_state
 from core.compiled import kernel
 from core.errors import RunError
 from core.records import Array, Indices
@@ -39,14 +40,16 @@ def numbers(
 def indices(method: str, result: ArrayLike, count: int, limit: int) -> Indices:
     """What `method` returned, as `count` whole numbers from 0 up to `limit`."""
     array = _shaped(method, result, (count,), np.int64)
-    if not all_below(array, limit) or (array is not result and (array != result).any()):
+    are_whole = array is result or (array == _shaped(method, result, (count,), float)).all()
+    if not (are_whole and all_below(array, limit)):
         raise RunError(f"{method}() must return whole numbers from 0 to {limit - 1}.")
     return array
 
 
 def _shaped(method: str, result: ArrayLike, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     try:
-        array = np.ascontiguousarray(result, dtype)
+        plain = torch_state.array_of(result) if torch_state.is_tensor(result) else result
+        array = np.ascontiguousarray(plain, dtype)
     except TypeError, ValueError:
         raise RunError(f"{method}() must return an array of numbers.") from None
     if array.shape != shape:

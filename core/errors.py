@@ -1,7 +1,9 @@
 """The errors that reach users as a message, with no traceback."""
 
+import difflib
 import errno
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
 
 INTERRUPTED = 130  # the exit status after Ctrl-C
@@ -17,6 +19,13 @@ class InputError(ZombieArenaError):
 
 class RunError(ZombieArenaError):
     """Something failed while running. Commands exit with status 1."""
+
+
+def nearest_name(written: str, names: Iterable[str]) -> str | None:
+    """The name that a misspelt one was most likely meant to be."""
+    by_lower_case = {name.lower(): name for name in names}
+    close = difflib.get_close_matches(written.lower()[:60], by_lower_case, n=1)
+    return by_lower_case[close[0]] if close else None
 
 
 def describe(error: BaseException) -> str:

@@ -57,6 +57,10 @@ class SavedState:
         prefix = self._prefix
         return [key.removeprefix(prefix) for key in self._arrays if key.startswith(prefix)]
 
+    def arrays(self) -> Arrays:
+        """Unchecked."""
+        return {name: self.array(name) for name in self.names()}
+
     def array(self, name: str) -> Array:
         """Unchecked."""
         self.require(self._prefix + name in self._arrays, name, "is missing")

@@ -11,6 +11,7 @@ from types import ModuleType
 
 import numpy as np
 
+from core import torch_state
 from core.errors import InputError, RunError, ZombieArenaError
 from core.experiment.experiment import UserClass
 from core.user_state import USER_MODULE_PREFIX
@@ -40,10 +41,11 @@ def load_class[Base](user_class: UserClass, base: type[Base]) -> type[Base]:
 def require_numeric_arrays(owner: object, names: Iterable[str]) -> None:
     for name in names:
         array = getattr(owner, name, None)
-        if not (isinstance(array, np.ndarray) and array.dtype.kind in "biuf"):
+        is_numeric = isinstance(array, np.ndarray) and array.dtype.kind in "biuf"
+        if not (is_numeric or torch_state.is_module(array) or torch_state.is_tensor(array)):
             raise InputError(
                 f"{type(owner).__name__}: '{name}' in policy_arrays must be a numpy array "
-                "of numbers."
+                "of numbers, or a torch module or tensor."
             )
 
 

@@ -1,8 +1,9 @@
 """Saves and restores the attributes of a user's agent or task, without pickle.
 
-Arrays and numbers are stored as they are. Anything else is stored as JSON in which each value is
-tagged with its kind: `{"list": [...]}`. A file can name only named tuples and the classes of code
-that the user has named, and no method of either runs when it is read.
+Arrays and numbers are stored as they are, and torch's objects as their arrays. Anything else is
+stored as JSON in which each value is tagged with its kind: `{"list": [...]}`. A file can name only
+named tuples and the classes of code that the user has named, and no method of either runs when it
+is read.
 """
 
 import json
@@ -16,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from core import torch_state
 from core.errors import RunError
 from core.saving import SavedState, StateDict
 
@@ -45,7 +47,17 @@ def save_attributes(owner: object, names: Iterable[str], required: bool = False)
 
 def load_attributes(owner: object, names: Iterable[str], saved: SavedState) -> None:
     for name in names:
-        current, stored = getattr(owner, name, None), saved.array(name)
+        current = getattr(owner, name, None)
+        if torch_state.has_state(current):
+            try:
+                torch_state.load(current, saved.part(name).arrays())
+            except ValueError as error:
+                saved.require(False, name, f"is of another shape: {error!s:.200}")
+            continue
+        if saved.part(name).names() == [torch_state.TENSOR]:  # it was made after __init__
+            setattr(owner, name, torch_state.tensor_of(saved.part(name).array(torch_state.TENSOR)))
+            continue
+        stored = saved.array(name)
         if isinstance(current, np.random.Generator):
             saved.restore_generator(name, current)
         elif stored.dtype.kind != "U":
@@ -62,6 +74,8 @@ def _stored_attributes(values: dict[str, Any]) -> dict[str, Any]:
     for name, value in values.items():
         if isinstance(value, np.random.Generator) or _is_numeric(value):
             state[name] = value
+        elif torch_state.has_state(value):
+            state[name] = torch_state.arrays_of(value)
         else:
             with suppress(_Unsupported, RecursionError):
                 state[name] = json.dumps(_encode(value))
@@ -108,6 +122,8 @@ def _encode(value: Any) -> Any:
     if _is_numeric(value):
         array = np.asarray(value)
         return {"array": [array.ravel().tolist(), array.dtype.str, array.shape]}
+    if torch_state.is_tensor(value):
+        return {"tensor": _encode(torch_state.array_of(value))}
     if isinstance(value, np.random.Generator):
         return {"generator": value.bit_generator.state}
     if type(value) is random.Random:
@@ -139,6 +155,8 @@ def _decode(tagged: Any, current: Any) -> Any:
         if np.dtype(dtype).kind not in "biuf":
             raise _Unsupported
         return _restored_array(np.array(values, dtype).reshape(shape), current)
+    if kind == "tensor":
+        return torch_state.tensor_of(_decode(content, None))
     if kind == "generator":
         rng = current if isinstance(current, np.random.Generator) else np.random.default_rng()
         rng.bit_generator.state = content

@@ -13,17 +13,19 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
-from app.dialogs.experiment_form import ExperimentForm
+from app.dialogs.editor.dialog import Editor
 from app.exporting.clip import write_gif
 from app.launch import make_application, qasync, share_the_interpreter
 from app.theme import Theme
 from app.window import Window
 from core.api import load_experiment
+from core.editing.draft import Draft
 from core.live.pacing import FASTEST, PACES
 from core.report.export import export
 from core.studies.runner import Study
 
 PICTURES = Path(__file__).parent / "pictures"
+YARD = Path(__file__).parent / "examples" / "yard.toml"
 ANIMATION_WIDTH = 820  # pixels
 
 
@@ -78,11 +80,11 @@ async def tools(window, theme):
     window.docks.reveal("episodes")
     await photograph(window, "probe")
 
-    form = ExperimentForm(window, experiment, theme, lambda experiment: None)
-    form.sections.setCurrentRow(3)
-    form.show()
-    await photograph(form, "form")
-    form.close()
+    editor = Editor(window, Draft.of(load_experiment(YARD)), theme, lambda experiment: None)
+    editor.form.setCurrentWidget(editor.form.features)
+    editor.show()
+    await photograph(editor, "editor")
+    editor.close()
 
 
 async def pictures_of_the_window(application):

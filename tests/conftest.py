@@ -36,7 +36,7 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("ZOMBIE_ARENA_DATA", str(tmp_path / "data"))
     monkeypatch.delenv("MALMO_XSD_PATH", raising=False)
     yield
-    ours = ("session", "demo player", "checkpoint writer", "inspector", "stand-in")
+    ours = ("session", "demo player", "checkpoint writer", "inspector", "recorder", "stand-in")
     assert not [thread.name for thread in threading.enumerate() if thread.name.startswith(ours)]
 
 

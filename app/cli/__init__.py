@@ -17,12 +17,14 @@ from app.cli import (
     doctor,
     evaluate,
     export,
+    features,
     fidelity,
     repeat,
     settings,
     stand_in,
     study,
     train,
+    watch,
     window,
 )
 from core.errors import InputError, describe
@@ -31,9 +33,11 @@ lazy from core.processes import end_with
 COMMANDS: dict[str, Callable[..., None]] = {
     "window": window.window,
     "train": train.train,
+    "watch": watch.watch,
     "evaluate": evaluate.evaluate,
     "check": check.check,
     "settings": settings.settings,
+    "features": features.features,
     "export": export.export,
     "study": study.study,
     "repeat": repeat.repeat,
@@ -57,7 +61,8 @@ for _name, _command in COMMANDS.items():
 def _leave_quickly() -> None:
     """Python would otherwise search all that numba and scipy hold for garbage, several times."""
     gc.collect()  # closes any file that a user's agent has left open
-    gc.freeze()
+    if "torch" not in sys.modules:  # whose libraries would print pages about what was not freed
+        gc.freeze()
 
 
 def _refuse_repeated_options(command: str, words: list[str]) -> None:

@@ -1,12 +1,16 @@
 """The command that shows what an experiment amounts to."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from app.cli import options, output
 lazy from core.experiment.overrides import as_text
-lazy from core.tasks import make_task
-lazy from core.training.curriculum import tasks_of_stages
+lazy from core.tasks import Task
+lazy from core.tasks.choices import notes_on
+lazy from core.training.vetting import vetted_task
+
+MOST_LISTED = 12
 
 
 def check(
@@ -16,8 +20,11 @@ def check(
     experiment = options.load(source, options.overrides_from(assignments))
     fight, settings, gear = experiment.fight, experiment.settings, experiment.fight.gear
     start, sharpness = fight.player_start and fight.player_start.pose, settings.player.sharpness
-    if settings.curriculum:
-        tasks_of_stages(make_task(experiment))  # which refuses a faulty one
+    # A task takes a second to import, which a plain mission need not wait for.
+    own = settings.task
+    has_choices = own.chooses_actions or own.chooses_features or own.reflexes is not None
+    task = vetted_task(experiment) if has_choices or settings.curriculum else None
+    notes = [*experiment.notes, *(notes_on(task.spec, experiment) if task else ())]
     stages, (fewest, most) = settings.curriculum or [], fight.opponent_counts
     mobs = [" or ".join(mob.kinds) for mob in fight.mobs] + [prop.kind for prop in fight.props]
     found: dict[str, Any] = {
@@ -43,7 +50,7 @@ def check(
         "simulator": not fight.unsimulated,
         "minecraft": not fight.unplayable,
         "reasons": fight.unsimulated,
-        "notes": experiment.notes,
+        "notes": notes,
     }
     if json:
         output.print_json(found)
@@ -71,12 +78,29 @@ def check(
         "Turning": f"up to {fight.turn_speed:g}°/s",
         "Time limit": f"{fight.time_limit_ms / 1000:g} s",
         "Task": f"{settings.task.name}, played by {settings.agent}",
+        **(_rows_of(task) if task else {}),
         **by_stage,
         "Minecraft": _verdict(found["minecraft"]),
         "Simulator": "\n".join([_verdict(found["simulator"]), *fight.unsimulated]),
-        "Notes": "\n".join(experiment.notes) or "none",
+        "Notes": "\n".join(notes) or "none",
     }
     output.print_table(rows.items())
+
+
+def _rows_of(task: Task) -> dict[str, str]:
+    def listed(names: Sequence[str]) -> str:
+        rest = [f"… {len(names):,} in all"] * (len(names) > MOST_LISTED)
+        return "; ".join([*names[:MOST_LISTED], *rest]) or "none"
+
+    rows = {
+        "Actions": listed(task.spec.action_names),
+        "Reflexes": listed(task.spec.all_reflexes),
+        "Features": listed(task.feature_names),
+    }
+    if task.experiment.settings.agent == "q-learning":
+        bins = " x ".join(map(str, task.table_shape))
+        rows["Q-table"] = f"{bins} = {task.table_size():,} states, by {len(task.actions)} actions"
+    return rows
 
 
 def _verdict(can_play: bool) -> str:

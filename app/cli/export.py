@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from app.cli import options, output
+lazy from core.inspection.table_view import TableView
 lazy from core.report.export import export as export_report
 lazy from core.storage.curves import XAxis
 
@@ -17,18 +18,30 @@ def export(
     x_axis: Annotated[
         Literal["decisions", "episodes", "seconds"], Option(help="Of the curves.")
     ] = "decisions",
+    heatmap: Annotated[
+        str,
+        Option(
+            metavar="ROWS,COLUMNS",
+            help="A Q-table's axes. Add ,FEATURE for its bins side by side, or ,FEATURE=N for one.",
+        ),
+    ] = "",
     agents: options.TrustedAgents = None,
     tasks: options.TrustedTasks = None,
     json: options.Json = False,
 ) -> None:
     """Write figures (PNG, SVG, PDF), tables (CSV), the policies, and a report (HTML)."""
-    write_report(runs, out, x_axis, [*(agents or ()), *(tasks or ())], json)
+    write_report(runs, out, x_axis, [*(agents or ()), *(tasks or ())], json, heatmap)
 
 
 def write_report(
-    sources: list[Path], out: Path, x_axis: str, code: Iterable[str | None], json: bool
+    sources: list[Path],
+    out: Path,
+    x_axis: str,
+    code: Iterable[str | None],
+    json: bool,
+    heatmap: str = "",
 ) -> None:
-
+    view = TableView.parse(heatmap) if heatmap else None
     trusted = options.trusted_code(code)
     with output.progress_bar() as bar:
         row = bar.add_task("reading", total=None)
@@ -36,7 +49,7 @@ def write_report(
         def show(written: str) -> None:
             bar.update(row, description=written)
 
-        report = export_report(sources, out, XAxis(x_axis), trusted, show)
+        report = export_report(sources, out, XAxis(x_axis), trusted, show, view)
         bar.update(row, total=1, completed=1, description="exported")
     if json:
         output.print_json({"report": str(report)})

@@ -1,7 +1,7 @@
 """The command that lists the settings."""
 
 from app.cli import options, output
-lazy from core.experiment.overrides import FIELDS, as_text
+lazy from core.experiment.overrides import as_text, meaning_of
 
 
 def settings(
@@ -15,7 +15,5 @@ def settings(
     if json:
         output.print_json(values)
     else:
-        rows = (
-            (key, as_text(value), FIELDS[key].description or "") for key, value in values.items()
-        )
+        rows = ((key, as_text(value), meaning_of(key)) for key, value in values.items())
         output.print_table(rows, ("Setting", "Value", "Meaning"))

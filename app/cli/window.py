@@ -1,6 +1,8 @@
 """The command that opens the window."""
 
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Annotated
 
 from typer import Option
@@ -32,11 +34,15 @@ def window(
     use = Use(in_minecraft=True if addresses else None, from_policy=policy is not None)
     for unused in unused_settings(played, use):
         options.refusing_unused(experiment)(unused)
+    launcher().open_window(experiment, addresses if simulator or addresses else None, policy)
+
+
+def launcher() -> ModuleType:
+    """`app.launch`, which imports Qt."""
     try:
-        from app.launch import open_window
+        return import_module("app.launch")
     except ImportError as error:
         raise InputError(
             f"Qt does not load: {error}. On Debian or Ubuntu, install libegl1, libgl1, "
             "libxkbcommon0, libfontconfig1 and libdbus-1-3. `train` needs none of them."
         ) from error
-    open_window(experiment, addresses if simulator or addresses else None, policy)

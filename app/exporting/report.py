@@ -12,10 +12,13 @@ from app.models.comparison import Comparison
 from app.models.monitor import Monitor
 from app.models.notices import Offer
 from core.errors import InputError
+from core.inspection.table_view import TableView
 from core.storage.library import unused_path
 
 
-async def export_report(monitor: Monitor, comparison: Comparison, parent: Path) -> None:
+async def export_report(
+    monitor: Monitor, comparison: Comparison, view: TableView | None, parent: Path
+) -> None:
     """Into `parent` if that is empty, and else into a new folder within it."""
     if monitor.record is None:
         raise InputError("There is no run to export yet.")
@@ -29,6 +32,7 @@ async def export_report(monitor: Monitor, comparison: Comparison, parent: Path) 
         # `export` finds each run's agent and task among these by name and digest.
         code = code_options("--agent", monitor.trusted, Path(scratch))
         options = [f"--out={out}", f"--x-axis={comparison.axis}", *code]
+        options += [f"--heatmap={view}"] if view else []
         await Subcommand(["export", *runs, *options], written.update).wait()
     report = QUrl.fromLocalFile(written["report"])
     monitor.notices.tell(

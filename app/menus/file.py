@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,14 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from app.dialogs import files
-from app.dialogs.experiment_form import ExperimentForm
+from app.dialogs.editor.dialog import Editor
 from app.dialogs.study import StudyDialog
 from app.exporting.report import export_report
 from app.models.comparison import Comparison
-from app.models.monitor import Monitor
+from app.models.inspector import Inspector
 from app.theme import Theme
 from app.widgets import action
+from core.editing.draft import Draft
 from core.experiment.files import load_experiment
 from core.storage.folder import RunFolder
 
@@ -25,11 +27,12 @@ POLICIES = "Policies (*.npz)"
 
 class FileMenu(QMenu):
     def __init__(
-        self, window: QMainWindow, monitor: Monitor, comparison: Comparison, theme: Theme
+        self, window: QMainWindow, inspector: Inspector, comparison: Comparison, theme: Theme
     ) -> None:
         super().__init__("&File", window)
         self._window = window
-        self._monitor = monitor
+        self._inspector = inspector
+        self._monitor = monitor = inspector.monitor
         self._comparison = comparison
         self._theme = theme
         self.study: StudyDialog | None = None
@@ -42,7 +45,13 @@ class FileMenu(QMenu):
         )
         self.addActions(
             [
-                action(self, "New experiment…", "Ctrl+N", self._new_experiment),
+                action(self, "New arena…", "Ctrl+Shift+N", lambda: self._edit(Draft.blank())),
+                action(
+                    self,
+                    "Edit this experiment…",
+                    "Ctrl+N",
+                    lambda: self._edit(Draft.of(monitor.experiment)),
+                ),
                 action(self, "Open experiment…", "Ctrl+O", self._ask_for_experiment),
                 action(self, "New study…", "Ctrl+T", self._new_study),
             ]
@@ -82,7 +91,9 @@ class FileMenu(QMenu):
         )
 
     def _ask_to_export(self) -> None:
-        export = self._then(lambda folder: export_report(self._monitor, self._comparison, folder))
+        heatmap = self._inspector.answer.heatmap
+        view = heatmap.view if heatmap and self._inspector.view else None
+        export = self._then(partial(export_report, self._monitor, self._comparison, view))
         files.ask_for_folder(self._window, "Export to", export)
 
     def _ask_for_run(self, use: Callable[[RunFolder], Coroutine[Any, Any, None]]) -> None:
@@ -100,10 +111,8 @@ class FileMenu(QMenu):
             self._window, "Open an experiment", "Experiments (*.toml *.xml)", self._then(start)
         )
 
-    def _new_experiment(self) -> None:
-        ExperimentForm(
-            self._window, self._monitor.experiment, self._theme, self._monitor.switch_experiment
-        ).open()
+    def _edit(self, draft: Draft) -> None:
+        Editor(self._window, draft, self._theme, self._monitor.switch_experiment).open()
 
     def _new_study(self) -> None:
         if not (self.study and self.study.isVisible()):

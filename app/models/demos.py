@@ -64,12 +64,11 @@ class Demos:
             return None
         if human:
             return Demo(run, lambda: human, f"Your fight. {human.instructions}")
-        if monitor.games or progress.latest is None:
+        if monitor.baseline and not monitor.games:
+            title = "Random baseline" + "; learning stands still" * bool(monitor.session)
+            return Demo(run, partial(random_agent, experiment), title)
+        if monitor.games or progress.latest is None or progress.fight:
             return None
-        if monitor.baseline:
-            return Demo(
-                run, partial(random_agent, experiment), "Random baseline; learning stands still"
-            )
 
         policy = (monitor.best_policy if monitor.is_finished else None) or progress.latest
         make_agent = partial(playing_agent, experiment, policy, 1)

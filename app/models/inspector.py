@@ -14,6 +14,7 @@ from core.experiment.places import Pose
 from core.inspection import probe
 from core.inspection.heatmap import Cell, Heatmap, heatmap_of, locate
 from core.inspection.scenes import MOST_SCENES, scene_at
+from core.inspection.table_view import TableView
 from core.storage.policy import Policy
 from core.storage.trajectory import Trajectory
 from core.tasks import Scene
@@ -35,20 +36,21 @@ class _PolicyQueries:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
         self._agent: Agent | None = None
-        self._policy: Policy | None = None
+        self._drawn: tuple[Policy, TableView | None] | None = None
         self._heatmap: Heatmap | None = None
 
-    def answer(self, policy: Policy, scene: Scene | None, probing: bool) -> Answer:
+    def answer(
+        self, policy: Policy, view: TableView | None, scene: Scene | None, probing: bool
+    ) -> Answer:
         with blaming(*self.experiment.user_code):
             agent = self._agent = self._agent or playing_agent(self.experiment, policy, MOST_SCENES)
-            if policy is not self._policy:
+            if self._heatmap is None or (policy, view) != self._drawn:
                 policy.load_into(agent)
-                self._policy, self._heatmap = policy, heatmap_of(agent)
+                self._drawn, self._heatmap = (policy, view), heatmap_of(agent, view)
             if scene is None:
                 return Answer(self._heatmap)
-            return Answer(
-                self._heatmap, locate(agent, scene), probe.read(agent, scene) if probing else None
-            )
+            cell = locate(agent, self._heatmap, scene)
+            return Answer(self._heatmap, cell, probe.read(agent, scene) if probing else None)
 
 
 class Inspector(QObject):
@@ -60,6 +62,7 @@ class Inspector(QObject):
         self._viewer, self.monitor = viewer, viewer.monitor
         self.answer = Answer()
         self.probe: Scene | None = None  # the scene that the user is moving about
+        self.view: TableView | None = None  # of a Q-table, as the user has picked it
         self._earlier: Policy | None = None
         self._policy: Policy | None = None
         self._queries = _PolicyQueries(self.monitor.experiment)
@@ -77,6 +80,10 @@ class Inspector(QObject):
         record = self.monitor.record
         self._earlier = record.history[decisions]() if record and decisions is not None else None
         self._policy_at = 0.0
+        self.poll()
+
+    def pick_view(self, view: TableView) -> None:
+        self.view = view
         self.poll()
 
     def set_probing(self, wanted: bool) -> None:
@@ -115,6 +122,7 @@ class Inspector(QObject):
             self._policy_at = now if self._policy else 0.0
         question = (
             self._policy,
+            self.view,
             self._moves,
             viewer.trajectory and (viewer.trajectory.episode, viewer.frame),
         )
@@ -132,7 +140,7 @@ class Inspector(QObject):
         probing = self.probe is not None
         # After an error it stays `_asking` until the next run, or the message would never end.
         answer = await asyncio.wrap_future(
-            self._thread.submit(queries.answer, policy, scene, probing)
+            self._thread.submit(queries.answer, policy, self.view, scene, probing)
         )
         if queries is self._queries:
             self.answer, self._asking = answer, False

@@ -13,6 +13,7 @@ from app.models.notices import Notices, Offer
 from core.errors import InputError, ZombieArenaError
 from core.experiment.defaults import schedule_keys
 from core.experiment.experiment import Experiment
+from core.live.following import at_rest
 from core.live.messages import Progress, SessionState
 from core.live.pacing import FASTEST, PACED, Pace
 from core.live.session import Session
@@ -53,6 +54,10 @@ class Monitor(QObject):
     @property
     def record(self) -> RunRecord | None:
         return self.progress.record
+
+    @property
+    def agent_name(self) -> str:
+        return self.record.manifest.agent if self.record else self.experiment.agent_name
 
     @property
     def best_policy(self) -> Policy | None:
@@ -145,7 +150,7 @@ class Monitor(QObject):
             await self.start(experiment, self.games, policy)
             self.notices.tell(text)
         else:
-            await self._replace(experiment, [], Progress(SessionState.FINISHED, latest=policy))
+            await self.show(experiment, Progress(SessionState.FINISHED, latest=policy))
             self.notices.tell(text, Offer("Train from here", self.continue_training))
 
     async def save_policy(self, path: Path) -> None:
@@ -158,20 +163,30 @@ class Monitor(QObject):
         if self.is_showing(folder):
             return
         record = await asyncio.to_thread(RunRecord.read, folder, self.trusted)
-        missing = record.missing_code()
-        shown = Progress(
-            SessionState.FINISHED, record, None if missing else record.policy, share_spent=1.0
-        )
-        await self._replace(record.experiment, [], shown)
-        if missing:
+        await self.show(record.experiment, await asyncio.to_thread(at_rest, record))
+        if record.manifest.is_outside:
+            self.notices.tell(f"Opened {record.manifest.name}, which another program trained.")
+        elif missing := record.missing_code():
             self.notices.tell(f"To play or continue this run, open the window with {missing}.")
         else:
             self.notices.tell(
                 f"Opened {record.manifest.name}.", Offer("Continue", self.continue_training)
             )
 
+    async def show(self, experiment: Experiment, progress: Progress) -> None:
+        """Something that this window does not train."""
+        await self._replace(experiment, [], progress)
+
+    def follow(self, progress: Progress) -> None:
+        """The run on show, as another process has since brought it on."""
+        self.progress = progress
+        self.changed.emit()
+
     def continue_training(self) -> None:
         """Train on from whatever is shown."""
+        if self.progress.state is SessionState.WATCHING:
+            self.notices.warn("Another process trains this run.")
+            return
         if self.progress.state is SessionState.FAILED:
             self.notices.warn(self.progress.error)
             return
@@ -212,6 +227,7 @@ class Monitor(QObject):
         return (self.known_games or [Address.usual()]) if minecraft else []
 
     async def _resume(self, record: RunRecord) -> None:
+        record.folder.require_own_learner()
         if missing := record.missing_code():
             raise InputError(f"This run needs its own code. If you trust it, start with {missing}.")
         # A run's folder may come from anyone, so the addresses in it are not called.

@@ -15,6 +15,8 @@ from core.records import Array
 from core.storage.trajectory import Trajectory
 
 MOST_FRAMES_BEHIND = 3
+# The ticks for which a watched run's fight shows its end, and may keep a newer one waiting.
+END_TICKS, LONGEST_RECORDED = 16, 240
 
 
 class Mode(Enum):
@@ -36,6 +38,8 @@ class Viewer(QObject):
         self.rolling = False
         self.demos = Demos(monitor)
         self._times_real = 1.0
+        self._recorded: Trajectory | None = None  # the last one shown of a watched run
+        self._ticks_shown = 0.0
         self._stage: int | None = None  # of the curriculum; None: the experiment's own fight
         self._stages: list[Experiment] = []
         monitor.replaced.connect(self._restart)
@@ -56,6 +60,7 @@ class Viewer(QObject):
 
     def advance(self, seconds: float) -> None:
         """Move on by the time since the last frame was drawn."""
+        monitor = self.monitor
         self.demos.direct(
             is_watched=self.mode is not Mode.REPLAY and not self._training_trajectory()
         )
@@ -63,6 +68,8 @@ class Viewer(QObject):
         if self.mode is Mode.REPLAY:
             if self.rolling:
                 self.seek(self.position + ticks * (self.monitor.pace.times_real or 1), rolling=True)
+        elif self.mode is Mode.LIVE and monitor.progress.fight and not monitor.baseline:
+            self._roll_recorded(monitor.progress.fight, ticks * (not monitor.paused))
         elif trajectory := self._live_trajectory():
             # A little behind the newest frame, so that there is always a next one to move toward.
             newest = len(trajectory.players) - 1.0
@@ -121,6 +128,20 @@ class Viewer(QObject):
 
     def go_live(self) -> None:
         self.play(False)
+
+    def _roll_recorded(self, newest: Trajectory, ticks: float) -> None:
+        """Play a fight to its end, or for a while, and then the newest."""
+        shown, record = self.trajectory, self.monitor.record
+        self._ticks_shown += ticks
+        if shown and shown is self._recorded:
+            limit = len(shown.players) + END_TICKS
+            if self._ticks_shown < (limit if shown is newest else min(limit, LONGEST_RECORDED)):
+                self.position = min(self._ticks_shown, len(shown.players) - 1)
+                return
+        self.trajectory = self._recorded = newest
+        self.position = self._ticks_shown = 0.0
+        self.caption = f"Training: episode {newest.episode:,}"
+        self._stage = record.manifest.stage_of(newest.episode) if record else None
 
     def _jump(self, frames: Array, direction: int) -> None:
         beyond = frames[frames > self.frame] if direction > 0 else frames[frames < self.frame][::-1]

@@ -4,6 +4,7 @@ from pkgutil import resolve_name
 
 import numpy as np
 
+from core import torch_state
 from core.agents.agent import ActContext, Agent, Choices, Steps
 from core.errors import InputError
 from core.experiment.learners import AGENT_CLASSES
@@ -19,10 +20,12 @@ def make_agent(task: Task) -> Agent:
     """The untrained agent of the task's experiment."""
     experiment = task.experiment
     settings, user_agent = experiment.settings, experiment.user_agent
-    rng = np.random.default_rng(stream_seed(settings.training.seed, Stream.LEARNER))
+    rng = np.random.default_rng(seed := stream_seed(settings.training.seed, Stream.LEARNER))
     if user_agent:
         with blaming(user_agent, failure=InputError):
-            return _complete(load_class(user_agent, Agent)(task, settings.custom, rng))
+            kind = load_class(user_agent, Agent)
+            with torch_state.seeded(seed):
+                return _complete(kind(task, settings.custom, rng))
     agent: Agent = resolve_name(AGENT_CLASSES[settings.agent])(
         task, experiment.learner_settings, rng
     )
@@ -45,6 +48,6 @@ def _complete(agent: Agent) -> Agent:
         if not hasattr(agent, attribute) or not is_storable(getattr(agent, attribute)):
             raise InputError(
                 f"{name}: '{attribute}' in extra_state must be made in __init__, of arrays, "
-                "numbers, or lists and dicts of them."
+                "numbers, lists and dicts of them, or torch's modules and optimisers."
             )
     return agent

@@ -2,18 +2,18 @@
 
 import math
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from core import checks
+from core import checks, torch_state
 from core.agents.exploration import epsilon_greedy
 from core.errors import InputError, RunError
 from core.experiment.learners import LearnerSettings
 from core.records import Array, Arrays, Floats, Indices, Table, table
 from core.rng import Rng
-from core.saving import SavedState, StateDict
+from core.saving import SavedState, StateDict, to_arrays
 from core.tasks import Task
 from core.user_state import load_attributes, save_attributes
 
@@ -71,7 +71,6 @@ class Agent:
     policy_arrays: tuple[str, ...] = ()  # the attributes that a policy file holds
     extra_state: tuple[str, ...] = ()  # what else a checkpoint must hold
     learns = True
-    reads_bins = True  # so its policy plays only with the bins that it was trained with
 
     def __init__(self, task: Task, settings: LearnerSettings, rng: np.random.Generator) -> None:
         self.task = task
@@ -123,7 +122,7 @@ class Agent:
 
     def policy(self) -> Arrays:
         """A copy of all that `values` needs."""
-        return {name: np.array(getattr(self, name)) for name in self.policy_arrays}
+        return policy_arrays_of(self, self.policy_arrays)
 
     def load_policy(self, policy: Arrays) -> None:
         """Play, and go on learning, from this policy."""
@@ -135,9 +134,13 @@ class Agent:
 
     def load_state_dict(self, saved: SavedState) -> None:
         saved.restore_generator("rng", self.rng)
+        of_torch = [
+            name for name in self.policy_arrays if torch_state.has_state(getattr(self, name))
+        ]
         for name in self.policy_arrays:
-            saved.fill(name, getattr(self, name))
-        load_attributes(self, self.extra_state, saved)
+            if name not in of_torch:
+                saved.fill(name, getattr(self, name))
+        load_attributes(self, [*of_torch, *self.extra_state], saved)
 
 
 def td_metrics(targets: Array, values: Array) -> dict[str, float]:
@@ -146,12 +149,26 @@ def td_metrics(targets: Array, values: Array) -> dict[str, float]:
     return {"loss": (errors**2).mean() / 2, "td_error": errors.mean(), "mean_value": values.mean()}
 
 
+def policy_arrays_of(owner: object, names: Iterable[str]) -> Arrays:
+    """Copies. A torch module gives one for each of its tensors."""
+    own = {name: getattr(owner, name) for name in names}
+    return to_arrays(
+        {n: torch_state.arrays_of(v) if torch_state.has_state(v) else v for n, v in own.items()}
+    )
+
+
 def copy_policy_arrays(policy: Arrays, owner: object, names: Iterable[str]) -> None:
     for name in names:
         own = getattr(owner, name)
-        if name not in policy or policy[name].shape != own.shape:
+        if torch_state.has_state(own):
+            try:
+                torch_state.load(own, SavedState(policy).part(name).arrays())
+            except ValueError as error:
+                raise InputError(f"The policy's '{name}' does not fit. {error!s:.300}") from None
+        elif name in policy and policy[name].shape == own.shape:
+            own[...] = policy[name]
+        else:
             raise InputError(f"The policy has no array '{name}' of shape {own.shape}.")
-        own[...] = policy[name]
 
 
 def checked_values(agent: Agent, features: Floats) -> Floats:
@@ -183,13 +200,20 @@ def checked_choices(agent: Agent, features: Floats, context: ActContext) -> Choi
     )
 
 
-def checked_metrics(agent: Agent) -> dict[str, float]:
+def is_metric_name(name: object) -> bool:
+    return name != "decisions" and bool(re.fullmatch(r"[^\W\d][\w /.-]{0,59}(?<! )", str(name)))
+
+
+def checked_scalars(scalars: Mapping[str, Any]) -> dict[str, float]:
     """Without those that are not finite, whose cells stay empty."""
-    try:
-        metrics = {name: float(value) for name, value in agent.metrics().items()}
-    except (TypeError, ValueError, AttributeError) as error:
-        raise RunError(f"metrics() must return a dict of numbers: {error}") from error
-    for name in metrics:
-        if name == "decisions" or not re.fullmatch(r"[^\W\d][\w/.-]{0,59}", str(name)):
+    if not isinstance(scalars, Mapping):
+        raise RunError("metrics() must return a dict of numbers.")
+    checked = {}
+    for name, value in scalars.items():
+        if not is_metric_name(name):
             raise RunError(f"A metric cannot be named {name!r:.70}. Use a name such as 'loss'.")
-    return {name: value for name, value in metrics.items() if math.isfinite(value)}
+        try:
+            checked[name] = float(value.detach() if torch_state.is_tensor(value) else value)
+        except TypeError, ValueError, RuntimeError:
+            raise RunError(f"The metric '{name}' must be one number, not {value!r:.60}.") from None
+    return {name: value for name, value in checked.items() if math.isfinite(value)}

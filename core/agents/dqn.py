@@ -118,7 +118,6 @@ def dqn_shape(inputs: int, width: int, actions: Sequence[Action]) -> NetworkShap
 class Dqn(Agent):
     settings: DqnSettings
     policy_arrays = ("weights",)
-    reads_bins = False
 
     def __init__(self, task: Task, settings: DqnSettings, rng: np.random.Generator) -> None:
         super().__init__(task, settings, rng)

@@ -14,9 +14,9 @@ import numpy as np
 
 from core.agents.n_step import copy_row
 from core.compiled import array_kernel
+from core.experiment.controls import ACTION_CONTROLS
 from core.records import Floats, Indices
 from core.tasks import Action
-from core.worlds.contract import ACTION_CONTROLS
 
 ADAM_BETAS = (0.9, 0.999)
 ADAM_EPSILON = 1e-6

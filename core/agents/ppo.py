@@ -78,7 +78,6 @@ def ppo_shape(inputs: int, width: int, actions: Sequence[Action]) -> NetworkShap
 class Ppo(Agent):
     settings: PpoSettings
     policy_arrays = ("weights",)
-    reads_bins = False
 
     def __init__(self, task: Task, settings: PpoSettings, rng: np.random.Generator) -> None:
         super().__init__(task, settings, rng)

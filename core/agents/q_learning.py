@@ -54,10 +54,11 @@ class QLearning(Agent):
         super().__init__(task, settings, rng)
         if not task.axes:
             raise InputError(
-                f"q-learning cannot learn the {task.name} task: its {len(task.feature_names)} "
-                "features act together in ways that a table cannot hold. Use --agent dqn."
+                f"q-learning cannot learn the {task.name} task as it is: no table holds its "
+                f"{len(task.feature_names)} features. Choose a few, as with --set "
+                "task.features=mob1_distance,mob1_bearing, or use --agent dqn."
             )
-        shape = (math.prod(task.table_shape), len(task.actions))
+        shape = (task.table_size(), len(task.actions))
         self.q = np.full(shape, settings.initial_value, np.float64)
         self.visits = np.zeros(shape, np.int64)
         self._last_update: tuple[Update, float] | None = None

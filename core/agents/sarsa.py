@@ -17,7 +17,7 @@ lazy from sklearn.linear_model import SGDRegressor
 
 from core.agents.agent import Agent, Steps, td_metrics
 from core.agents.n_step import NStep, Returns
-from core.errors import InputError, RunError
+from core.errors import RunError
 from core.experiment.learners import SarsaSettings
 from core.records import Array, Floats, Indices
 from core.saving import SavedState, StateDict
@@ -30,11 +30,6 @@ class Sarsa(Agent):
 
     def __init__(self, task: Task, settings: SarsaSettings, rng: np.random.Generator) -> None:
         super().__init__(task, settings, rng)
-        if not task.axes:
-            raise InputError(
-                f"sarsa cannot learn the {task.name} task: its {len(task.feature_names)} "
-                "features act together in ways that a linear model cannot hold. Use --agent dqn."
-            )
         arenas, features = task.experiment.settings.training.arenas, len(task.feature_names)
         slots = task.linear_features(np.zeros((1, features), np.float32)).shape[1]
         self.weights = np.zeros((len(task.actions), slots))

@@ -19,7 +19,6 @@ from core.saving import SavedState, StateDict
 from core.storage.trajectory import Trajectory
 from core.tasks import Scene, Task
 from core.tasks.scene import NO_ACTION
-from core.tasks.task import checked_features
 from core.worlds.contract import World
 from core.worlds.minecraft.game import GameStatus
 
@@ -76,7 +75,7 @@ class VectorEnv(ABC):
 
     def observe(self, arenas: Indices) -> TimeStep:
         count = len(arenas)
-        features = checked_features(self.task, self.scene, arenas)
+        features = self.task.observe(self.scene, arenas)
         terms = self.task.reward_terms(self.scene, arenas)
         terms = checks.numbers("reward_terms", terms, (count, len(REWARD_TERMS)), np.float64)
         terminated, ended = np.empty(count, np.bool_), np.empty(count, np.bool_)

@@ -2,7 +2,7 @@
 
 from core.errors import InputError
 from core.experiment.experiment import Experiment
-from core.experiment.overrides import FIELDS
+from core.experiment.overrides import FIELDS, is_agents_own, setting_of
 from core.experiment.unused import Unused, Use, reasons_for_no_effect
 
 STAGE_KEYS = ("arena.", "player.", "mobs.", "delay.", "rewards.", "task.goal", "task.protect")
@@ -21,7 +21,7 @@ def stages_of(experiment: Experiment) -> list[Experiment]:
 
 def _changed(experiment: Experiment, changes: dict[str, object]) -> Experiment:
     for key in changes:
-        if key in FIELDS and not key.startswith(STAGE_KEYS):
+        if (setting_of(key) in FIELDS or is_agents_own(key)) and not key.startswith(STAGE_KEYS):
             raise InputError(f"{key} is the same for a whole run. A stage changes only the fight.")
     stage = experiment.adapted({"curriculum": None, **changes})
     for key, reason in reasons_for_no_effect(stage, Use(in_minecraft=None)).items():

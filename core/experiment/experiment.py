@@ -16,9 +16,10 @@ from core.errors import InputError
 from core.experiment.fight import Fight, resolve_fight
 from core.experiment.learners import LEARNER_SECTIONS, SECTION_OF, LearnerSettings
 from core.experiment.mission import Mission
-from core.experiment.overrides import apply_overrides
+from core.experiment.overrides import apply_overrides, setting_of
 from core.experiment.section import flatten
 from core.experiment.settings import Settings
+from core.experiment.task_settings import TaskSettings
 from core.kinds.mobs import MOBS
 from core.records import Array
 
@@ -74,7 +75,7 @@ class Origins(BaseModel, frozen=True):
 
     @property
     def chosen(self) -> set[str]:
-        return {*self.file, *self.overridden}
+        return {*self.file, *self.overridden, *map(setting_of, self.overridden)}
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,12 @@ class Experiment:
         return settings
 
     @property
+    def task_settings(self) -> TaskSettings:
+        """Those in force. The scripted fighter keeps the actions and features of its script."""
+        task = self.settings.task
+        return task.without_choices() if self.agent_name == "scripted" else task
+
+    @property
     def values(self) -> dict[str, Any]:
         """Every setting by its dotted key."""
         return flatten(self.settings.model_dump())
@@ -124,7 +131,8 @@ class Experiment:
     def notes(self) -> tuple[str, ...]:
         """All that is changed or left out of the mission, in sentences."""
         task, speed = self.settings.task.name, self.fight.turn_speed
-        if task == "combat" or speed <= rules.TURN_DEGREES_PER_SECOND:
+        turns_freely = task == "combat" or self.task_settings.chooses_actions
+        if turns_freely or speed <= rules.TURN_DEGREES_PER_SECOND:
             return self.fight.notes
         usual = f"The {task} task turns at {rules.TURN_DEGREES_PER_SECOND} degrees a second"
         return (*self.fight.notes, f"{usual}, though turnSpeedDegs allows {speed:g}.")
@@ -139,11 +147,14 @@ class Experiment:
     def user_code(self) -> list[UserClass]:
         return [code for code in (self.user_agent, self.user_task) if code]
 
-    def with_settings(self, overrides: Mapping[str, Any]) -> Experiment:
-        """A copy with changes such as `{"mobs.count": 10}`."""
+    def with_settings(
+        self, overrides: Mapping[str, Any], mission: Mission | None = None
+    ) -> Experiment:
+        """A copy with changes such as `{"mobs.count": 10}`, and perhaps another mission."""
         overridden = tuple(dict.fromkeys([*self.origins.overridden, *overrides]))
         origins = self.origins.model_copy(update={"overridden": overridden})
-        return replace(self, settings=apply_overrides(self.settings, overrides), origins=origins)
+        settings = apply_overrides(self.settings, overrides)
+        return replace(self, settings=settings, mission=mission or self.mission, origins=origins)
 
     def adapted(self, values: Mapping[str, Any]) -> Experiment:
         """A copy with changes that are ours, and so do not count as chosen."""

@@ -1,5 +1,6 @@
 """Experiments on disk: a preset's name, a TOML file or a Malmo mission XML file."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from functools import cache
@@ -12,12 +13,13 @@ import missions
 from core.errors import InputError
 from core.experiment.experiment import Experiment, Origins
 from core.experiment.mission import Mission, read_mission
-from core.experiment.overrides import UNSET, apply_overrides
+from core.experiment.overrides import UNSET, apply_overrides, setting_of
 from core.experiment.section import flatten
 from core.experiment.settings import Settings
 
 PRESETS = ("boss-duel", "one-zombie", "horde", "mixed-mobs", "lava-pit", "archery")
 PRESET_FOLDER = Path(missions.__file__).parent
+LONGEST_LIST = 72  # characters
 LARGEST_TOML = 64 * 1024  # bytes
 LARGEST_MISSION = 4 * 1024 * 1024
 
@@ -42,7 +44,7 @@ def load_experiment(source: str | Path, overrides: Mapping[str, Any] | None = No
 
 def exact_toml(settings: Settings, mission_file: str) -> str:
     """A TOML file that gives these settings, whatever the defaults may become."""
-    return tomli_w.dumps({"mission": mission_file, **settings.in_force()})
+    return _as_toml({"mission": mission_file, **settings.in_force()})
 
 
 def choices_toml(experiment: Experiment, mission_file: str) -> str:
@@ -52,13 +54,23 @@ def choices_toml(experiment: Experiment, mission_file: str) -> str:
     document: dict[str, Any] = {"preset": preset} if preset else {}
     document["mission"] = mission_file
     for key, value in experiment.values.items():
-        if value != usual[key] or (key in chosen and value is not None):
+        if value != usual.get(key) or (key in chosen and value is not None):
             section, _, name = key.rpartition(".")
             table = document.setdefault(section, {}) if section else document
             table[name] = UNSET if value is None else value
     if experiment.settings.training.has_other_budget:
         document["training"].pop("decisions", None)
-    return tomli_w.dumps(document)
+    return _as_toml(document)
+
+
+def _as_toml(document: dict[str, Any]) -> str:
+    """With each short list on one line, where tomli_w gives every item its own."""
+
+    def joined(found: re.Match[str]) -> str:
+        line = f"[{' '.join(map(str.strip, found[1].split('\n'))).strip().removesuffix(',')}]"
+        return line if len(line) <= LONGEST_LIST else found[0]
+
+    return re.sub(r"\[\n((?: +[^][{ ].*,\n)+)\]", joined, tomli_w.dumps(document))
 
 
 def settings_in(toml: str) -> Settings:
@@ -117,5 +129,5 @@ def _load_toml(path: Path) -> tuple[Settings, Mission, Origins]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     values = flatten(settings.model_dump())
-    written = {key: values[key] for key in flatten(document)}
+    written = {key: values.get(key) for key in map(setting_of, flatten(document))}
     return settings, mission, Origins(preset=preset, file=written)

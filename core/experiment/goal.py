@@ -12,8 +12,8 @@ from core.experiment.gear import Gear
 from core.experiment.mission.model import Landscape
 from core.experiment.mission.objectives import Objectives, Trigger
 from core.experiment.roster import MobPlan
-from core.experiment.settings import GoalName, TaskSettings
 from core.experiment.survey import JUMP_HEIGHT, Ground
+from core.experiment.task_settings import GoalName, TaskSettings
 from core.experiment.terrain import Terrain, shifted
 from core.kinds.blocks import BLOCK_KINDS, Material, block_number
 from core.kinds.mobs import HOSTILE, MOB_KINDS

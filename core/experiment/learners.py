@@ -5,8 +5,12 @@ field's name is its section in TOML and, with hyphens, the agent's name. Classes
 so that commands which only read settings need not import numba.
 """
 
+import json
 import math
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+import re
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+from pydantic import ConfigDict, model_validator
 
 from core.experiment.section import Section, setting
 
@@ -46,7 +50,7 @@ def _reward_scale(default: float) -> Any:
 
 
 class LearnerSettings(Section):
-    """What every learner has. An agent of your own gets these."""
+    """What every learner has."""
 
     gamma: float = _discount(0.97)
     learning_rate: float = _step_size(0.03)
@@ -58,6 +62,7 @@ class LearnerSettings(Section):
     agent_class: ClassVar[str] = ""  # as module:Class
     shapes_policy: ClassVar[tuple[str, ...]] = ()  # the settings that a policy brings with it
     fills_table: ClassVar[tuple[str, ...]] = ()  # those that a starting policy leaves unused
+    reads_bins: ClassVar[bool] = True  # so its policy plays only with the bins that it learned with
     learn_at_once: ClassVar[dict[str, int]] = {}  # values with which a few steps run every kernel
 
     def epsilon_after(self, decisions_per_arena: float) -> float:
@@ -110,6 +115,7 @@ class DqnSettings(LearnerSettings):
 
     agent_class = "core.agents.dqn:Dqn"
     shapes_policy = ("width",)
+    reads_bins = False
     learn_at_once: ClassVar = {"steps": 1, "warm_up": 1, "decisions_per_update": 1}
 
     def suited_to(self, decisions: int, in_minecraft: bool, from_policy: bool) -> dict[str, Any]:
@@ -148,6 +154,7 @@ class PpoSettings(LearnerSettings):
 
     agent_class = "core.agents.ppo:Ppo"
     shapes_policy = ("width", "reward_scale")
+    reads_bins = False
     learn_at_once: ClassVar = {"decisions_per_update": 2}
 
     def suited_to(self, decisions: int, in_minecraft: bool, from_policy: bool) -> dict[str, Any]:
@@ -164,12 +171,48 @@ class PpoSettings(LearnerSettings):
         }
 
 
+class CustomSettings(LearnerSettings):
+    """For a user's own agent, which may have any further keys, and reads them as attributes."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @property
+    def own(self) -> dict[str, Any]:
+        """The further keys."""
+        return dict(self.model_extra or {})
+
+    @model_validator(mode="after")
+    def _require_plain_keys(self) -> Self:
+        for name, value in self.own.items():
+            if not name.isidentifier() or name.startswith("_") or hasattr(type(self), name):
+                raise ValueError(f"'{name:.40}' cannot be the name of an attribute. Rename it.")
+            if isinstance(value, str) and re.fullmatch(
+                r"\s*[-+]?\d+(\.\d+)?(e[-+]?\d+)?\s*", value
+            ):
+                raise ValueError(f"{name:.40} is a number within quotes. Take the quotes away.")
+            try:
+                json.dumps(value, allow_nan=False)
+            except TypeError, ValueError:
+                raise ValueError(
+                    f"{name:.40} may hold only finite numbers, text, switches, lists and tables."
+                ) from None
+        return self
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            try:
+                return super().__getattr__(name)
+            except AttributeError:
+                raise AttributeError(f"custom.{name} is not set. Add it under [custom].") from None
+
+
 class LearnerSections(Section):
     q_learning: QLearningSettings = QLearningSettings()
     sarsa: SarsaSettings = SarsaSettings()
     dqn: DqnSettings = DqnSettings()
     ppo: PpoSettings = PpoSettings()
-    custom: LearnerSettings = LearnerSettings()  # for a user's own agent
+    custom: CustomSettings = CustomSettings()
 
 
 BASELINES = {  # the agents that do not learn

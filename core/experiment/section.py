@@ -1,10 +1,13 @@
 """What every section of the settings is made of."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
+
+_LIST_ITEM = re.compile(r"""(?:"[^"]*"|'[^']*'|[^,])+""")
 
 
 def setting(default: Any, description: str, **limits: Any) -> Any:
@@ -23,10 +26,14 @@ def flatten(sections: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def as_list(value: Any) -> Any:
-    """Takes a list as people type it: `Zombie, Spider` or `["Zombie", "Spider"]`."""
+    """Takes a list as people type it: `Zombie, Spider` or `["Zombie", "Spider"]`.
+
+    A comma within quotes is part of its item.
+    """
     if not isinstance(value, str):
         return value
-    return [item.strip(" \"'") for item in value.strip("[] ").split(",") if item.strip()]
+    items = _LIST_ITEM.findall(value.strip().removeprefix("[").removesuffix("]"))
+    return [item.strip().strip("\"'") for item in items if item.strip()]
 
 
 def as_toml(value: Any) -> Any:

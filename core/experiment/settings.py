@@ -8,20 +8,15 @@ from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, Valida
 from core import rules
 from core.experiment.learners import AGENT_CLASSES, AgentName, LearnerSections
 from core.experiment.section import Section, as_list, as_toml, flatten, setting
+from core.experiment.task_settings import MobName, TaskSettings
 from core.kinds.items import WEAPON_NAMES
-from core.kinds.mobs import CREATURES
 
-TaskName = Literal["combat", "one-zombie", "boss-duel", "horde"]
-GoalName = Literal["kill", "survive", "reach"]
 ArmourName = Literal["bare", "leather", "golden", "chainmail", "iron", "diamond"]
 if TYPE_CHECKING:
     WeaponName = str
-    MobName = str
 else:
-    WeaponName, MobName = Literal[WEAPON_NAMES], Literal[CREATURES]
+    WeaponName = Literal[WEAPON_NAMES]
 MobNames = Annotated[list[MobName], BeforeValidator(as_list)]
-ReflexName = Literal["attack", "pitch", "release"]
-ReflexNames = Annotated[list[ReflexName], BeforeValidator(as_list)]
 
 MOST_MOBS, MOST_STAGES = 200, 20
 LONGEST_DELAY = 15  # ticks, spread included
@@ -98,18 +93,6 @@ class DelaySettings(Section):
 
 # Those that make episodes differ in training, and in the choice of the best policy.
 VARIATION_KEYS = ("delay.spread", "delay.noise_spread", "delay.late_ticks", "delay.rule_spread")
-
-
-class TaskSettings(Section):
-    """What the agent sees and may do."""
-
-    name: TaskName = setting("combat", "The features and actions")
-    goal: GoalName | None = setting(None, "What wins; unset, it is worked out from the mission")
-    protect: MobName | None = setting(None, "The kind of mob whose death loses the fight")
-    reflexes: ReflexNames | None = setting(
-        None, "What happens without the agent; unset, the task's"
-    )
-    decision_ticks: int = setting(2, "Ticks between decisions", ge=1, le=100)
 
 
 class RewardSettings(Section):

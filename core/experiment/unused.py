@@ -1,5 +1,6 @@
 """Finds the settings that a user has chosen and that would have no effect."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,9 +8,10 @@ from typing import NamedTuple
 from core.experiment.experiment import Experiment
 from core.experiment.files import base_settings
 from core.experiment.learners import INITIAL_VALUE_KEYS, LEARNER_SECTIONS
-from core.experiment.overrides import FIELDS
+from core.experiment.overrides import setting_of
 from core.experiment.section import flatten
 from core.experiment.settings import BUDGET_KEYS, VARIATION_KEYS
+from core.experiment.task_settings import CHOICE_KEYS, is_in_group
 from core.kinds.items import item_kind
 
 _EVALUATION_KEYS = ("training.evaluate_every", "training.evaluation_episodes")
@@ -49,16 +51,22 @@ def unused_settings(experiment: Experiment, use: Use) -> list[Unused]:
     if not set(BUDGET_KEYS).isdisjoint(origins.overridden):  # which is meant to replace the file's
         changed_in_file -= set(BUDGET_KEYS)
     chosen = changed_in_file | set(origins.overridden)
-    return [Unused(key, reason) for key, reason in reasons.items() if key in chosen]
+    return [
+        Unused(key, reason)
+        for key, reason in reasons.items()
+        if key in chosen or (setting_of(key) in chosen and setting_of(key) not in reasons)
+    ]
 
 
 def reasons_for_no_effect(experiment: Experiment, use: Use) -> dict[str, str]:
     """Every key that would have no effect, with the reason."""
     reasons: dict[str, str] = {}
+    keys = [*experiment.values, *experiment.origins.overridden]
     for prefixes, reason in (*_by_fight(experiment), *_by_agent(experiment, use), *_by_world(use)):
-        for key in FIELDS:
+        for key in keys:
             if key.startswith(prefixes):
                 reasons.setdefault(key, reason)
+    reasons = dict(_entries_without_effect(experiment)) | reasons
     if not use.training:
         del reasons["training.seed"]  # it also picks the episodes of an evaluation
     return reasons
@@ -76,7 +84,7 @@ def _by_fight(experiment: Experiment) -> Iterator[_Rule]:
     if not any(kind.uses_bow for kind in fight.kinds) or not fight.opponents:
         yield ("mobs.bows",), "the fight begins with no skeleton"
     task = experiment.settings.task.name
-    if task != "combat" and not experiment.user_task:
+    if task != "combat" and not (experiment.user_task or experiment.task_settings.chooses_actions):
         with_bow = ("player.weapon",) * item_kind(fight.gear.weapon).shoots
         yield (
             ("player.shield", "player.arrows", *with_bow),
@@ -109,6 +117,12 @@ def _by_agent(experiment: Experiment, use: Use) -> Iterator[_Rule]:
     yield others, f"the agent is {experiment.agent_name}"
     if experiment.user_agent:
         yield ("agent",), f"the agent is {experiment.agent_name}"
+    if experiment.agent_name == "scripted":
+        yield CHOICE_KEYS, "the scripted fighter has its own actions and features"
+    elif experiment.agent_name == "random":
+        yield ("task.features", "task.bins"), "the random agent looks at nothing"
+    elif experiment.settings.task.features and not experiment.learner_settings.reads_bins:
+        yield ("task.bins",), f"{experiment.agent_name} takes the features uncut"
     if not use.training:
         only_in_training = ("training.", "curriculum", *VARIATION_KEYS)
         learning = () if experiment.user_agent else (f"{own}.",)  # a user's may read any setting
@@ -119,6 +133,18 @@ def _by_agent(experiment: Experiment, use: Use) -> Iterator[_Rule]:
         yield ("training.decisions",), "the budget is in episodes or seconds"
     if not training.evaluate_every:
         yield ("training.evaluation_episodes",), "training.evaluate_every is 0"
+
+
+def _entries_without_effect(experiment: Experiment) -> Iterator[Unused]:
+    task, agent = experiment.settings.task, experiment.user_agent
+    for name in task.bins or ():
+        if task.features and not any(name == f or is_in_group(name, f) for f in task.features):
+            yield Unused(f"task.bins.{name}", "task.features leaves that feature out")
+    source = agent.source.decode(errors="replace") if agent else ""
+    if agent and not re.search(r"\.(own|model_extra|model_dump)\b", source):  # which read them all
+        for name in experiment.settings.custom.own:
+            if name not in re.findall(r"\w+", source):
+                yield Unused(f"custom.{name}", f"{agent.path.name} never names it")
 
 
 def _by_world(use: Use) -> Iterator[_Rule]:

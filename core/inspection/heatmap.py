@@ -1,7 +1,7 @@
 """A policy's values as grids of cells. The window and the exported figures draw the same one."""
 
 import itertools
-import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +9,10 @@ import numpy as np
 from core.agents import Agent
 from core.agents.q_learning import QLearning
 from core.inspection.scenes import appraise, duels, first_opponent, nearest_mob
+from core.inspection.symbols import key_to_symbols, symbols_of
+from core.inspection.table_view import ACTION, Dimension, TableView, dimensions_of
 from core.records import Array
 from core.tasks import Scene, Task
-from core.tasks.task import checked_features
 
 DISTANCES = np.array([1.5, 2.25, 3, 4, 6, 9])  # blocks
 BOW_DISTANCES = np.array([5, 8, 11, 14, 17, 20])
@@ -32,6 +33,7 @@ class Quantity(NamedTuple):
 
 
 Q_VALUE = Quantity("Q-value", "Q", "best action")
+BEST_VALUE = Quantity("Best Q-value", "max Q", "best action")
 STATE_VALUE = Quantity("State value", "V", "likeliest action")
 
 
@@ -47,11 +49,22 @@ class Heatmap(NamedTuple):
     x_symbols: list[str]  # for where the labels do not fit
     y_title: str
     y_labels: list[str]
+    key: str  # to the marks
     quantity: Quantity = Q_VALUE
+    # Only for a table:
+    view: TableView | None = None
+    dimensions: dict[str, Dimension] | None = None
+    unseen: str = ""  # what has become of the dimensions that are not shown
 
 
-def heatmap_of(agent: Agent) -> Heatmap:
-    return _table(agent) if isinstance(agent, QLearning) else _field(agent)
+def heatmap_of(agent: Agent, view: TableView | None = None) -> Heatmap:
+    """`view` is used where the agent has a table that it fits."""
+    if not isinstance(agent, QLearning):
+        return _field(agent)
+    dimensions = dimensions_of(agent.task.spec)
+    if view is None or view.misfit(dimensions):
+        view = TableView.usual(dimensions)
+    return _table(agent, view, dimensions)
 
 
 def colour_range(*heatmaps: Heatmap) -> tuple[float, float]:
@@ -61,13 +74,19 @@ def colour_range(*heatmaps: Heatmap) -> tuple[float, float]:
     return (low, high) if high - low > 1e-3 * max(1, abs(low)) else (low - 1, high + 1)
 
 
-def locate(agent: Agent, scene: Scene) -> Cell | None:
+def locate(agent: Agent, heatmap: Heatmap, scene: Scene) -> Cell | None:
     """The cells that a one-arena scene falls in."""
     task = agent.task
-    if isinstance(agent, QLearning):
-        state = int(task.states(checked_features(task, scene, np.zeros(1, np.int64)))[0])
-        row, panel = divmod(state, math.prod(task.table_shape[1:]))
-        return panel, row, None
+    if view := heatmap.view:
+        (state,) = task.states(task.observe(scene, np.zeros(1, np.int64)))
+        names = [axis.feature for axis in task.axes]
+        bins = dict(zip(names, map(int, np.unravel_index(state, task.table_shape)), strict=True))
+        if any(bins.get(name, index) != index for name, index in view.fixed):
+            return None
+        panel = 0
+        for name in view.panels:
+            panel = panel * task.table_shape[names.index(name)] + bins[name]
+        return panel, bins.get(view.rows), bins.get(view.columns)
     if not scene.now.mobs[0]["health"].any():
         return None
     ((distance, bearing, facing),) = nearest_mob(scene)
@@ -75,29 +94,81 @@ def locate(agent: Agent, scene: Scene) -> Cell | None:
     return 0, int(np.abs(_distances(task) - distance).argmin()), int(np.abs(off).argmin())
 
 
-def _table(agent: QLearning) -> Heatmap:
-    """The first axis by action, in one panel for each combination of the other axes."""
-    task = agent.task
-    rows, *others = task.axes
+def _table(agent: QLearning, view: TableView, dimensions: dict[str, Dimension]) -> Heatmap:
+    """Where a cell merges several states, each counts as often as it was visited."""
+    task, names, fixed = agent.task, list(dimensions), dict(view.fixed)
+    shown, rows, columns = [*view.panels, view.rows, view.columns], view.rows, view.columns
+    size = {name: len(each.labels) for name, each in dimensions.items()}
+    states = tuple(slice(fixed[n], fixed[n] + 1) if n in fixed else slice(None) for n in names[:-1])
+    q, visits = (cells.reshape(*size.values())[states] for cells in (agent.q, agent.visits))
+    merged = tuple(index for index, name in enumerate(names[:-1]) if name not in shown)
 
-    def by_panel(cells: Array) -> Array:
-        return cells.reshape(len(rows.labels), -1, len(task.actions)).transpose(1, 0, 2)
+    def summed(cells: Array) -> Array:
+        sums: Array = cells.sum(axis=merged, keepdims=True)
+        return sums
 
-    q, visits = by_panel(agent.q), by_panel(agent.visits)
-    is_best = (q == q.max(axis=2, keepdims=True)) & visits.any(axis=2, keepdims=True)
+    def laid_out(cells: Array) -> Array:
+        order = sorted(names, key=lambda name: shown.index(name) if name in shown else -1)
+        return cells.transpose(*map(names.index, order)).reshape(-1, size[rows], size[columns])
+
+    weights, best_q = visits.sum(axis=-1, keepdims=True), q.max(axis=-1, keepdims=True)
+    votes, symbols = summed(weights * (q == best_q)), np.array(symbols_of(task.actions))
+    best, most = votes.argmax(axis=-1, keepdims=True), votes.max(axis=-1, keepdims=True)
+    marks = np.where(most > 0, symbols[best], "")
+    if is_by_action := ACTION in shown or ACTION in fixed:
+        actions = [fixed[ACTION]] if ACTION in fixed else slice(None)
+        marks = np.where((votes == most) & (most > 0), symbols, "")[..., actions]
+        q, visits = q[..., actions], visits[..., actions]
+        weights, notes = weights * (visits > 0), _counts(summed(visits))
+    else:
+        q, notes = best_q, "best: " + np.array(task.spec.action_names)[best] + ", "
+        notes += _counts(summed(weights))
+    with np.errstate(invalid="ignore"):
+        values = summed(weights * q) / summed(weights)
+
+    def signs(name: str) -> list[str]:
+        return symbols.tolist() if name == ACTION else list(dimensions[name].labels)
+
     return Heatmap(
-        values=np.where(visits > 0, q, np.nan),
-        marks=np.where(is_best, [action.symbol for action in task.actions], ""),
-        notes=np.reshape([f"{count:,} visits" for count in visits.ravel()], q.shape),
-        titles=[
-            ", ".join(labels) for labels in itertools.product(*(axis.labels for axis in others))
-        ],
-        x_title="Action",
-        x_labels=[action.name for action in task.actions],
-        x_symbols=[action.symbol for action in task.actions],
-        y_title=rows.title,
-        y_labels=list(rows.labels),
+        values=laid_out(values),
+        marks=laid_out(marks),
+        notes=laid_out(notes),
+        titles=_panel_titles([dimensions[name] for name in view.panels]),
+        x_title=dimensions[columns].title,
+        x_labels=list(dimensions[columns].labels),
+        x_symbols=signs(columns),
+        y_title=dimensions[rows].title,
+        y_labels=list(dimensions[rows].labels),
+        key=key_to_symbols(task.actions),
+        quantity=Q_VALUE if is_by_action else BEST_VALUE,
+        view=view,
+        dimensions=dimensions,
+        unseen=_unseen(view, dimensions),
     )
+
+
+def _counts(visits: Array) -> Array:
+    return np.reshape([f"{count:,} visits" for count in visits.ravel().tolist()], visits.shape)
+
+
+def _panel_titles(panels: Sequence[Dimension]) -> list[str]:
+    """A bare range or `yes` would not say what it is of, unless the axis has words of its own."""
+    labels = (
+        [
+            f"{each.name} {label}" if each.title.startswith(each.name) else label
+            for label in each.labels
+        ]
+        for each in panels
+    )
+    return [", ".join(parts) for parts in itertools.product(*labels)]
+
+
+def _unseen(view: TableView, dimensions: dict[str, Dimension]) -> str:
+    named = {ACTION, view.rows, view.columns, *view.panels, *dict(view.fixed)}
+    parts = [f"{name} {dimensions[name].labels[index]}" for name, index in view.fixed]
+    if merged := [name for name in dimensions if name not in named]:
+        parts.append(f"mean over {', '.join(merged)}, by visits")
+    return "; ".join(parts)
 
 
 def _distances(task: Task) -> Array:
@@ -113,7 +184,7 @@ def _field(agent: Agent) -> Heatmap:
     scene = duels(task.experiment, distance_grid.ravel(), angle_grid.ravel(), task.faces_mob)
     values, state_values, has_probabilities = appraise(agent, scene)
     best, decided = values.argmax(axis=1), np.ptp(values, axis=1) > 0
-    symbols = np.array([action.symbol for action in task.actions])
+    symbols = np.array(symbols_of(task.actions))
     notes = [
         f"likeliest: {task.actions[action].name} ({row[action]:.0%})"
         if has_probabilities
@@ -125,6 +196,7 @@ def _field(agent: Agent) -> Heatmap:
     return Heatmap(
         values=state_values.reshape(cells),
         marks=np.where(decided, symbols[best], "").reshape(cells),
+        key=key_to_symbols(task.actions),
         notes=np.where(decided, notes, "all equal").reshape(cells),
         titles=[f"{what}, against one {name.lower()}"],
         x_title=FACING_TITLE.format(name.lower()) if task.faces_mob else BEARING_TITLE.format(name),

@@ -19,7 +19,6 @@ from core.storage.trajectory import ACTION, TICK, Trajectory
 from core.tasks.reflex import note_controls
 from core.tasks.scene import Scene
 from core.tasks.sightings import note_sightings
-from core.tasks.task import checked_features
 from core.worlds.contract import Controls, Snapshots
 from core.worlds.geometry import bearing, nearest_living, squared_distance
 
@@ -109,7 +108,7 @@ class Appraisal(NamedTuple):
 
 
 def appraise(agent: Agent, scene: Scene) -> Appraisal:
-    features = checked_features(agent.task, scene, np.arange(len(scene.action_states)))
+    features = agent.task.observe(scene, np.arange(len(scene.action_states)))
     values, own = checked_values(agent, features), checked_state_values(agent, features)
     return Appraisal(values, own if len(own) else values.max(axis=1), len(own) > 0)
 

@@ -11,6 +11,7 @@ from core import rules
 from core.agents import ActContext, Agent
 from core.envs import make_env
 from core.errors import describe
+from core.experiment.controls import ACTION_CONTROLS
 from core.experiment.experiment import Experiment
 from core.live.pacing import RateLimiter
 from core.live.worker import IDLE_SECONDS, Worker
@@ -21,14 +22,16 @@ from core.storage.trajectory import Trajectory
 from core.tasks import make_task
 from core.training.rollout import Rollout
 from core.user_code import blaming
-from core.worlds.contract import ACTION_CONTROLS
 
 END_SECONDS = 0.8  # that a fight's end stays on show
 HUMAN = "human"
 KEY_HINTS = {"move": "W S walk", "strafe": "A D sidestep", "turn": "← → turn"} | {
     "jump": "J jump",
     "sprint": "R sprint",
-    "use": "E shield",
+    "crouch": "C crouch",
+    "attack": "F attack",
+    "pitch": "I K look",
+    "use": "E use",
     "hotbar": "1 to 9 weapon",
 }
 

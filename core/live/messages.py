@@ -6,6 +6,7 @@ from enum import StrEnum
 from core.live.pacing import Pace
 from core.storage.policy import Policy
 from core.storage.record import RunRecord
+from core.storage.trajectory import Trajectory
 from core.worlds.minecraft.game import GameStatus
 
 
@@ -26,6 +27,7 @@ class SessionState(StrEnum):
     BASELINE = "baseline"
     PAUSING = "pausing"  # Minecraft cannot be paused, so its episodes are being finished
     PAUSED = "paused"
+    WATCHING = "watching"  # another process trains
     FINISHED = "finished"
     FAILED = "failed"  # before there was a run
 
@@ -44,3 +46,4 @@ class Progress:
     games: tuple[GameStatus, ...] = ()
     error: str = ""
     failures: int = 0  # tells a new error from the same one still standing
+    fight: Trajectory | None = None  # a recent one, of a run that this process does not train

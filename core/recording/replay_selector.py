@@ -36,7 +36,7 @@ def _any_stands_out(
 class EpisodeSource(Protocol):
     """What the selector needs of a rollout."""
 
-    started: int
+    untraced: int
     decisions: int
 
     @property
@@ -54,7 +54,6 @@ class ReplaySelector:
         self._frame_bytes = dtype_of(PlayerView).itemsize + dtype_of(Controls).itemsize + mob_bytes
         self._special: dict[int, Replay] = {}
         self._spread: dict[int, Replay] = {}  # every `stride`-th episode
-        self._untraced = 0  # episodes up to this number began before the run was resumed
         self._latest_due = 0.0  # decisions
         self.stride = 1
         self.first, self.latest, self.best, self.worst = sys.maxsize, 0, 0, 0
@@ -72,7 +71,7 @@ class ReplaySelector:
 
     def resume(self, stored: dict[int, Replay]) -> None:
         """Take over the replays of a run that is being resumed."""
-        self._untraced, self._spread = self._rollout.started, stored
+        self._spread = stored
         special = (self.latest, self.best, self.worst, self.first)
         self._special = {n: stored[n] for n in special if n in stored}
         self._thin_out()
@@ -86,7 +85,7 @@ class ReplaySelector:
             return
         columns = (rows[name].tolist() for name in ("episode", "score", "steps"))
         for arena, episode, score, steps in zip(arenas.tolist(), *columns, strict=True):
-            if episode <= self._untraced or steps >= longest:
+            if episode <= rollout.untraced or steps >= longest:
                 continue
             new[episode] = arena
             if episode < self.first:

@@ -59,3 +59,12 @@ def note_decision(
     row[ACTION], row[EXPLORED], row[STATE_VALUE] = choice
     _copy(reward_terms, row, REWARDS)
     _copy(values, row, VALUES)
+
+
+@kernel
+def amend_actions(traces: Traces, arenas: Indices, actions: Indices) -> None:
+    """Put them into these arenas' last decisions, where they are worth 1 and the others 0."""
+    for row in range(len(arenas) if len(traces.rows) else 0):
+        arena = arenas[row]
+        decision = traces.rows[(traces.written[arena] - 1) % len(traces.rows), arena]
+        decision[ACTION], decision[VALUES + actions[row]] = actions[row], 1

@@ -20,7 +20,7 @@ def delays_table(all_series: list[Series]) -> pl.DataFrame:
     rows = []
     for series in all_series:
         records = [run.record for run in series.runs]
-        if any(each.missing_code() or each.experiment.fight.unsimulated for each in records):
+        if any(run.record.missing_code() or not run.can_be_scored for run in series.runs):
             continue
         episodes = max(FEWEST_A_SEED, math.ceil(EPISODES / len(records)))
         for delay in DELAYS:

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Callable, Iterator, Sequence
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import polars as pl
@@ -13,13 +14,15 @@ from matplotlib.figure import Figure
 from core import VERSION, rules
 from core.errors import InputError
 from core.experiment.experiment import UserClass
-from core.experiment.learners import BASELINES
+from core.experiment.learners import BASELINES, LEARNER_SECTIONS
 from core.experiment.overrides import as_text
 from core.experiment.section import flatten
+from core.inspection.table_view import TableView, dimensions_of
 from core.report import palette
 from core.report.curve_figures import chart_figure, reward_figure
 from core.report.delays import delay_figure, delays_table
 from core.report.heatmap_figure import heatmap_figure
+from core.report.metrics_figure import metrics_figure
 from core.report.policies import copy_policies
 from core.report.series import Series, load_series
 from core.report.statistics import comparisons_table, results_table
@@ -27,6 +30,7 @@ from core.report.style import report_style, save_figure
 from core.storage.curves import XAxis
 from core.storage.files import write_bytes, write_text
 from core.storage.folder import RunFolder
+from core.storage.manifest import Manifest
 from core.storage.ownership import OutputFolder
 from core.storage.tables import csv_bytes
 
@@ -48,10 +52,12 @@ def export(
     axis: XAxis = XAxis.DECISIONS,
     trusted: Sequence[UserClass] = (),
     on_written: Callable[[str], None] = lambda name: None,
+    view: TableView | None = None,
 ) -> Path:
     """Export runs and studies to the folder `out`, and return the report's path.
 
     A run made with a user's code is scored only with that very code, which must be `trusted`.
+    `view` is for the heatmaps of the Q-tables that it fits.
     """
     if RunFolder(out).manifest_file.exists():
         raise InputError(
@@ -59,7 +65,9 @@ def export(
         )
     with report_folder(out).replacing() as scratch:
         all_series, missing = load_series(sources, trusted)
-        _write(all_series, missing, scratch, axis, on_written)
+        if view:
+            _require_table_for(view, all_series)
+        _write(all_series, missing, scratch, axis, view, on_written)
     if missing:
         names = ", ".join(map(str, missing[:MOST_NAMED])) + ", …" * (len(missing) > MOST_NAMED)
         raise RunsLeftOut(
@@ -73,11 +81,22 @@ def report_folder(path: Path) -> OutputFolder:
     return OutputFolder(path, "report")
 
 
+def _require_table_for(view: TableView, all_series: list[Series]) -> None:
+    manifests = (series.runs[0].record.manifest for series in all_series)
+    specs = [each.task_spec for each in manifests if each.agent == "q-learning" and each.task_spec]
+    misfits = [view.misfit(dimensions_of(spec)) for spec in specs]
+    if all(misfits):
+        raise InputError(
+            next(iter(misfits), "Only a Q-table has axes to choose, and no run has one.")
+        )
+
+
 def _write(
     all_series: list[Series],
     missing: list[Path],
     folder: Path,
     axis: XAxis,
+    view: TableView | None,
     on_written: Callable[[str], None],
 ) -> None:
     commands = copy_policies(all_series, folder)
@@ -86,14 +105,15 @@ def _write(
         "comparisons": comparisons_table(all_series),
         "delays": delays_table(all_series),
     }
-    for name, table in {"episodes": _all_episodes(all_series), **tables}.items():
+    logs = {"episodes": _all_episodes(all_series), "metrics": _all_metrics(all_series)}
+    for name, table in (logs | tables).items():
         if len(table):
             write_bytes(folder / f"{name}.csv", csv_bytes(table))
             on_written(f"{name}.csv")
     pictures = []
     with report_style():
         # On one core, unless the caller has given joblib workers.
-        figures = _figures(all_series, tables["delays"], axis)
+        figures = _figures(all_series, tables["delays"], axis, view)
         saving = (delayed(save_figure)(figure, folder / name) for name, figure in figures)
         for title, png in Parallel(return_as="generator", batch_size=1)(saving):
             pictures.append((title, base64.b64encode(png.read_bytes()).decode()))
@@ -107,7 +127,7 @@ def _heatmap_name(index: int) -> str:
 
 
 def _figures(
-    all_series: list[Series], delays: pl.DataFrame, axis: XAxis
+    all_series: list[Series], delays: pl.DataFrame, axis: XAxis, view: TableView | None
 ) -> Iterator[tuple[str, Figure]]:
     for name, chart in palette.CHARTS.items():
         yield name, chart_figure(chart, all_series, axis)
@@ -116,10 +136,16 @@ def _figures(
     if len(delays):
         yield "delays", delay_figure(delays)
     yield "reward_terms", reward_figure(all_series, axis)
-    runs = [series.runs[0] for series in all_series if not series.runs[0].record.missing_code()]
-    learners = [run for run in runs if run.record.manifest.agent not in BASELINES]
-    for index, run in enumerate(learners[:MOST_HEATMAPS]):
-        yield _heatmap_name(index), heatmap_figure(run.record.manifest.name, run.record, run.policy)
+    if any(len(series.runs[0].metrics) for series in all_series):
+        yield "metrics", metrics_figure(all_series, axis)
+    records = (series.runs[0].record for series in all_series)
+    learned = [
+        (record, record.policy)
+        for record in records
+        if record.policy and record.manifest.agent not in BASELINES and not record.missing_code()
+    ]
+    for index, (record, policy) in enumerate(learned[:MOST_HEATMAPS]):
+        yield _heatmap_name(index), heatmap_figure(record.manifest.name, record, policy, view)
 
 
 def _all_episodes(all_series: list[Series]) -> pl.DataFrame:
@@ -142,6 +168,28 @@ def _all_episodes(all_series: list[Series]) -> pl.DataFrame:
     )
 
 
+def _all_metrics(all_series: list[Series]) -> pl.DataFrame:
+    """Where a scalar is itself named `run` or `seed`, our column has that name in brackets."""
+    frames = (
+        run.metrics.select(
+            pl.lit(series.label).alias("(run)"),
+            pl.lit(run.record.manifest.seed, pl.Int64).alias("(seed)"),
+            pl.all(),
+        )
+        for series in all_series
+        for run in series.runs
+    )
+    table = pl.concat(frames, how="diagonal")
+    return table.rename({f"({name})": name for name in ("run", "seed") if name not in table})
+
+
+def _settings_of(manifest: Manifest) -> dict[str, Any]:
+    """Another program's learner has read none of ours."""
+    unread = ("training.", *(f"{name}." for name in LEARNER_SECTIONS)) * manifest.is_outside
+    settings = {k: v for k, v in flatten(manifest.settings).items() if not k.startswith(unread)}
+    return settings | {"agent": manifest.agent, "task": manifest.user_task}
+
+
 def _page(
     all_series: list[Series],
     left_out: list[str],
@@ -150,10 +198,7 @@ def _page(
     commands: dict[str, list[str]],
 ) -> str:
     manifests = {series.label: series.runs[0].record.manifest for series in all_series}
-    columns = [
-        flatten(manifest.settings) | {"agent": manifest.agent, "task": manifest.user_task}
-        for manifest in manifests.values()
-    ]
+    columns = list(map(_settings_of, manifests.values()))
     template = resources.files("resources").joinpath(REPORT_FILE).read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     return environment.from_string(template).render(

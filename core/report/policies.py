@@ -32,7 +32,8 @@ def copy_policies(all_series: Sequence[Series], report: Path) -> dict[str, list[
             _write_experiment(
                 first, target, toml or _contents(series.source, EXPERIMENT_FILE).decode()
             )
-        commands[target.relative_to(report).as_posix()] = series.commands
+        if series.commands:
+            commands[target.relative_to(report).as_posix()] = series.commands
     return commands
 
 
@@ -53,7 +54,8 @@ def _copy_run(run: ReportedRun, target: Path) -> None:
             experiment = continuing_schedules(experiment, start.about.decisions_per_arena)
     _write_experiment(run, target, exact_toml(experiment.settings, MISSION_FILE))
     copy.write_manifest(record.manifest)
-    run.policy.save(copy.policy)
+    if record.policy:
+        record.policy.save(copy.policy)
     if start:
         start.save(copy.start_policy)
 

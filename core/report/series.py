@@ -22,28 +22,36 @@ class ReportedRun:
     def __init__(self, folder: RunFolder, trusted: Sequence[UserClass]) -> None:
         self.record, self.episodes = record, episodes = read_run(folder, trusted)
         manifest = record.manifest
-        if record.policy is None:
+        if record.policy is None and not manifest.is_outside:
             raise InputError(f"{folder.path} has no policy.npz. Train it on with --resume.")
-        self.policy = record.policy
         if len(episodes) < manifest.totals.episodes:
             raise InputError(
                 f"{folder.episodes} was held by another program, and lacks the last episodes. "
                 "Close that program, and train with --resume to write them."
             )
-        if record.experiment.fight.unsimulated and episodes.is_empty():
+        if not self.can_be_scored and episodes.is_empty():
             raise InputError(f"{folder.path} has not finished an episode yet. Train for longer.")
         self._is_scored = folder.held_out.name in manifest.tables and folder.held_out.exists()
-        if not self._is_scored:
+        if record.policy and not self._is_scored:
             folder.require_code(record.experiment)
+
+    @property
+    def can_be_scored(self) -> bool:
+        """It has a policy, and the simulator can play its fight."""
+        return self.record.policy is not None and not self.record.experiment.fight.unsimulated
+
+    @cached_property
+    def metrics(self) -> pl.DataFrame:
+        return self.record.folder.scalars(self.record.manifest)
 
     @cached_property
     def held_out(self) -> pl.DataFrame:
-        """The saved policy's greedy episodes in the simulator; none if it cannot play the fight."""
+        """The saved policy's greedy episodes in the simulator, if it can be scored."""
         record, folder = self.record, self.record.folder
-        if record.experiment.fight.unsimulated:
+        if not self.can_be_scored:
             return self.episodes.clear()
         if not self._is_scored:
-            return api.evaluate(record.experiment, self.policy)
+            return api.evaluate(record.experiment, record.policy)
         stored = folder.table(folder.held_out, record.manifest)
         if len(stored) != HELD_OUT_EPISODES:
             raise InputError(

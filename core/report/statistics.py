@@ -1,6 +1,7 @@
 """Statistics over seeds. Episodes of one run share a policy, so the seed is the unit."""
 
 import itertools
+import math
 import warnings
 from typing import Any, NamedTuple
 
@@ -9,13 +10,14 @@ import polars as pl
 from scipy import stats
 
 from core.records import Array
-from core.report.series import Series
+from core.report.series import ReportedRun, Series
 from core.storage.curves import OUTCOME_METRICS, XAxis, metric_means
 from core.storage.outcomes import Outcomes
 from core.training.evaluation import summarise
 
 RESAMPLES = 2000
 CURVE_POINTS = 200
+LAST_EPISODES = 1000
 
 
 class Band(NamedTuple):
@@ -58,6 +60,11 @@ def _held_out_means(series: Series) -> pl.DataFrame:
     return pl.DataFrame([metric_means(run.held_out) for run in series.runs if len(run.held_out)])
 
 
+def _last_episodes(run: ReportedRun) -> pl.DataFrame:
+    """The last tenth to end. By the order of their starts, the last would be the short ones."""
+    return run.episodes.tail(min(LAST_EPISODES, math.ceil(len(run.episodes) / 10)))
+
+
 def results_table(all_series: list[Series]) -> pl.DataFrame:
     """A row for each series' held-out episodes, after one for any that it played in the game."""
     rows = []
@@ -65,8 +72,10 @@ def results_table(all_series: list[Series]) -> pl.DataFrame:
         world = series.runs[0].record.manifest.world
         in_game = [run.episodes for run in series.runs if world == "minecraft"]
         held_out = [run.held_out for run in series.runs]
+        last = [_last_episodes(run) for run in series.runs if run.record.manifest.is_outside]
         for played_in, phase, seeds in (
             ("minecraft", "training", in_game),
+            (world, "end of training", last),
             ("simulator", "held-out", held_out),
         ):
             if seeds := [episodes for episodes in seeds if len(episodes)]:

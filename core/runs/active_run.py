@@ -11,6 +11,7 @@ from core.recording.replay_selector import ReplaySelector
 from core.records import Indices
 from core.rng import Stream
 from core.runs.checkpoint_writer import CheckpointWriter
+from core.runs.latest_fight import LatestFight
 from core.runs.resume import read_checkpoint, stored_policies, whole_replays
 from core.runs.run_logs import RunLogs
 from core.saving import SavedState, to_arrays
@@ -39,6 +40,7 @@ class ActiveRun(TrainerCallback):
         self.logs = RunLogs(folder, experiment.agent_name, experiment.settings.training.arenas)
         self._replays = ReplaySelector(experiment, trainer.rollout)
         self._writer = CheckpointWriter(folder, self.logs.tables)
+        self._latest = LatestFight(folder)
         self.resources = ExitStack()  # all that `close` releases
         self.resources.callback(lambda: trainer.env.close())  # each stage has its own
         self.resources.callback(self._writer.close)
@@ -76,6 +78,7 @@ class ActiveRun(TrainerCallback):
         replays = whole_replays(folder, episodes, trainer.agent.task.spec.action_names)
         self._writer.replays.ours = set(replays)
         self._replays.resume(replays)
+        self._latest.take_over()
         self._writer.note("resumed", episodes=trainer.rollout.ended)
         trainer.rollout.drop_unplayed_episodes()
 
@@ -176,6 +179,7 @@ class ActiveRun(TrainerCallback):
             self.trainer.rollout.drop_unplayed_episodes()
             self._writer.wait(forgiving=True)
             self.save_and_wait()
+            self._latest.remove()
         for table in self.logs.tables:
             if table.is_locked:
                 raise RunError(f"Another program holds {table.path}. Close it, then --resume.")
@@ -189,6 +193,7 @@ class ActiveRun(TrainerCallback):
                 self._writer.note("episode dropped", episode=episode)
         else:
             self._replays.offer(arenas, finished)
+            self._latest.offer(self.trainer.rollout, arenas, finished)
 
     def on_metrics(self, metrics: dict[str, float]) -> None:
         self.logs.add_metrics(metrics)
@@ -200,6 +205,8 @@ class ActiveRun(TrainerCallback):
             self.save()
         elif can_repeat and seconds > self._flushed_at + FLUSH_SECONDS:
             self.flush()
+        if self._latest.is_waiting:
+            self._writer.do(self._latest.take())
 
     def _load_state(self, saved: SavedState) -> None:
         self.trainer.load_state_dict(saved)

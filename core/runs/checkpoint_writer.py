@@ -78,6 +78,10 @@ class CheckpointWriter:
         """Have run.json vouch for new rows of a table that no checkpoint refers to."""
         self._writing.append(self._writer.submit(self._write_table, table, table.fingerprint))
 
+    def do(self, job: Callable[[], None]) -> None:
+        """A write that no checkpoint depends on, and that may as well fail."""
+        self._writer.submit(job)
+
     def wait(self, forgiving: bool = False) -> None:
         """Until the writes under way have ended. Raises the first error, unless `forgiving`."""
         writes, self._writing = self._writing, []

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
-from core.agents import Agent
 from core.errors import InputError
 from core.experiment.defaults import continuing_schedules, fitted_to_budget
 from core.experiment.experiment import Experiment
@@ -19,6 +18,7 @@ from core.storage.policy import Policy
 from core.training.budget import Budget
 from core.training.precompile import precompiled
 from core.training.trainer import Trainer
+from core.training.vetting import require_ability_to_learn
 from core.worlds.minecraft.address import Address
 
 
@@ -45,6 +45,7 @@ def open_run(
     start_from: Policy | None = None,
     resume: bool = False,
     clock: Callable[[], float] = time.perf_counter,
+    name: str = "",
 ) -> ActiveRun:
     """No file is changed until the agent, the world and all that is stored have been checked."""
     experiment = experiment_to_run(named, folder, len(games), start_from, resume)
@@ -53,7 +54,7 @@ def open_run(
         start_from = policy_to_resume_from(folder, start_from)
     trainer = Trainer(experiment, games, start_from, clock)
     manifest = Manifest.of(
-        experiment, trainer.curriculum.own_task.spec, folder.path.absolute().name
+        experiment, trainer.curriculum.own_task.spec, name or folder.path.absolute().name
     )
     manifest.minecraft, manifest.from_policy = list(map(str, games)), bool(start_from)
     run = ActiveRun(trainer, folder, manifest)
@@ -106,18 +107,3 @@ def _write_experiment_and_code(run: ActiveRun, earlier: Settings | None) -> None
         path, experiment.mission, exact_toml(experiment.settings, MISSION_FILE), earlier
     )
     write_code(path, experiment, run.manifest)
-
-
-def require_ability_to_learn(agent: Agent) -> None:
-    """Refuse a new run in which a feature, or all of training, could change nothing."""
-    experiment = agent.task.experiment
-    if ignored := agent.ignored_features():
-        raise InputError(
-            f"{experiment.agent_name} would never see the feature '{ignored[0]}', as it has no "
-            f"bins. Add an Axis for it to the axes of {agent.task.name}, or use --agent dqn."
-        )
-    if agent.warm_up_left() > Budget.of(experiment.settings.training).decisions:
-        raise InputError(
-            f"The budget would end within the warm-up of {agent.warm_up_left():,} decisions. "
-            "Raise training.decisions, or set the learner to make its first update sooner."
-        )

@@ -18,6 +18,7 @@ class Repetition:
     """Evaluations, pauses and the clock never change a run's episodes, so they are left out."""
 
     def __init__(self, folder: RunFolder, trusted: Sequence[UserClass] = ()) -> None:
+        folder.require_own_learner()
         self._manifest = folder.manifest()
         if self._manifest.minecraft:
             raise InputError(

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from core.errors import InputError
 from core.experiment.experiment import Experiment, Origins
-from core.experiment.overrides import as_text
+from core.experiment.overrides import as_text, setting_of
 from core.experiment.settings import BUDGET_KEYS
 from core.runs.checkpoint_writer import CheckpointHeader
 from core.saving import BadState, SavedState
@@ -27,6 +27,7 @@ MOST_UNPACKING, SMALL_CHECKPOINT = 20, 64 * 2**20
 
 def experiment_to_resume(folder: RunFolder, named: Experiment, games: int = 0) -> Experiment:
     """The run's own settings, with the budget that `named` asks for. Other changes are refused."""
+    folder.require_own_learner()
     stored, manifest = folder.experiment(named.user_code), folder.manifest()
     folder.require_code(stored)
     anew = f"start a new run with --policy {folder.policy}"
@@ -46,11 +47,11 @@ def experiment_to_resume(folder: RunFolder, named: Experiment, games: int = 0) -
     if not asked.isdisjoint(BUDGET_KEYS):
         asked |= set(BUDGET_KEYS)
     before, now = stored.values, named.values
-    changes = {key: now[key] for key in now if key in asked}
+    changes = {key: now.get(key) for key in now | before if key in asked}
     for key, value in changes.items():
-        if value != before[key] and not key.startswith(_MAY_CHANGE):
+        if value != before.get(key) and not key.startswith(_MAY_CHANGE):
             raise InputError(
-                f"{folder.path} was trained with {key}={as_text(before[key])}, not "
+                f"{folder.path} was trained with {key}={as_text(before.get(key))}, not "
                 f"{as_text(value)}, and a run keeps its settings. To change them, {anew}."
             )
     origins = Origins(
@@ -66,7 +67,7 @@ def _keys_asked_for(named: Experiment, stored: Experiment) -> set[str]:
     then, now = stored.origins.file, named.origins.file
     edited = {key for key, value in now.items() if key not in then or then[key] != value}
     removed = then.keys() - now.keys() if named.name == stored.name else set()
-    return {*named.origins.overridden, *edited, *removed}
+    return {*map(setting_of, named.origins.overridden), *edited, *removed}
 
 
 def policy_to_resume_from(folder: RunFolder, named: Policy | None) -> Policy | None:

@@ -12,6 +12,8 @@ from core.storage.metrics import metrics_frame, metrics_table
 from core.storage.outcomes import Outcomes
 from core.storage.tables import Fingerprint, TableWriter
 
+_NO_EVALUATIONS = pl.DataFrame(schema=EVALUATION_TABLE.columns)
+
 
 class RunLogs:
     """Rows wait here until `flush`, and beyond it while another program holds their file."""
@@ -64,7 +66,7 @@ class RunLogs:
         self._unwritten = Episodes.join([self._unwritten, new]).in_order_of_ending()
         self._count(new.frame(self._agent))
 
-    def flush(self, evaluations: pl.DataFrame) -> None:
+    def flush(self, evaluations: pl.DataFrame = _NO_EVALUATIONS) -> None:
         """`evaluations` are all so far. If writing fails, no row is lost."""
         self.count_new_episodes()
         if self._episode_table.append(self._unwritten.frame(self._agent)):

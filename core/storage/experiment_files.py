@@ -13,14 +13,26 @@ from core.storage.folder import EXPERIMENT_FILE, MISSION_FILE
 from core.storage.manifest import Manifest
 
 
-def save_experiment(experiment: Experiment, path: Path) -> None:
-    """As the TOML file `path`, with its mission beside it under a name that is free."""
+def save_experiment(
+    experiment: Experiment, path: Path, earlier: tuple[Path, str] | None = None
+) -> Path:
+    """As the TOML file `path`, with its mission beside it under a name that is free.
+
+    `earlier` is a mission that the caller has saved, and its text. That name is free while the
+    file is unchanged. Returns the mission's path.
+    """
     suffixes = itertools.chain([""], (f"-{count}" for count in itertools.count(2)))
     names = (path.with_name(f"{path.stem}{suffix}.mission.xml") for suffix in suffixes)
-    xml = experiment.mission.xml.encode()
-    mission = next(name for name in names if not name.exists() or name.read_bytes() == xml)
-    write_bytes(mission, xml)
+    xml = experiment.mission.indented_xml
+
+    def is_free(name: Path) -> bool:
+        ours = [xml, earlier[1]] if earlier and earlier[0] == name else [xml]
+        return not name.exists() or name.read_bytes() in map(str.encode, ours)
+
+    mission = next(filter(is_free, names))
+    write_text(mission, xml)
     write_text(path, choices_toml(experiment, mission.name))
+    return mission
 
 
 def write_experiment(folder: Path, mission: Mission, toml: str, earlier: Settings | None) -> None:

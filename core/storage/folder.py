@@ -21,6 +21,7 @@ from core.storage.evaluations import EVALUATION_TABLE
 from core.storage.files import make_folder, read_document, write_bytes, write_document
 from core.storage.locks import is_unused, lock_folder, locked
 from core.storage.manifest import Manifest
+from core.storage.metrics import metrics_table
 from core.storage.tables import Fingerprint, csv_bytes, read_table
 
 EXPERIMENT_FILE, MISSION_FILE = "experiment.toml", "mission.xml"
@@ -77,6 +78,11 @@ class RunFolder:
         return self.path / "checkpoint.npz"
 
     @property
+    def latest_fight(self) -> Path:
+        """It is there only while the run is being written."""
+        return self.path / "latest.npz"
+
+    @property
     def history(self) -> Path:
         """Earlier policies, named after the decisions behind them."""
         return self.path / "history"
@@ -98,6 +104,11 @@ class RunFolder:
     def table(self, file: Path, manifest: Manifest) -> pl.DataFrame:
         """One of the run's CSV files, as far as the manifest vouches for it."""
         return read_table(file, TABLES[file.name], manifest.tables.get(file.name, Fingerprint()))
+
+    def scalars(self, manifest: Manifest) -> pl.DataFrame:
+        """`metrics.csv`, whose columns the manifest names."""
+        expected = manifest.tables.get(self.metrics.name, Fingerprint())
+        return read_table(self.metrics, metrics_table(list(expected.checksums)), expected)
 
     def experiment(self, trusted: Sequence[UserClass] = ()) -> Experiment:
         """The run's experiment. If it needs a user's code, that comes only from `trusted`."""
@@ -141,6 +152,14 @@ class RunFolder:
             and not (code and (code.has_digest(manifest.digests[name]) or not exact))
         )
 
+    def require_own_learner(self) -> None:
+        """Refuse a run that a Recorder wrote."""
+        if not self.policy.exists() and self.manifest_file.exists() and self.manifest().is_outside:
+            raise InputError(
+                f"{self.path} was recorded from another program's learner, so it has no policy "
+                "to play, continue or repeat. `watch` and `export` take it."
+            )
+
     def require_code(self, experiment: Experiment, exact: bool = True) -> None:
         if options := self.missing_code(self.manifest(), experiment, exact):
             raise InputError(
@@ -153,7 +172,8 @@ class RunFolder:
         make_folder(self.path)
         holds_run = self.manifest_file.exists()
         if not is_unused(self.path) and not (existing and holds_run):
-            cure = "Add --resume to continue it, or choose" if holds_run else "Choose"
+            can_resume = holds_run and self.checkpoint.exists()
+            cure = "Add --resume to continue it, or choose" if can_resume else "Choose"
             raise InputError(f"{self.path} is not empty. {cure} another folder.")
         lock = lock_folder(self.path)
         if not existing and not is_unused(self.path):  # another process was quicker

@@ -59,6 +59,7 @@ class Manifest(BaseModel):
     user_task: str | None = None
     code: list[str] = []  # the digests of the user's agent and task, in that order
     minecraft: list[str] = []  # the games' addresses; none in the simulator
+    is_outside: bool = False  # a Recorder wrote it, so it has no policy and no checkpoint
     from_policy: bool = False  # it began from start.npz
     # Format 1 began the schedules where the first policy had left them, and not as `settings` say.
     schedule_has_head_start: bool = False
@@ -148,6 +149,8 @@ class Manifest(BaseModel):
 
     def commands(self) -> list[str]:
         """From the run's folder: one that trains with its settings, and one that checks it."""
+        if self.is_outside:
+            return []
         code = ["--agent", self.agent] if is_user_code(self.agent) else []
         code += ["--task", self.task_folder + self.user_task] if self.user_task else []
         train = ["zombie-arena", "train", "experiment.toml", "--out", "again", *code]

@@ -10,16 +10,19 @@ from pydantic import BaseModel, Field, ValidationError
 
 from core import rules
 from core.agents import Agent, make_agent
-from core.agents.agent import copy_policy_arrays
+from core.agents.agent import copy_policy_arrays, policy_arrays_of
 from core.errors import InputError
 from core.experiment.experiment import Experiment, is_user_code
 from core.experiment.learners import POLICY_SHAPE_KEYS
+from core.experiment.overrides import is_agents_own
 from core.experiment.roster import FIGURES, with_figures
 from core.experiment.settings import VARIATION_KEYS
+from core.experiment.task_settings import CHOICE_KEYS
 from core.records import Array, Arrays
+from core.saving import to_arrays
 from core.storage.files import read_arrays, write_arrays
 from core.storage.folder import RunFolder
-from core.tasks import TASKS, make_task
+from core.tasks import TASKS, Task, make_task
 from core.tasks.spec import TaskSpec
 
 LARGEST_POLICY = 64 * 2**20  # bytes
@@ -103,13 +106,15 @@ class Policy:
             conditions=conditions_of(experiment),
             training=_training_of(experiment),
         )
-        own = {_TASK_PREFIX + name: np.array(getattr(task, name)) for name in task.policy_arrays}
+        own = to_arrays(policy_arrays_of(task, task.policy_arrays), _TASK_PREFIX)
         return cls(about, agent.policy() | own)
 
     @classmethod
     def load(cls, path: Path | str) -> Policy:
         """From a policy's file, or from a run's folder."""
-        path = RunFolder(Path(path)).policy if Path(path).is_dir() else Path(path)
+        if (path := Path(path)).is_dir():
+            RunFolder(path).require_own_learner()
+            path = RunFolder(path).policy
         header, arrays = read_arrays(path, "policy", LARGEST_POLICY)
         try:
             policy = cls(About.model_validate(header), arrays)
@@ -143,7 +148,8 @@ class Policy:
                 raise InputError(
                     f"The policy needs its own code. If you trust it, add --agent {agent}."
                 )
-            return experiment
+            trained_with = self.about.training.items()
+            return experiment.with_defaults({k: v for k, v in trained_with if is_agents_own(k)})
         own = self.fixed_settings()
         for key, value in own.items():
             if key in experiment.origins.overridden and experiment.values[key] != value:
@@ -154,12 +160,16 @@ class Policy:
         return replace(experiment.adapted(own), user_agent=None)
 
     def _with_own_task(self, experiment: Experiment) -> Experiment:
-        """Where nobody has named a task, as for a bare mission, the policy brings its own."""
-        name = self.about.conditions.get("task.name", self.about.task)
-        if experiment.origins.preset or name not in TASKS:
+        """The policy brings its task to a bare mission, and its `[task]` choices to any fight."""
+        conditions = self.about.conditions
+        name = conditions.get("task.name", self.about.task)
+        own = {key: conditions.get(key) for key in CHOICE_KEYS}
+        if not experiment.origins.chosen.isdisjoint(CHOICE_KEYS):
+            own = {}
+        if name not in TASKS or (experiment.origins.preset and not any(own.values())):
             return experiment
-        reflexes = self.about.conditions.get("task.reflexes")
-        return experiment.with_defaults({"task.name": name, "task.reflexes": reflexes})
+        reflexes = conditions.get("task.reflexes")
+        return experiment.with_defaults({"task.name": name, "task.reflexes": reflexes, **own})
 
     def fixed_settings(self) -> dict[str, Any]:
         """Those without which its arrays mean nothing."""
@@ -171,10 +181,10 @@ class Policy:
     def agent_for(self, experiment: Experiment) -> Agent:
         """A new agent, with a task of its own."""
         task = make_task(self.fitted_to(experiment))
-        self._require_fit(task.name, task.spec, ("features", "actions"))
+        self._require_fit(task, ("features", "actions"))
         agent = make_agent(task)
-        if agent.reads_bins:
-            self._require_fit(task.name, task.spec, ("bins",))
+        if agent.task.experiment.learner_settings.reads_bins:
+            self._require_fit(task, ("bins",))
         self.load_into(agent)
         return agent
 
@@ -206,7 +216,10 @@ class Policy:
 
     def differences(self, experiment: Experiment) -> list[str]:
         """How the fight differs from the one that this policy was trained on."""
-        then, now = dict(self.about.conditions), conditions_of(self._with_own_task(experiment))
+        then = dict(self.about.conditions)
+        # What it brings with it may make the fight easier, so whoever marks it must be told.
+        brings_choices = any(map(then.get, CHOICE_KEYS))
+        now = conditions_of(experiment if brings_choices else self._with_own_task(experiment))
         if experiment.user_task or is_user_code(self.about.task):
             then["task"], now["task"] = self.about.task, str(experiment.user_task or "built in")
         return [
@@ -220,11 +233,14 @@ class Policy:
         codes = [code for code in experiment.user_code if str(code) in own]
         return [str(code) for code in codes if not code.has_digest(own[str(code)])]
 
-    def _require_fit(self, task: str, spec: TaskSpec, parts: tuple[str, ...]) -> None:
-        about = self.about
+    def _require_fit(self, other: Task, parts: tuple[str, ...]) -> None:
+        about, task, spec, experiment = self.about, other.name, other.spec, other.experiment
         if different := [part for part in about.task_spec.conflicts(spec) if part in parts]:
-            if about.task == task and about.task_spec.reflexes != spec.reflexes:
-                cure = f"set task.reflexes=[{','.join(about.task_spec.reflexes)}]"
+            then, now = about.task_spec.all_reflexes, spec.all_reflexes
+            if experiment.task_settings != experiment.task_settings.without_choices():
+                cure = "name its run's experiment.toml, or leave those keys of [task] out"
+            elif about.task == task and then != now:
+                cure = f"set task.reflexes=[{','.join(then)}]"
             elif about.task == task == "combat":
                 cure = "choose a fight with the same gear, ground and goal"
             elif not is_user_code(about.task):
@@ -233,9 +249,10 @@ class Policy:
                 cure = "name the copy of that file in the policy's run"
             else:
                 cure = f"add --task {about.task}"
+            here = "those" if task == about.task else f"those of {task}"
             raise InputError(
                 f"The policy is for the {about.task} task, whose {' and '.join(different)} differ "
-                f"from those of {task} here. To play it, {cure}."
+                f"from {here} here. To play it, {cure}."
             )
 
     def _completed_from(self, folder: RunFolder) -> Policy:

@@ -53,6 +53,7 @@ def read_run(
     policy = Policy.load(folder.policy) if folder.policy.exists() else None
     if policy and not _belongs(policy, manifest, experiment):
         raise InputError(f"{folder.policy} is the policy of another run. Put this run's own back.")
+    spec = policy.about.task_spec if policy else manifest.task_spec
     record = RunRecord(
         folder,
         manifest,
@@ -62,7 +63,7 @@ def read_run(
         folder.table(folder.evaluations, manifest),
         policy,
         {at: partial(Policy.load, path) for at, path in numbered_files(folder.history).items()},
-        stored_replays(folder, episodes, policy.about.task_spec.action_names if policy else None),
+        stored_replays(folder, episodes, spec.action_names if spec else None),
     )
     return record, episodes
 

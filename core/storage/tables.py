@@ -68,7 +68,11 @@ def read_table(
     """
     if not expected.rows and not (path.exists() and path.stat().st_size):
         return pl.DataFrame(schema=form.columns)
-    cells, ends_in_line_break = _parse(path, form)
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. {_CURE}") from error
+    cells, ends_in_line_break = _parse(path, data, form), data.endswith(b"\n")
     frame = _typed(path, cells, form)
     if to_rewrite:
         _require_no_added_column(
@@ -94,12 +98,8 @@ def read_table(
     return frame
 
 
-def _parse(path: Path, form: TableFormat) -> tuple[pl.DataFrame, bool]:
-    """The file's rows but the blank ones, and whether its last line is ended."""
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. {_CURE}") from error
+def _parse(path: Path, data: bytes, form: TableFormat) -> pl.DataFrame:
+    """The rows but the blank ones."""
     # Where the decimal mark is a comma, spreadsheets separate cells by semicolons.
     has_semicolons = b";" in data[: data.find(b"\n")]
     try:
@@ -121,7 +121,7 @@ def _parse(path: Path, form: TableFormat) -> tuple[pl.DataFrame, bool]:
             f"{path} is not CSV in UTF-8, or a row has more cells than the first. {_CURE}"
         ) from None
     cells = cells.with_columns(pl.col(pl.String).replace("", None))
-    return cells.filter(pl.any_horizontal(pl.all().is_not_null())), data.endswith(b"\n")
+    return cells.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
 def _require_no_added_column(path: Path, others: pl.DataFrame) -> None:
@@ -152,6 +152,30 @@ def _is_whole(form: TableFormat) -> pl.Expr:
         for name, kind in form.columns.items()
         if name not in form.may_be_empty
     )
+
+
+class TableTail:
+    """Reads the rows that another process appends to a table. They are not checked."""
+
+    def __init__(self, path: Path, form: TableFormat) -> None:
+        self._path, self._form = path, form
+        self._read_to, self._last_line = 0, b""
+
+    def read(self) -> tuple[pl.DataFrame, bool]:
+        """The whole lines since the last call; or all, and True, if the file was written anew."""
+        with self._path.open("rb") as file:
+            header = file.readline()
+            file.seek(self._read_to - len(self._last_line))
+            is_anew = not self._read_to or file.read(len(self._last_line)) != self._last_line
+            if is_anew:
+                file.seek(len(header))
+            start, data = file.tell(), file.read()
+        lines = data[: data.rfind(b"\n") + 1]
+        frame = _typed(self._path, _parse(self._path, header + lines, self._form), self._form)
+        if lines or is_anew:
+            self._last_line = lines[lines.rfind(b"\n", 0, -1) + 1 :] or header
+            self._read_to = start + len(lines)
+        return frame.filter(_is_whole(self._form)), is_anew
 
 
 class TableWriter:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 from core.errors import InputError
 from core.experiment.experiment import Experiment
 from core.experiment.files import choices_toml
-from core.experiment.overrides import parse_assignments
+from core.experiment.overrides import as_text, parse_assignments, setting_of
 from core.experiment.settings import BUDGET_KEYS
 from core.experiment.unused import Unused, Use, reasons_for_no_effect
 from core.storage.files import read_document
@@ -23,6 +23,7 @@ from core.storage.folder import MISSION_FILE
 STUDY_FILE = "study.json"
 LONGEST_NAME = 240  # bytes; a file system allows 255
 MOST_RUNS = 10_000
+_ACTION_KEYS = {"task.actions", "task.controls"}  # each replaces the other
 _SAME_NAME = "Two agents or swept values have the same name. Rename one."
 
 
@@ -65,10 +66,10 @@ def parse_sweeps(sweeps: Iterable[str]) -> dict[str, list[str]]:
 
 
 def split_list(text: str) -> list[str]:
-    """At the commas, except those inside [brackets], which make one value."""
+    """At the commas, except those inside [brackets] or {braces}, which make one value."""
     values, depth = [""], 0
     for character in text:
-        depth += (character == "[") - (character == "]")
+        depth += (character in "[{") - (character in "]}")
         if character == "," and depth <= 0:
             values.append("")
         else:
@@ -120,11 +121,14 @@ def _require_no_override_is_replaced(
 ) -> None:
     overridden, values = experiment.origins.overridden, experiment.values
     replaced = set(sweeps) | (set(BUDGET_KEYS) if "training.decisions" in sweeps else set())
+    replaced |= _ACTION_KEYS if replaced & _ACTION_KEYS else set()
     replaced |= {"agent"} if experiment.settings.agent not in agents else set()
     for key in overridden:
-        if key in replaced and values[key] is not None:
+        value = values.get(setting_of(key))
+        if not replaced.isdisjoint({key, setting_of(key)}) and value is not None:
             raise InputError(
-                f"--sweep or --agents would replace {key}={values[key]}. Leave one out."
+                f"--sweep or --agents would replace {setting_of(key)}={as_text(value)}. "
+                "Leave one out."
             )
 
 
@@ -166,5 +170,5 @@ def _folder_name(label: str) -> str:
     return f"{name[:50]}_{hashlib.sha256(label.encode()).hexdigest()[:12]}"
 
 
-def _label(experiment: Experiment, swept: Mapping[str, str]) -> str:
+def _label(experiment: Experiment, swept: Mapping[str, object]) -> str:
     return ", ".join([experiment.agent_name, *(f"{key}={value}" for key, value in swept.items())])

@@ -1,6 +1,7 @@
 """Runs a study's jobs, here or on a Dask cluster.
 
-A worker trains in a temporary folder and sends it back as bytes, so no disk need be shared.
+A run takes its name in the study only once it is whole. A local worker trains beside that name,
+where `watch` finds it. A cluster's worker sends its folder as bytes, so no disk need be shared.
 """
 
 import io
@@ -8,7 +9,9 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +22,6 @@ from core.experiment.defaults import fitted_to_budget, keys_fitted_to_budget
 from core.experiment.experiment import Experiment
 from core.experiment.files import settings_in
 from core.experiment.unused import Unused, Use, unused_settings, warn
-from core.runs.create import require_ability_to_learn
 from core.storage.experiment_files import write_experiment
 from core.storage.files import PARTIAL_SUFFIX, make_folder, move, write_document
 from core.storage.folder import EXPERIMENT_FILE, RunFolder
@@ -29,6 +31,7 @@ from core.studies.plan import STUDY_FILE, Job, Plan, plan_study
 from core.studies.workers import run_locally, run_on_cluster
 from core.tasks import make_task
 from core.training.curriculum import tasks_of_stages
+from core.training.vetting import require_ability_to_learn
 from core.worlds.simulator.world import Simulator
 
 
@@ -39,20 +42,31 @@ class JobResult(NamedTuple):
     archive: bytes = b""
 
 
-def _play(job: Job) -> JobResult:
+def _play(job: Job, path: Path) -> JobResult:
     try:
-        with tempfile.TemporaryDirectory(prefix="zombie-arena-") as scratch:
-            record = api.train(job.experiment, Path(scratch, "run"), on_unused=lambda unused: None)
-            held_out = api.evaluate(record.experiment, record.policy)
-            record.folder.add_held_out(held_out)
-            record.folder.rename(job.label)
-            archive = io.BytesIO()
-            with zipfile.ZipFile(archive, "w") as packed:
-                for file in record.folder.path.rglob("*"):
-                    packed.write(file, file.relative_to(record.folder.path))
-            return JobResult(job, "", Outcomes.of(held_out), archive.getvalue())
+        record = api.train(job.experiment, path, on_unused=lambda unused: None, name=job.label)
+        held_out = api.evaluate(record.experiment, record.policy)
+        record.folder.add_held_out(held_out)
+        return JobResult(job, "", Outcomes.of(held_out))
     except Exception as error:
         return JobResult(job, describe(error))
+
+
+def _play_here(study: Path, job: Job) -> JobResult:
+    return _play(job, _under_way(study, job))
+
+
+def _play_elsewhere(job: Job) -> JobResult:
+    with tempfile.TemporaryDirectory(prefix="zombie-arena-") as scratch:
+        result, archive = _play(job, run := Path(scratch, "run")), io.BytesIO()
+        with zipfile.ZipFile(archive, "w") as packed:
+            for file in () if result.error else run.rglob("*"):
+                packed.write(file, file.relative_to(run))
+    return result._replace(archive=archive.getvalue())
+
+
+def _under_way(study: Path, job: Job) -> Path:
+    return study / (job.folder + PARTIAL_SUFFIX)
 
 
 class Study:
@@ -97,14 +111,34 @@ class Study:
             mission, toml = self._experiment.mission, self.plan.experiment_toml
             write_experiment(self.folder, mission, toml, self._last_written)
             write_document(self.folder / STUDY_FILE, self.plan)
+            self._remove_unfinished()
             if scheduler:
-                results = run_on_cluster(_play, self.missing, workers, scheduler)
+                results = run_on_cluster(_play_elsewhere, self.missing, workers, scheduler)
             else:
-                results = run_locally(_play, self.missing, workers)
-            for result in results:
-                if not result.error:
-                    _unpack(result.archive, self.folder / result.job.folder)
-                yield result._replace(archive=b"")
+                here = partial(_play_here, self.folder.absolute())
+                results = run_locally(here, self.missing, workers)
+            try:
+                for result in results:
+                    if not result.error:
+                        self._keep(result)
+                    yield result._replace(archive=b"")
+            finally:
+                results.close()  # which stops the workers
+                self._remove_unfinished()
+
+    def _keep(self, result: JobResult) -> None:
+        under_way = _under_way(self.folder, result.job)
+        if result.archive:
+            with zipfile.ZipFile(io.BytesIO(result.archive)) as packed:
+                packed.extractall(under_way)
+        move(under_way, self.folder / result.job.folder)
+
+    def _remove_unfinished(self) -> None:
+        for job in self.missing:
+            if (under_way := _under_way(self.folder, job)).exists():
+                shutil.rmtree(under_way, ignore_errors=True)
+                with suppress(OSError):  # unless the arm has other runs
+                    under_way.parent.rmdir()
 
     def _shared_defaults(self, jobs: list[Job], seeds: int) -> dict[str, Any]:
         """Arms are compared, so what is fitted to the budget is fitted once, for all of them.
@@ -157,11 +191,3 @@ def _unused_by_all(arms: list[Experiment], base: Experiment) -> list[Unused]:
     chosen = base.origins.chosen - {"agent"}
     everywhere = chosen.intersection(*({unused.key for unused in each} for each in others))
     return [unused for unused in first if unused.key in everywhere]
-
-
-def _unpack(archive: bytes, folder: Path) -> None:
-    partial = folder.with_name(folder.name + PARTIAL_SUFFIX)
-    shutil.rmtree(partial, ignore_errors=True)
-    with zipfile.ZipFile(io.BytesIO(archive)) as packed:
-        packed.extractall(partial)
-    move(partial, folder)

@@ -3,7 +3,7 @@
 import itertools
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
@@ -27,7 +27,7 @@ def local_workers(count: int = -1) -> AbstractContextManager[object]:
 
 def run_locally[Job, Result](
     work: Callable[[Job], Result], jobs: Sequence[Job], count: int
-) -> Iterator[Result]:
+) -> Generator[Result]:
     """Yields each result as its job ends."""
     with local_workers(count):
         parallel = Parallel(return_as="generator_unordered", batch_size=1)
@@ -39,7 +39,7 @@ def run_locally[Job, Result](
 
 def run_on_cluster[Job, Result](
     work: Callable[[Job], Result], jobs: Sequence[Job], count: int, scheduler: str
-) -> Iterator[Result]:
+) -> Generator[Result]:
     """Up to `count` jobs at a time, or all if that is -1.
 
     Not through joblib, which runs the jobs here when the cluster has only one thread.

@@ -18,7 +18,7 @@ from core.compiled import kernel
 from core.records import Floats, Indices
 from core.tasks.scene import Scene
 from core.tasks.spec import Action, Axis
-from core.tasks.task import Task
+from core.tasks.task import Task, one_hot
 from core.worlds.geometry import bearing, nearest_living, squared_distance
 
 FORWARD, BACK, LEFT, RIGHT = range(4)
@@ -64,7 +64,7 @@ class BossDuel(Task):
 
     def linear_features(self, features: Floats) -> Floats:
         """One slot a state: no straight line through distance says "close, but not too close"."""
-        return np.eye(math.prod(self.table_shape), dtype=np.float32)[self.states(features)]
+        return one_hot(self.states(features), self.table_size())
 
     def unweighed_features(self) -> list[str]:
         is_by_state = type(self).linear_features is BossDuel.linear_features

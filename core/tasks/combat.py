@@ -13,18 +13,14 @@ import itertools
 from collections.abc import Collection
 from typing import ClassVar
 
-import numpy as np
-
 from core import rules
 from core.experiment.experiment import Experiment
 from core.experiment.fight import Fight
-from core.kinds.mobs import MOB_NAMES
 from core.records import Floats, Indices
 from core.tasks import combat_features
 from core.tasks.combat_features import Briefing
 from core.tasks.combat_script import CombatTactics, wanted_controls
 from core.tasks.horde import STEPS
-from core.tasks.horde_features import new_ranking
 from core.tasks.horde_script import nearest_actions
 from core.tasks.scene import Scene
 from core.tasks.spec import Action, TaskSpec
@@ -82,7 +78,8 @@ def actions_for(fight: Fight, reflexes: Collection[str]) -> tuple[Action, ...]:
         steps["sprint"] = {"move": 1, "sprint": 1}
     may_jump = fight.ground.has_steps or fight.goal.name == "reach"
     jumps: Options = {"": {}, "jump": {"jump": 1}} if may_jump else {"": {}}
-    choices = [_hands(fight, reflexes), jumps, _turns(fight), steps]
+    turns: Options = {"": {}} if "face" in reflexes else _turns(fight)
+    choices = [_hands(fight, reflexes), jumps, turns, steps]
     if "pitch" not in reflexes:
         choices.insert(2, _pitches(fight))
     actions = []
@@ -95,31 +92,24 @@ def actions_for(fight: Fight, reflexes: Collection[str]) -> tuple[Action, ...]:
 
 class Combat(Task):
     feature_sizes = dict.fromkeys(combat_features.NAMES, 1.0)
+    rescaled_features = combat_features.NAMES
     reflexes = ("attack", "pitch", "release")
     turn_speed = None
     tactics: ClassVar = CombatTactics()  # of its script
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
-        fight = experiment.fight
-        self._briefing = Briefing(
-            self._route,
-            experiment.full_health,
-            fight.time_limit_ticks,
-            0 if fight.gear.bow_slot is None else fight.gear.arrows,
-            MOB_NAMES.index(fight.goal.protect) if fight.goal.protect else -1,
-            fight.ground.has_hazards,
-        )
+        self._briefing = Briefing.of(experiment, self._route)
 
     def describe(self) -> TaskSpec:
         if not hasattr(self, "actions"):  # a subclass may have its own
-            self.actions = actions_for(self.experiment.fight, self.reflexes)
+            chosen = self.experiment.task_settings.reflexes
+            reflexes = self.reflexes if chosen is None else chosen
+            self.actions = actions_for(self.experiment.fight, reflexes)
         return super().describe()
 
     def features(self, scene: Scene, arenas: Indices) -> Floats:
-        features = np.zeros((len(arenas), len(combat_features.NAMES)), np.float32)
-        combat_features.measure(scene, arenas, self.reflex, self._briefing, new_ranking(), features)
-        return features
+        return combat_features.of(scene, arenas, self.reflex, self._briefing)
 
     def script(self, features: Floats) -> Indices:
         wanted = wanted_controls(features, self.experiment.fight, self.tactics)

@@ -17,8 +17,11 @@ Directions are relative to the player's yaw, and every feature is about 1 in siz
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from core.compiled import inner_kernel, kernel
-from core.kinds.mobs import FAMILIES, MOBS, Family
+from core.experiment.experiment import Experiment
+from core.kinds.mobs import FAMILIES, MOB_NAMES, MOBS, Family
 from core.records import Array, Floats, Indices, Table
 from core.tasks import horde_features, terrain_features, threat_features
 from core.tasks.horde_features import FAR_RANGE, WALKING_STEP, measure_fighters
@@ -67,6 +70,30 @@ class Briefing(NamedTuple):
     arrows: int
     protected: int  # a kind, or -1
     has_hazards: bool
+
+    @classmethod
+    def of(cls, experiment: Experiment, route: Route) -> Briefing:
+        fight = experiment.fight
+        return cls(
+            route,
+            experiment.full_health,
+            fight.time_limit_ticks,
+            0 if fight.gear.bow_slot is None else fight.gear.arrows,
+            MOB_NAMES.index(fight.goal.protect) if fight.goal.protect else -1,
+            fight.ground.has_hazards,
+        )
+
+
+def of(scene: Scene, arenas: Indices, reflex: Reflex, briefing: Briefing) -> Floats:
+    features = np.zeros((len(arenas), len(NAMES)), np.float32)
+    _measure(scene, arenas, reflex, briefing, horde_features.new_ranking(), features)
+    return features
+
+
+def blocks_of(far: Array) -> Array:
+    """The distance that a feature such as `mob1_distance` stands for."""
+    distance: Array = FAR_RANGE * far / np.maximum(2 - far, 1e-3)
+    return distance
 
 
 @inner_kernel
@@ -159,7 +186,7 @@ def _sense_bystanders(
 
 
 @kernel
-def measure(
+def _measure(
     scene: Scene,
     arenas: Indices,
     reflex: Reflex,

@@ -11,8 +11,15 @@ import numpy as np
 from core import rules
 from core.experiment.fight import Fight
 from core.records import Array, Floats
-from core.tasks.combat_features import FINE_BEARING, FINE_LOOK, FINE_PITCH, FINE_TURN, NAMES
-from core.tasks.horde_features import FAR_RANGE, WALKING_STEP, WALL_RANGE
+from core.tasks.combat_features import (
+    FINE_BEARING,
+    FINE_LOOK,
+    FINE_PITCH,
+    FINE_TURN,
+    NAMES,
+    blocks_of,
+)
+from core.tasks.horde_features import WALKING_STEP, WALL_RANGE
 from core.tasks.horde_script import WAYS, Reader, Tactics, Wanted, best_step, retreat_and_strike
 
 AIM_GAIN = 0.25  # the share of the error in yaw that a tick's turn toward a goal should remove
@@ -101,12 +108,6 @@ class CombatTactics(NamedTuple):
     archery: Archery = Archery()
 
 
-def _distance(far: Array) -> Array:
-    """In blocks, from a feature such as `mob1_distance`."""
-    distance: Array = FAR_RANGE * far / np.maximum(2 - far, 1e-3)
-    return distance
-
-
 def _across(direction: Array) -> Array:
     return np.column_stack([-direction[:, 1], direction[:, 0]])
 
@@ -124,7 +125,7 @@ def _dodge(read: Reader) -> Array:
 
 def _with_weapon(read: Reader, fight: Fight, tactics: Tactics, melee: Melee) -> Wanted:
     """Keep each kind at its own distance, run from a fuse, and block what cannot be avoided."""
-    distance, fuse = _distance(read("mob1_distance")), read("creeper_fuse")
+    distance, fuse = blocks_of(read("mob1_distance")), read("creeper_fuse")
     readiness = read("next_archer_readiness")
     keep = np.select(
         [read(f"mob1_is_{family}") > 0 for family in ("skeleton", "spider", "creeper")],
@@ -154,7 +155,7 @@ def _with_fists(read: Reader, tactics: Tactics, shoving: Shoving) -> Wanted:
     now_to_edge = edges.min(axis=1, keepdims=True)
     edges -= shoving.lead * read("speed_ahead", 2) @ WAYS.T  # as they will be when the step acts
     outward /= np.linalg.norm(outward, axis=1, keepdims=True) + 1e-6
-    distance, toward = _distance(read("mob1_distance")), read("mob1_ahead", 2)
+    distance, toward = blocks_of(read("mob1_distance")), read("mob1_ahead", 2)
     mob_to_edge = now_to_edge - distance * _dot(toward, outward)
     crowds = read("far_crowd_ahead", len(WAYS))
     herd = crowds @ WAYS / (crowds.sum(axis=1, keepdims=True) + 1e-6)  # short while it is spread

@@ -42,6 +42,7 @@ _CONTROLS = controls_of(_ACTIONS)
 class Horde(Task):
     actions = _ACTIONS
     feature_sizes = dict.fromkeys(horde_features.NAMES, 1.0)
+    rescaled_features = horde_features.NAMES
     tactics: ClassVar = Tactics()  # of its script
 
     def __init__(self, experiment: Experiment) -> None:

@@ -80,7 +80,7 @@ def _join_crowds(ahead: float, right: float, distance: float, out: Floats) -> No
 
 
 @inner_kernel
-def _rank(distance: float, index: int, ranking: Array) -> None:
+def insert_by_distance(distance: float, index: int, ranking: Array) -> None:
     """Insert a zombie among the (distance, index) rows of the nearest so far."""
     place = NEAREST
     while place > 0 and distance < ranking[place - 1, 0]:
@@ -121,7 +121,7 @@ def measure_fighters(
             ahead, right = relative(mobs[index].x - player.x, mobs[index].z - player.z, facing)
             distance = math.sqrt(ahead**2 + right**2) + 1e-6
             _join_crowds(ahead / distance, right / distance, distance, out)
-            _rank(distance, index, ranking)
+            insert_by_distance(distance, index, ranking)
     for slot in range(_NEAR_CROWDS, _ZOMBIES):
         out[slot] = 2 * out[slot] / (1 + out[slot])  # a crowd of 200 stays under 2
 

@@ -2,6 +2,7 @@
 
 attack    swing at a living opponent in the crosshair, when the weapon is charged
 pitch     look up or down at an opponent; with a bow, so that a full draw would reach it
+face      turn to the nearest opponent at once
 release   with a bow in hand, draw, and let go at full draw; with `pitch`, only once it would hit
 """
 
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 from core import rules
 from core.compiled import inner_kernel, subroutine
+from core.experiment.controls import ACTION_CONTROLS
 from core.experiment.experiment import Experiment
 from core.kinds.items import item_kind
 from core.kinds.mobs import MOBS
@@ -19,7 +21,7 @@ from core.tasks.scene import LONG_AGO, ActionState, Scene
 from core.tasks.sightings import note_sightings
 from core.tasks.spec import Action, TaskSpec
 from core.worlds.cells import CellGrid, cell_grid
-from core.worlds.contract import ACTION_CONTROLS, Controls, MobView, PlayerView
+from core.worlds.contract import Controls, MobView, PlayerView
 from core.worlds.geometry import (
     NO_MOB,
     bearing,

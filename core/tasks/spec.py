@@ -1,17 +1,18 @@
 """A task's description as one value, which is stored with each run and policy."""
 
+import itertools
+from collections.abc import Sequence
 from typing import Any, get_args
 
 import numpy as np
 from pydantic import BaseModel
 from pydantic.dataclasses import dataclass
 
-from core.experiment.settings import ReflexName
+from core.experiment.controls import ACTION_CONTROLS, RATES, can_be
+from core.experiment.task_settings import ReflexName
 from core.kinds.items import HOTBAR_SLOTS
-from core.worlds.contract import ACTION_CONTROLS
 
 REFLEXES = get_args(ReflexName)
-_RATES = ("move", "strafe", "turn", "pitch")
 
 
 class Action(BaseModel, frozen=True):
@@ -28,13 +29,6 @@ class Action(BaseModel, frozen=True):
     def __getitem__(self, control: str) -> float:
         return (self.controls or {}).get(control, 0.0)
 
-    @property
-    def symbol(self) -> str:
-        """An arrow for the step, as the player faces, and one for the turn."""
-        move, strafe, turn = (int(np.sign(self[name])) + 1 for name in ("move", "strafe", "turn"))
-        step, turning = ("↙↓↘", "←·→", "↖↑↗")[move][strafe], ("↺", "", "↻")[turn]
-        return turning if turning and step == "·" else step + turning
-
 
 @dataclass(frozen=True)
 class Axis:
@@ -45,11 +39,14 @@ class Axis:
     edges: tuple[float, ...]
     labels: tuple[str, ...]  # one more than `edges`
 
-
-def _can_be(control: str, value: float) -> bool:
-    if control in _RATES:
-        return abs(value) <= 1
-    return value in range(HOTBAR_SLOTS + 1 if control == "hotbar" else 2)
+    @classmethod
+    def of(cls, feature: str, edges: Sequence[float], title: str = "") -> Axis:
+        """With labels made from the edges. A value on an edge lies in the bin above it."""
+        texts = [f"{edge:g}".replace("-", "−") for edge in edges]
+        dash = "…" if min(edges) < 0 else "–"
+        between = (dash.join(ends) for ends in itertools.pairwise(texts))
+        labels = (f"< {texts[0]}", *between, f"≥ {texts[-1]}")
+        return cls(feature, title or feature, tuple(edges), labels)
 
 
 class TaskSpec(BaseModel, frozen=True):
@@ -66,6 +63,11 @@ class TaskSpec(BaseModel, frozen=True):
     def action_names(self) -> tuple[str, ...]:
         return tuple(action.name for action in self.actions)
 
+    @property
+    def all_reflexes(self) -> tuple[str, ...]:
+        """As `task.reflexes` names them."""
+        return (*self.reflexes, *["face"] * bool(self.faces_mob))
+
     def contradiction(self) -> str:
         """What is wrong with the description; empty if nothing is."""
         held = {
@@ -76,10 +78,10 @@ class TaskSpec(BaseModel, frozen=True):
         if unknown := sorted(held.keys() - {*ACTION_CONTROLS}):
             return f"There is no control '{unknown[0]}'. Use {', '.join(ACTION_CONTROLS)}."
         if not self.actions or not all(
-            _can_be(name, action[name]) for action in self.actions for name in held
+            can_be(name, action[name]) for action in self.actions for name in held
         ):
             return (
-                f"It needs actions, with {', '.join(_RATES)} between -1 and 1, hotbar from 1 to "
+                f"It needs actions, with {', '.join(RATES)} between -1 and 1, hotbar from 1 to "
                 f"{HOTBAR_SLOTS}, and every other control 0 or 1."
             )
         if unknown := sorted({*self.reflexes} - {*REFLEXES}):

@@ -90,7 +90,8 @@ class Curriculum:
         """What a task has learned, such as a normaliser's means and its count."""
         if before is not self.task:
             state = to_arrays(before.state_dict())
-            self.task.load_state_dict(SavedState({k: state[k] for k in self._lasting & {*state}}))
+            lasting = {k: state[k] for k in state if {k, k.partition(".")[0]} & self._lasting}
+            self.task.load_state_dict(SavedState(lasting))
 
     def state_dict(self) -> StateDict:
         return {

@@ -10,6 +10,7 @@ from core.agents import make_agent
 from core.envs import make_env
 from core.experiment.experiment import Experiment
 from core.experiment.files import PRESETS, load_experiment
+from core.experiment.task_settings import CHOICE_KEYS
 from core.recording.replay_selector import ReplaySelector
 from core.tasks import make_task
 from core.training.rollout import Rollout
@@ -35,6 +36,10 @@ def _play_an_episode(experiment: Experiment, learning: bool) -> None:
     settings["task.name"] = task
     for term in ("other_damage", "knock_back"):  # each has a kernel of its own
         settings[f"rewards.{term}"] = getattr(experiment.settings.rewards, term)
+    if not experiment.user_task:
+        settings |= {key: experiment.values[key] for key in CHOICE_KEYS}
+    elif experiment.settings.task.chooses_features:
+        settings["task.features"] = ["mob1_distance", "health"]  # one from each kernel
     if experiment.fight.pays_progress:
         settings["mobs.kinds"] = ["Pig"]
     preset = load_experiment(task if task in PRESETS else "horde", settings)

@@ -6,26 +6,17 @@ from collections.abc import Callable
 import numpy as np
 
 from core.agents import Agent
-from core.agents.agent import ActContext, Steps, checked_choices
+from core.agents.agent import ActContext, checked_choices
 from core.envs.vector import NO_ARENAS, VectorEnv
-from core.recording.traces import Traces
-from core.records import Array, Floats, Indices
+from core.records import Indices
 from core.saving import SavedState, StateDict
 from core.storage.episodes import Episodes
-from core.storage.trajectory import Trajectory
-from core.training.episode_statistics import EpisodeStatistics, begin_episodes, record_decisions
+from core.training.episode_tracker import EpisodeTracker
 from core.training.schedule import Schedule
-from core.worlds.contract import Status
-
-TRACE_BYTES = 256 * 2**20  # for all arenas; an episode that outgrows its share has no replay
 
 
-class Rollout:
-    """Episode k is played from `seed + k`. Without a `schedule` the agent is greedy and fixed.
-
-    `on_finished` gets the arenas whose episodes have just ended, and those episodes. One that a
-    fault cut short has the outcome FAULT.
-    """
+class Rollout(EpisodeTracker):
+    """Episode k is played from `seed + k`. Without a `schedule` the agent is greedy and fixed."""
 
     def __init__(
         self,
@@ -36,30 +27,14 @@ class Rollout:
         schedule: Schedule | None = None,
         clock: Callable[[], float] = lambda: 0.0,
     ) -> None:
-        self.env, self.agent, self.task = env, agent, agent.task
-        self._seed, self._on_finished = seed, on_finished
-        self._schedule, self._clock = schedule, clock
+        super().__init__(env, on_finished, clock)
+        self.agent, self._seed, self._schedule = agent, seed, schedule
         self.limit: float = math.inf  # no episode is begun that would take `ended` past this
-        self.started = self.ended = self.lost = self.decisions = self.ticks = 0
-
-        arenas, features = len(env.active), len(self.task.feature_names)
-        self._statistics = EpisodeStatistics.blank(arenas, features)
         self._due = NO_ARENAS
-        self._steps = Steps.blank(arenas, features)
-        self._traces = Traces.blank(0, arenas, len(self.task.actions))
-
-    @property
-    def in_progress(self) -> int:
-        return self.started - self.ended - self.lost
 
     @property
     def epsilon(self) -> float:
         return self._schedule.epsilon(self.decisions) if self._schedule else 0.0
-
-    @property
-    def longest_trace(self) -> int:
-        """In decisions; 0 until `keep_traces`."""
-        return len(self._traces.rows)
 
     def step(self, one_tick: bool = False) -> None:
         """Begin episodes in idle arenas, play on, and decide and learn where that is due.
@@ -74,10 +49,6 @@ class Rollout:
         if len(self._due):
             self._decide(self._due)
 
-    @property
-    def episodes_in_progress(self) -> Indices:
-        return self._statistics.episodes["episode"][self._unfinished()]
-
     def move_to(self, env: VectorEnv) -> None:
         """Go on in another fight, with as many arenas. No episode may be in progress."""
         env.take_over_from(self.env)
@@ -89,27 +60,6 @@ class Rollout:
         """Give up those that the environment no longer holds, as after it closed or was loaded."""
         if len(unplayed := np.flatnonzero(self._unfinished() & ~self.env.active)):
             self._lose(unplayed)
-
-    def keep_traces(self) -> None:
-        """Note every decision from now on, and keep whatever else a replay needs."""
-        experiment, (_, arenas, width) = self.task.experiment, self._traces.rows.shape
-        most = experiment.fight.time_limit_ticks // experiment.settings.task.decision_ticks + 2
-        rows = min(most, TRACE_BYTES // (4 * width * arenas))
-        if rows > self.longest_trace:
-            self._traces = Traces.blank(rows, arenas, len(self.task.actions))
-        self.env.prepare_replays()
-
-    def trajectory(self, arena: int) -> Trajectory | None:
-        """A watched arena's episode so far."""
-        recorder, episode = self.env.recorders[arena], self._statistics.episodes[arena].episode
-        if not recorder.length:
-            return None
-        return recorder.trajectory(int(episode), self.task, self._trace(arena))
-
-    def capture(self, arena: int) -> tuple[Callable[[], Trajectory], Floats]:
-        """A function that gives the episode which has just ended there, and its trace."""
-        episode, trace = int(self._statistics.episodes[arena].episode), self._trace(arena)
-        return self.env.replay_of(arena, episode, self._seed + episode, trace), trace
 
     def state_dict(self) -> StateDict:
         episodes = Episodes(self._statistics.episodes, self._statistics.terms)
@@ -135,6 +85,7 @@ class Rollout:
             saved.integer(name, (0, 2**60))
             for name in ("started", "ended", "lost", "decisions", "ticks")
         )
+        self.untraced = self.started
         # With a wrong count, the rollout would wait for ever for an episode that no arena plays.
         unfinished = self._unfinished()
         are_known = self.in_progress == unfinished.sum() and unfinished[self.env.active].all()
@@ -145,46 +96,27 @@ class Rollout:
         if wanted <= 0 or self.in_progress == len(self.env.active):
             return
         ready = self.env.ready_arenas()
-        arenas, first_number = ready[: int(min(wanted, len(ready)))], self.started + 1
-        seeds = self._seed + first_number + np.arange(len(arenas))
-        start = (self.epsilon, self.decisions, self._clock())
-        begin_episodes(self._statistics, arenas, seeds, first_number, start)
+        arenas = ready[: int(min(wanted, len(ready)))]
+        seeds = self._seed + self.started + 1 + np.arange(len(arenas))
+        self._note_starts(arenas, seeds, self.epsilon)
         self.env.reset(arenas, seeds)
-        self.started += len(arenas)
 
     def _decide(self, due: Indices) -> None:
         seen, is_training = self.env.observe(due), self._schedule is not None
         context = ActContext(due, is_training, self.epsilon, self._statistics.generators)
         chosen = checked_choices(self.agent, seen.features, context)
-        completed, ticks, ended = record_decisions(
-            self._statistics, self.env.scene, due, seen, chosen, self._steps, self._traces
-        )
+        completed, ended = self._note_decisions(due, seen, chosen)
         self.env.act(due, chosen.actions)
         self._due = NO_ARENAS
-        self.decisions += completed
-        self.ticks += ticks
         if ended:
-            self.ended += ended
             self._report(due[seen.ended])
         if self._schedule and completed:
             learning_rate = self._schedule.learning_rate(self.decisions)
             self.agent.learn(self._steps.head(completed), learning_rate)
 
     def _lose(self, arenas: Indices) -> None:
-        self._statistics.episodes["outcome"][arenas] = Status.FAULT
-        self.lost += len(arenas)
         self.agent.forget(arenas)
-        self._report(arenas)
+        super()._lose(arenas)
 
-    def _report(self, arenas: Indices) -> None:
-        episodes = self._statistics.episodes.take(arenas)
-        episodes["end_decisions"] = self.decisions
-        self._on_finished(arenas, Episodes(episodes, self._statistics.terms.take(arenas, axis=0)))
-
-    def _trace(self, arena: int) -> Floats:
-        return self._traces.last(arena, self._statistics.episodes["steps"][arena] + 1)
-
-    def _unfinished(self) -> Array:
-        episodes = self._statistics.episodes
-        unfinished: Array = (episodes["episode"] > 0) & (episodes["outcome"] == Status.FIGHTING)
-        return unfinished
+    def _seed_in(self, arena: int) -> int:
+        return self._seed + int(self._statistics.episodes[arena].episode)

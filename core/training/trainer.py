@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from core.agents import make_agent
-from core.agents.agent import checked_metrics
+from core.agents.agent import checked_scalars
 from core.envs import VectorEnv, make_env
 from core.experiment.experiment import Experiment
 from core.records import Indices
@@ -202,4 +202,5 @@ class Trainer:
             "epsilon": self.schedule.epsilon(decisions),
             "learning_rate": self.schedule.learning_rate(decisions),
         }
-        self.callback.on_metrics({"decisions": decisions} | scheduled | checked_metrics(self.agent))
+        own = checked_scalars(self.agent.metrics())
+        self.callback.on_metrics({"decisions": decisions} | scheduled | own)

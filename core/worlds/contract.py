@@ -87,12 +87,7 @@ class Controls(Struct):
     pitch: float  # as `turn`; positive is down
 
 
-# The fields of Controls that an action can set, by Malmo's verbs.
-ACTION_CONTROLS = (
-    *("move", "strafe", "turn", "pitch", "jump", "crouch", "sprint", "use"),
-    *("hotbar", "attack"),
-)
-# Those that Malmo keeps until it is told another value.
+# The controls that Malmo keeps until it is told another value.
 HELD_CONTROLS = ("move", "strafe", "turn", "pitch", "jump", "crouch", "sprint", "use")
 
 

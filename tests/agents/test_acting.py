@@ -80,7 +80,7 @@ def test_an_agent_may_choose_its_own_actions_and_report_its_own_metrics(tmp_path
     [
         ("context.arenas % 2 if", "context.arenas + 4 if", r"act\(\) must return whole numbers"),
         ('"steps":', '"=1+1":', "cannot be named '=1"),
-        ('"steps": self.seen.sum()', '"steps": "many"', "a dict of numbers"),
+        ('"steps": self.seen.sum()', '"steps": "many"', "must be one number"),
     ],
 )
 def test_what_an_agent_returns_is_checked(old, new, words, tmp_path):
@@ -98,3 +98,27 @@ def test_every_learner_logs_its_diagnostics_to_the_end(preset, trained):
     assert 50 < len(metrics) < 400
     assert metrics["decisions"][-1] > 0.97 * record.manifest.totals.decisions
     assert metrics["td_error"][-1] > 0 and metrics["mean_value"][-1] > 0
+
+
+def test_an_agent_takes_settings_of_its_own_with_their_types(command, tmp_path):
+    body = """
+        learns = False
+
+        def act(self, features, context):
+            assert (self.settings.pick, self.settings.layers) == (2, [8, 4.5])
+            assert (self.settings.kind, self.settings.label) == ("wide", "a b")
+            assert self.settings.on is True
+            return np.full(len(features), self.settings.pick)
+    """
+    own = ["pick=2", "layers=[8, 4.5]", "kind=wide", 'label="a b"', "on=true"]
+    line = [
+        "--agent",
+        write_class(tmp_path, "Agent", body),
+        *(f"--set=custom.{each}" for each in own),
+    ]
+    assert command("train one-zombie --out run --episodes 2", *line).status == 0
+    assert command("evaluate one-zombie --episodes 2 --policy run", *line[:2]).status == 0
+    result = command("train one-zombie --out other --set custom.pikc=1", *line)
+    assert "custom.pikc has no effect, as t.py never names it" in result.error
+    assert "number within quotes" in command('check horde --set custom.clip="0.2"').error
+    assert "as the agent is sarsa" in command("train one-zombie --out b --set custom.x=1").error

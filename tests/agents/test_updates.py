@@ -138,10 +138,9 @@ def test_adams_first_step_is_the_learning_rate():
     assert weights == approx([-0.01, 0.01], rel=1e-3)
 
 
-@pytest.mark.parametrize("agent", ["q-learning", "sarsa"])
-def test_a_learner_that_cannot_hold_the_horde_is_refused(agent):
-    with pytest.raises(InputError, match=r"cannot learn the horde task.*Use --agent dqn"):
-        agent_for("horde", agent=agent)
+def test_a_table_for_all_the_hordes_features_is_refused():
+    with pytest.raises(InputError, match=r"cannot learn the horde task.*task.features="):
+        agent_for("horde", agent="q-learning")
 
 
 def test_a_batch_that_is_taken_in_parts_has_the_same_gradient(monkeypatch):

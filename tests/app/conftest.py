@@ -14,6 +14,7 @@ from app.window import FIRST_SIZE, Window
 from core.api import load_experiment
 from core.live.messages import SessionState
 from core.live.pacing import PACES
+from core.live.watch import Watch
 from core.worlds.minecraft.address import Address
 
 PATIENCE_SECONDS = 90  # the first test of all may have to compile
@@ -55,11 +56,10 @@ class User:
         self.wait_for(buttons)
         self.click(buttons()[0])
 
-    def choose(self, text):
+    def choose(self, text, within=None):
         """From whichever menu has it."""
-        menu, action = next(
-            (m, a) for m in self.window.findChildren(QMenu) for a in m.actions() if a.text() == text
-        )
+        menus = (within or self.window).findChildren(QMenu)
+        menu, action = next((m, a) for m in menus for a in m.actions() if a.text() == text)
         menu.popup(self.window.pos())
         self.click(menu, menu.actionGeometry(action).center())
 
@@ -114,7 +114,7 @@ def open_window(qtbot, qapp, qt_loop, stand_in):
     gc.disable()  # as in the app, no worker may collect the window's objects
     asyncio.events._set_running_loop(qt_loop)
 
-    def open_one(experiment="boss-duel", games=(), **settings):
+    def open_one(experiment="boss-duel", games=(), watch=(), **settings):
         experiment = (
             load_experiment(experiment, settings) if isinstance(experiment, str) else experiment
         )
@@ -122,7 +122,10 @@ def open_window(qtbot, qapp, qt_loop, stand_in):
         users.append(User(qtbot, window))
         window.resize(*FIRST_SIZE)  # whatever the size of the offscreen display
         window.show()
-        window.notices.run(window.guide.welcome(games and [Address.parse(game) for game in games]))
+        games = games and [Address.parse(game) for game in games]
+        window.notices.run(
+            window.watcher.begin(Watch(watch)) if watch else window.guide.welcome(games)
+        )
         users[-1].wait_for(lambda: window.monitor.progress.state is not SessionState.PREPARING)
         return users[-1]
 

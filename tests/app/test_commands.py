@@ -91,7 +91,7 @@ def test_check_and_settings(command):
     [
         ("train bossduel --out run", "Name a preset (boss-duel, one-zombie, horde, "),
         ("train horde --out run --set mobs.cont=3", "Did you mean mobs.count"),
-        ("train horde --out run --agent q-learning", "Use --agent dqn"),
+        ("train horde --out run --agent q-learning", "or use --agent dqn"),
         ("train horde --out run --episodes 0", "training.episodes cannot be 0"),
         ("train horde --out run --minecraft a:b", "Write HOST:PORT"),
         ("train boss-duel --out file/run", "Cannot create the folder"),

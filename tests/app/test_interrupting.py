@@ -84,10 +84,10 @@ def test_a_study_ends_with_the_window_that_started_it(tmp_path):
         study = subprocess.Popen(
             [*MAIN, "study", "horde", "--out=st", "--seconds=3600", "--workers=2"],
             cwd=tmp_path,
-            env=os.environ | {PARENT_VARIABLE: str(window.pid), "TMPDIR": str(tmp_path)},
+            env=os.environ | {PARENT_VARIABLE: str(window.pid)},
         )
         try:
-            while study.poll() is None and not list(tmp_path.glob("zombie-arena-*/run")):
+            while study.poll() is None and not list(tmp_path.glob("st/runs/*/*/run.json")):
                 time.sleep(0.05)
             workers = psutil.Process(study.pid).children()
             window.kill()

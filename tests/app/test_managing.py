@@ -7,42 +7,12 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QInputDialog, QLineEdit
 
-from app.dialogs.experiment_form import ExperimentForm
 from app.dialogs.study import StudyDialog
 from app.models import guide
 from core import api
-from core.experiment.overrides import FIELDS
 from core.storage.library import data_folder
 from core.storage.locks import locked
 from tests.helpers import HOSTILE_NAMES, mission_with, read_csv
-
-
-def test_the_form_checks_previews_saves_and_starts_an_experiment(open_window, tmp_path):
-    user = open_window("horde")
-    user.choose("New experiment…")
-    form = user.dialog(ExperimentForm)
-    assert list(form.editors) == list(FIELDS)
-    user.type_into(form.editors["mobs.count"], "999")
-    assert "from 1 to 200" in form.problem.text()
-    before = form.preview.grab().toImage()
-    user.type_into(form.editors["mobs.count"], "12")
-    user.type_into(form.editors["arena.width"], "30")
-    user.pick(form.editors["player.armour"], "iron")
-    assert form.preview.grab().toImage() != before
-
-    user.type_into(form.editors["sarsa.gamma"], "0.5")
-    assert "no effect, as the agent is ppo. Set it back to 0.97" in form.problem.text()
-    user.type_into(form.editors["sarsa.gamma"], "0.97")
-
-    (tmp_path / "mine.mission.xml").write_text("someone's own")
-    user.press("Save as TOML…")
-    user.answer_with(tmp_path / "mine.toml")
-    user.press("Start")
-    user.wait_for(lambda: user.monitor.record and user.monitor.record.experiment.name == "mine")
-    fight = user.monitor.experiment.fight
-    assert (len(fight.mobs), fight.arena.size, fight.gear.armour[0]) == (12, (30, 20), "iron_boots")
-    assert api.load_experiment(tmp_path / "mine.toml").fight == fight
-    assert (tmp_path / "mine.mission.xml").read_text() == "someone's own"
 
 
 def test_a_mission_that_the_simulator_cannot_play_says_why(open_window, tmp_path):

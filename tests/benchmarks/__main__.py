@@ -6,7 +6,7 @@ from pathlib import Path
 
 # The first are what runs when none is named.
 SPEED = ("scaling", "simulator", "commands", "window", "restarts", "million", "link", "study")
-LEARNING = ("learning", "hordes", "fights", "missions", "tactics", "baselines3")
+LEARNING = ("learning", "hordes", "fights", "missions", "tactics", "baselines3", "recorder")
 LONG = (*LEARNING, "transfer", "soak", "endurance")
 
 parser = argparse.ArgumentParser(description="Prints what it measures, as rows of a table.")

@@ -1,6 +1,6 @@
 """Stable-Baselines3's DQN and PPO beside our DQN, against ten zombies, all on one core.
 
-Needs stable-baselines3 and torch. Evaluation is on nobody's clock.
+Needs the `sb3` extra. Evaluation is on nobody's clock.
 """
 
 import math
@@ -9,16 +9,15 @@ from statistics import median
 
 import numpy as np
 import torch
-from gymnasium.vector import AutoresetMode
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import VecEnv
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from core import api
 from core.agents import Agent, make_agent
 from core.envs import make_env
 from core.gym import VectorArena
+from core.gym.sb3 import VecArena
 from core.rng import Stream, stream_seed
 from core.storage.episodes import Episodes
 from core.storage.outcomes import Outcomes
@@ -29,35 +28,6 @@ from core.training.rollout import Rollout
 from core.training.schedule import Schedule
 
 GOAL, SEEDS, MOST_SECONDS = 0.9, 5, 30
-
-
-class Adapter(VecEnv):
-    """Our vector environment, in Stable-Baselines3's own interface."""
-
-    def __init__(self, experiment, arenas):
-        self.env = VectorArena(experiment, arenas, AutoresetMode.SAME_STEP)
-        super().__init__(arenas, self.env.single_observation_space, self.env.single_action_space)
-
-    def reset(self):
-        return self.env.reset(seed=self._seeds[0])[0]
-
-    def step_async(self, actions):
-        self.actions = actions
-
-    def step_wait(self):
-        observations, rewards, terminated, truncated, info = self.env.step(self.actions)
-        ended, infos = terminated | truncated, [{} for _ in rewards]
-        for arena in np.flatnonzero(ended):
-            infos[arena] = {
-                "terminal_observation": info["final_obs"][arena],
-                "TimeLimit.truncated": truncated[arena],
-            }
-        return observations, rewards, ended, infos
-
-    def get_attr(self, name, indices=None):
-        return [getattr(self.env, name)] * self.num_envs
-
-    close = set_attr = env_method = env_is_wrapped = lambda *_: None
 
 
 class Greedy(Agent):
@@ -121,7 +91,7 @@ def theirs(experiment, kind, arenas, **options):
     player = Greedy(evaluation_task(experiment), experiment.settings.custom, None)
     player.model = kind(
         "MlpPolicy",
-        Adapter(experiment, arenas),
+        VecArena(VectorArena(experiment, arenas, "SameStep")),
         seed=experiment.settings.training.seed,
         device="cpu",
         **options,

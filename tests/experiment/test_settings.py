@@ -87,7 +87,7 @@ def test_a_saved_experiment_loads_the_same(preset, tmp_path):
         ("mobs.count=[6,2]", "a rising range such as"),
         ("mobs.count=[1,2,3]", "a rising range such as"),
         ("mobs.count=2.5", "a rising range such as"),
-        ("task.reflexes=attack,pich", "'attack', 'pitch' or 'release'"),
+        ("task.reflexes=attack,pich", "Did you mean pitch"),
         ("mobs.speed=0,2", "valid number"),
         ("mobs.health=nan", "finite"),
         ("player.weapon=axe", "'diamond_sword'"),

@@ -91,7 +91,9 @@ def series_of(*outcomes):
             | {"outcome": ["win" if letter == "w" else "death" for letter in letters]}
         )
         curves = Curves.of(frame, Totals(decisions=len(frame)), arenas=1)
-        record = SimpleNamespace(curves=curves, manifest=SimpleNamespace(world="simulator"))
+        record = SimpleNamespace(
+            curves=curves, manifest=SimpleNamespace(world="simulator", is_outside=False)
+        )
         runs.append(SimpleNamespace(record=record, episodes=frame, held_out=frame))
     return SimpleNamespace(label="ours", runs=runs)
 

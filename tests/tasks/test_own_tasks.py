@@ -147,7 +147,7 @@ def test_a_feature_that_a_table_would_never_see_is_refused(agent, tmp_path):
     source = (EXAMPLES / "my_task.py").read_text().replace("Horde", "BossDuel")
     (tmp_path / "t.py").write_text(source)
     experiment = api.load_experiment("boss-duel", {"agent": agent, "training.episodes": 4})
-    with pytest.raises(InputError, match=r"never see the feature 'off_centre'.*Add an Axis"):
+    with pytest.raises(InputError, match=r"never see the feature 'off_centre'.*add an Axis"):
         api.train(experiment.with_task(f"{tmp_path}/t.py:Central"), tmp_path / "run")
 
     axis = "Axis('off_centre', 'Off centre', (10,), ('in', 'out'))"

@@ -9,11 +9,12 @@ from lxml import etree
 
 from core.api import load_experiment
 from core.errors import InputError, RunError
+from core.experiment.controls import ACTION_CONTROLS
 from core.experiment.files import PRESETS
 from core.experiment.mission import document, read_mission
 from core.experiment.places import Pose, Spawn
 from core.records import table
-from core.worlds.contract import ACTION_CONTROLS, Controls
+from core.worlds.contract import Controls
 from core.worlds.minecraft import protocol
 from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.command_encoder import CommandEncoder

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QTransform
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QTransform
 
 from app.panels.arena.floor_plan import floor_plan
 from app.panels.arena.frame import ArenaFrame, Fighter
 from app.theme import Colours, translucent
 from core import rules
-from core.experiment.experiment import Experiment
+from core.experiment.fight import Fight
+from core.experiment.places import Bounds
 from core.kinds.mobs import ARROW, MOB_NAMES, MOBS, Family
 from core.report import palette
 
@@ -31,22 +32,28 @@ FAMILY_COLOURS = {
 class ArenaPainter:
     """`to_screen` maps blocks to pixels."""
 
-    def __init__(
-        self, experiment: Experiment, area: QRectF, zoom: float, follow: Fighter | None
-    ) -> None:
-        self._fight = fight = experiment.fight
+    def __init__(self, area: QRectF, centre: QPointF, scale: float, names_kinds: bool) -> None:
+        """`centre` is in blocks, and `scale` in pixels a block."""
+        self.scale = scale = max(1e-3, scale)
+        offset = area.center() - centre * scale
+        self.to_screen = QTransform(scale, 0, 0, scale, offset.x(), offset.y())
+        self.radius = max(SMALLEST_BODY, rules.HALF_WIDTH * scale)
+        self._area, self._names_kinds, self.follows = area, names_kinds, False
+
+    @classmethod
+    def showing(cls, blocks: QRectF, area: QRectF, names_kinds: bool) -> ArenaPainter:
+        scale = min(area.width() / blocks.width(), area.height() / blocks.height())
+        return cls(area, blocks.center(), scale, names_kinds)
+
+    @classmethod
+    def of(cls, fight: Fight, area: QRectF, zoom: float, follow: Fighter | None) -> ArenaPainter:
         width, depth = fight.start_area.size
-        self.scale = zoom * max(
-            1e-3, min(area.width() / (width + 0.8), area.height() / (depth + 0.8))
-        )
-        self.follows = zoom > 1 or fight.arena is None
-        x, z = (follow.x, follow.z) if follow and self.follows else fight.start_area.centre[:2]
-        centre = area.center()
-        self.to_screen = QTransform(
-            self.scale, 0, 0, self.scale, centre.x() - x * self.scale, centre.y() - z * self.scale
-        )
-        self.radius = max(SMALLEST_BODY, rules.HALF_WIDTH * self.scale)
-        self._area, self._names_kinds = area, len(fight.kinds) > 1
+        scale = zoom * min(area.width() / (width + 0.8), area.height() / (depth + 0.8))
+        follows = zoom > 1 or fight.arena is None
+        x, z = (follow.x, follow.z) if follow and follows else fight.start_area.centre[:2]
+        result = cls(area, QPointF(x, z), scale, len(fight.kinds) > 1)
+        result.follows = follows
+        return result
 
     def point(self, x: float, z: float) -> QPointF:
         return self.to_screen.map(QPointF(x, z))
@@ -60,18 +67,28 @@ class ArenaPainter:
         margin = max(rules.REACH * self.scale, 3 * self.radius, 10) + 3
         return self.to_screen.mapRect(blocks).adjusted(-margin, -margin, margin, margin)
 
-    def floor(self, painter: QPainter, colours: Colours) -> None:
-        min_x, min_z, max_x, max_z = self._fight.walls
+    def floor(self, painter: QPainter, colours: Colours, fight: Fight) -> None:
+        min_x, min_z, max_x, max_z = fight.walls
         visible = self.to_screen.inverted()[0].mapRect(self._area)
         blocks = QRectF(QPointF(min_x, min_z), QPointF(max_x, max_z))
         shown = self.to_screen.mapRect(blocks.intersected(visible))
-        if self._fight.arena:
+        if fight.arena:
             wall = self.to_screen.mapRect(blocks).adjusted(-3, -3, 4, 4)
             painter.fillRect(wall.intersected(self._area), QColor(colours.faint))
         painter.fillRect(shown, QColor(colours.floor))
-        if plan := floor_plan(self._fight, colours):
-            (min_x, min_z, max_x, max_z), image = plan
-            painter.drawImage(QRectF(self.point(min_x, min_z), self.point(max_x, max_z)), image)
+        if plan := floor_plan(fight, colours):
+            self.plan(painter, colours, *plan)
+        else:
+            self._grid(painter, colours, blocks)
+
+    def plan(self, painter: QPainter, colours: Colours, bounds: Bounds, image: QImage) -> None:
+        blocks = QRectF(bounds.min_x, bounds.min_z, *bounds.size)
+        painter.drawImage(self.to_screen.mapRect(blocks), image)
+        self._grid(painter, colours, blocks)
+
+    def _grid(self, painter: QPainter, colours: Colours, blocks: QRectF) -> None:
+        visible = self.to_screen.inverted()[0].mapRect(self._area)
+        shown = self.to_screen.mapRect(blocks.intersected(visible))
         gap = 1 if self.scale > 14 else 2 if self.scale > 7 else 8  # blocks between grid lines
         blocks = blocks.intersected(visible)
         xs = range(gap * (math.floor(blocks.left() / gap) + 1), math.ceil(blocks.right()), gap)

@@ -93,7 +93,7 @@ class ArenaView(QWidget):
         # A probe must not slide away under the mouse, so the view stays where it was.
         followed = self._arena_frame if self._inspector.probe else arena_frame
         experiment, player = self._viewer.experiment, followed.player if followed else None
-        return ArenaPainter(experiment, self._floor_area, self._zoom, player)
+        return ArenaPainter.of(experiment.fight, self._floor_area, self._zoom, player)
 
     def paint(self, painter: QPainter, trajectory: Trajectory, frame: int) -> None:
         """The whole picture, at any frame of any trajectory."""
@@ -149,7 +149,7 @@ class ArenaView(QWidget):
             self._pixmap.fill(QColor(colours.panel))
             with QPainter(self._pixmap) as painter:
                 painter.setClipRect(self._floor_area)
-                arena.floor(painter, colours)
+                arena.floor(painter, colours, fight)
         return self._pixmap
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -179,4 +179,6 @@ class ArenaView(QWidget):
         monitor = self._viewer.monitor
         if monitor.progress.state is SessionState.PREPARING:
             return "Getting ready…\nThe first start compiles the simulator."
+        if monitor.progress.state is SessionState.WATCHING:
+            return "Waiting for a fight to end…"
         return "Waiting for Minecraft…" if monitor.games else ""

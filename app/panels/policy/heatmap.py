@@ -1,6 +1,7 @@
 """The policy's values as heatmaps on one colour scale."""
 
 import html
+import math
 from functools import cache
 
 import numpy as np
@@ -26,6 +27,8 @@ from core.inspection.heatmap import Heatmap, colour_range
 
 GAP = 8
 BAR_WIDTH = 12
+SMALLEST_MARK = 0.55  # of the usual type; smaller cells get none
+LONGEST_LABEL = 20  # characters beside a row
 CENTRE = Qt.AlignmentFlag.AlignCenter
 MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
@@ -37,7 +40,7 @@ def _margins(font_description: str, y_labels: tuple[str, ...]) -> tuple[int, int
     font.fromString(font_description)
     metrics = QFontMetrics(font)
     beside = metrics.height() + GAP
-    left = beside + max(map(metrics.horizontalAdvance, y_labels))
+    left = beside + max(metrics.horizontalAdvance(text[:LONGEST_LABEL]) for text in y_labels)
     return metrics.height(), left, beside + BAR_WIDTH + metrics.horizontalAdvance("−88,888")
 
 
@@ -51,6 +54,7 @@ class HeatmapView(QWidget):
         self.setMouseTracking(True)
         self.setAccessibleName("Q-values")
         inspector.answered.connect(self._follow)
+        inspector.monitor.replaced.connect(self._redraw)
         theme.changed.connect(self._redraw)
 
     def cell_rect(
@@ -72,6 +76,11 @@ class HeatmapView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         heatmap, cell, _ = self._shown
         if heatmap is None:
+            record = self._inspector.monitor.record
+            if record and record.manifest.is_outside:
+                with QPainter(self) as painter:
+                    painter.setPen(QColor(self._theme.colours.faint))
+                    painter.drawText(self.rect(), CENTRE, "The policy is in another program.")
             return
         size = self.size() * self.devicePixelRatio()
         if self._picture is None or self._picture.size() != size:
@@ -87,18 +96,21 @@ class HeatmapView(QWidget):
                 painter.drawRect(self.cell_rect(heatmap, *cell))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        heatmap = self._shown.heatmap
-        for panel, row, column in np.ndindex(heatmap.values.shape) if heatmap else ():
-            if heatmap and self.cell_rect(heatmap, panel, row, column).contains(event.position()):
-                value = heatmap.values[panel, row, column]
+        heatmap, at = self._shown.heatmap, event.position()
+        for panel in range(len(heatmap.titles)) if heatmap else ():
+            if heatmap and (area := self.cell_rect(heatmap, panel)).contains(at):
+                _, rows, columns = heatmap.values.shape
+                row = min(rows - 1, int(rows * (at.y() - area.y()) / area.height()))
+                column = min(columns - 1, int(columns * (at.x() - area.x()) / area.width()))
+                value, note = heatmap.values[panel, row, column], heatmap.notes[panel, row, column]
                 where = f"{heatmap.y_labels[row]}; {heatmap.x_labels[column]}"
-                note = heatmap.notes[panel, row, column]
                 known = f"{heatmap.quantity.symbol} = {value:,.2f}, {note}"
                 worth = "never tried" if np.isnan(value) else known
                 tip = f"<nobr>{html.escape(f'{where}: {worth}')}</nobr>"
                 QToolTip.showText(event.globalPosition().toPoint(), tip, self)
                 return
-        QToolTip.hideText()
+        key = widgets.plain_tip(heatmap.key if heatmap else "")
+        QToolTip.showText(event.globalPosition().toPoint(), key, self)
 
     def _follow(self) -> None:
         answer, before = self._inspector.answer, self._shown
@@ -114,9 +126,15 @@ class HeatmapView(QWidget):
 
     def _paint(self, painter: QPainter, heatmap: Heatmap) -> None:
         scale, font = colour_range(heatmap), self.font()
-        painter.setFont(font)
+        cell, marks = self.cell_rect(heatmap, 0, 0, 0), QFont(font)
+        widest = max(map(self.fontMetrics().horizontalAdvance, np.unique(heatmap.marks).tolist()))
+        room = min(
+            1, cell.width() / max(1, widest), 1.2 * cell.height() / self.fontMetrics().height()
+        )
+        marks.setPointSizeF(max(room, SMALLEST_MARK) * font.pointSizeF())
+        painter.setFont(marks)
         for panel in range(len(heatmap.titles)):
-            self._paint_cells(painter, heatmap, panel, scale)
+            self._paint_cells(painter, heatmap, panel, scale, has_marks=room >= SMALLEST_MARK)
         font.setPointSizeF(0.85 * font.pointSizeF())
         painter.setFont(font)
         for panel in range(len(heatmap.titles)):
@@ -128,7 +146,12 @@ class HeatmapView(QWidget):
         self._paint_axes(painter, heatmap)
 
     def _paint_cells(
-        self, painter: QPainter, heatmap: Heatmap, panel: int, scale: tuple[float, float]
+        self,
+        painter: QPainter,
+        heatmap: Heatmap,
+        panel: int,
+        scale: tuple[float, float],
+        has_marks: bool,
     ) -> None:
         colours = self._theme.colours
         area = self.cell_rect(heatmap, panel)
@@ -137,35 +160,49 @@ class HeatmapView(QWidget):
         painter.drawImage(area, heat_image(values, *scale))
         inks = np.where(heat_share(values, *scale) > 0.6, "black", "white")
         inks = np.where(np.isnan(values), colours.text, inks)
-        for row, column in np.argwhere(heatmap.marks[panel] != "").tolist():
+        for row, column in np.argwhere(heatmap.marks[panel] != "").tolist() if has_marks else ():
             mark = str(heatmap.marks[panel, row, column])
             painter.setPen(QColor(str(inks[row, column])))
             painter.drawText(self.cell_rect(heatmap, panel, row, column), CENTRE, mark)
 
     def _paint_panel_labels(self, painter: QPainter, heatmap: Heatmap, panel: int) -> None:
         def write(over: QRectF, top: float, text: str) -> None:
-            place = QRectF(over.x() - GAP, top, over.width() + 2 * GAP, self.fontMetrics().height())
+            place = QRectF(0, top, metrics.horizontalAdvance(text) + 2, self.fontMetrics().height())
+            place.moveLeft(over.center().x() - place.width() / 2)
             painter.drawText(place, CENTRE, text)
 
-        area = self.cell_rect(heatmap, panel)
+        area, metrics = self.cell_rect(heatmap, panel), painter.fontMetrics()
         painter.setPen(QColor(self._theme.colours.text))
-        write(area, 0, heatmap.titles[panel])
+        room = round(area.width()) + GAP - 2
+        write(
+            area, 0, metrics.elidedText(heatmap.titles[panel], Qt.TextElideMode.ElideMiddle, room)
+        )
         painter.setPen(QColor(self._theme.colours.faint))
-        widest = max(map(painter.fontMetrics().horizontalAdvance, heatmap.x_labels))
-        fits = widest < area.width() / len(heatmap.x_labels)
-        for column, text in enumerate(heatmap.x_labels if fits else heatmap.x_symbols):
-            write(self.cell_rect(heatmap, panel, None, column), area.bottom(), text)
+
+        def columns_for(labels: list[str]) -> int:
+            """That one of them takes."""
+            widest = max(map(metrics.horizontalAdvance, labels)) + 2
+            return math.ceil(widest * len(labels) / max(1, area.width()))
+
+        labels = heatmap.x_labels if columns_for(heatmap.x_labels) == 1 else heatmap.x_symbols
+        every = columns_for(labels) if all(labels) else 1
+        for column in range((every - 1) // 2, len(labels), every):
+            write(self.cell_rect(heatmap, panel, None, column), area.bottom(), labels[column])
 
     def _paint_axes(self, painter: QPainter, heatmap: Heatmap) -> None:
         line = self.fontMetrics().height()
-        for row, text in enumerate(heatmap.y_labels):
-            cell = self.cell_rect(heatmap, 0, row)
-            beside = QRectF(0, cell.y(), cell.x() - 4, cell.height())
+        area, metrics = self.cell_rect(heatmap, 0), painter.fontMetrics()
+        every = math.ceil(0.85 * metrics.height() * len(heatmap.y_labels) / max(1, area.height()))
+        for row in range(0, len(heatmap.y_labels), every):
+            middle, room = self.cell_rect(heatmap, 0, row).center().y(), round(area.x()) - line - 4
+            text = metrics.elidedText(heatmap.y_labels[row], Qt.TextElideMode.ElideMiddle, room)
+            beside = QRectF(0, middle - line / 2, area.x() - 4, line)
             painter.drawText(beside, MIDDLE | Qt.AlignmentFlag.AlignRight, text)
-        key = f"{heatmap.x_title}.   Arrow: {heatmap.quantity.marked}.   Outline: now."
+        key = f"{heatmap.x_title}.   Mark: {heatmap.quantity.marked}.   Outline: now."
         if np.isnan(heatmap.values).any():
             key += "   Hatched: never tried."
-        painter.drawText(QRectF(0, cell.bottom() + line, self.width(), line), CENTRE, key)
+        key = metrics.elidedText(key, Qt.TextElideMode.ElideRight, self.width())
+        painter.drawText(QRectF(0, area.bottom() + line, self.width(), line), CENTRE, key)
         painter.rotate(-90)
         unit = f"{heatmap.quantity.symbol} (points)"
         for left, title in ((0, heatmap.y_title), (self.width() - line - 2, unit)):

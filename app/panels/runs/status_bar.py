@@ -52,6 +52,7 @@ class StatusBar(QStatusBar):
         self._bar.setValue(round(1000 * progress.share_spent))
 
         games = [str(game) for game in progress.games or monitor.games]
+        games = record.manifest.minecraft if record and not monitor.session else games
         others = f" (+{len(games) - 1})" if len(games) > 1 else ""
         self.world.setText(f"Minecraft {games[0]}{others}" if games else "Simulator")
         # A game's status changes all the time, and must not make the window lay itself out again.

@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 from xml.etree.ElementTree import canonicalize
 
+from lxml import etree
+
 from core import rules
 from core.experiment.mission.objectives import Objectives
 from core.experiment.places import Point, Pose, Spawn
@@ -66,6 +68,13 @@ class Mission:
     objectives: Objectives
     notes: tuple[str, ...]  # all that is changed or left out, in sentences
     unplayable: tuple[str, ...]  # why neither world can play it
+
+    @property
+    def indented_xml(self) -> str:
+        """For a file that people will read."""
+        root = etree.fromstring(self.xml)
+        etree.indent(root)
+        return etree.tostring(root, encoding="unicode") + "\n"
 
     @cached_property
     def digest(self) -> str:

@@ -2,16 +2,18 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
 from core.errors import InputError, RunError
+from core.experiment.controls import ACTION_CONTROLS
 from core.experiment.experiment import Experiment
 from core.records import Indices, table
-from core.worlds.contract import ACTION_CONTROLS, Controls, Snapshots, Status
+from core.worlds.contract import Controls, Snapshots, Status
 from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.fight_tracker import FightTracker
 from core.worlds.minecraft.game import Game, GameStatus
@@ -49,6 +51,7 @@ class Minecraft:
         self._waited = 0.0  # seconds in `step` since a game last played
         # Not new_event_loop(), which under qasync would give a loop of the window's.
         self._loop = asyncio.SelectorEventLoop()
+        self._helper = ThreadPoolExecutor(1, "link")  # it has no thread until it is used
         self._tasks = [self._loop.create_task(game.run()) for game in self._games]
 
     @property
@@ -64,7 +67,7 @@ class Minecraft:
 
     def step(self) -> Indices:
         began = time.perf_counter()
-        self._loop.run_until_complete(self._wait_for_news())
+        self._run(self._wait_for_news())
         # A game that is making a world has a deadline of its own.
         if not any(status.doing == "loading" for status in self.statuses):
             self._waited += time.perf_counter() - began
@@ -94,9 +97,17 @@ class Minecraft:
         if not self._loop.is_closed():
             for task in self._tasks:
                 task.cancel()
-            self._loop.run_until_complete(asyncio.gather(*self._tasks, return_exceptions=True))
-            self._loop.run_until_complete(asyncio.sleep(0))  # lets the sockets close
+            self._run(asyncio.gather(*self._tasks, return_exceptions=True))
+            self._run(asyncio.sleep(0))  # lets the sockets close
             self._loop.close()
+            self._helper.shutdown()
+
+    def _run(self, work: Awaitable[object]) -> None:
+        """A thread can run only one event loop, and a notebook's already does."""
+        if asyncio.events._get_running_loop():
+            self._helper.submit(self._loop.run_until_complete, work).result()
+        else:
+            self._loop.run_until_complete(work)
 
     def _take(self, arena: int, snapshot: Snapshots | None) -> None:
         self._fresh[arena] = snapshot

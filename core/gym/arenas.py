@@ -4,6 +4,8 @@ Observations are the task's features, each divided by its usual size.
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -19,7 +21,10 @@ from core.experiment.experiment import Experiment
 from core.experiment.files import load_experiment
 from core.experiment.unused import Unused, warn
 from core.records import Array, Floats, Indices
+from core.runs.outside_run import OutsideRun
+from core.storage.folder import RunFolder
 from core.tasks import make_task
+from core.training.outside_tracker import OutsideTracker
 from core.worlds.contract import Status
 from core.worlds.minecraft.address import Address
 
@@ -27,6 +32,7 @@ LARGEST_FEATURE = 1e4  # in usual sizes; no arena comes near it
 _RESET_MODES = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)
 
 Info = dict[str, Any]
+ExperimentSource = Experiment | Path | str
 
 
 class VectorArena(gymnasium.vector.VectorEnv[Floats, Array, Array]):
@@ -38,26 +44,31 @@ class VectorArena(gymnasium.vector.VectorEnv[Floats, Array, Array]):
 
     def __init__(
         self,
-        experiment: Experiment | str = "horde",
+        experiment: ExperimentSource = "horde",
         num_envs: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         varied: bool = True,
         render_mode: None = None,
-        minecraft: Sequence[str] = (),
+        minecraft: Sequence[str] | str = (),
     ) -> None:
         if autoreset_mode not in (*_RESET_MODES, *(mode.value for mode in _RESET_MODES)):
             raise InputError("The vector environment resets by itself: use NextStep or SameStep.")
         if render_mode is not None:
             raise InputError("These environments do not draw. Leave render_mode out.")
-        self._games = [Address.parse(game) for game in minecraft]
+        self._games = [
+            Address.parse(game)
+            for game in ([minecraft] if isinstance(minecraft, str) else minecraft)
+        ]
         self.num_envs = count = (len(self._games) or 64) if num_envs is None else num_envs
         if self._games and count != len(self._games):
             raise InputError("Each game is one arena. Leave num_envs out.")
-        experiment = load_experiment(experiment) if isinstance(experiment, str) else experiment
+        if not isinstance(experiment, Experiment):
+            experiment = load_experiment(experiment)
         if experiment.settings.curriculum:
             warn(Unused("curriculum", "Gymnasium plays only the experiment's own fight"))
         self._task = make_task(experiment.adapted({"training.arenas": count}))
         self._varied, self._env = varied, make_env(self._task, self._games, varied)
+        self._run: OutsideRun | None = None
         self._all, self._is_reset = np.arange(count), False
         self._features = np.zeros((count, len(self._task.scale)), np.float32)  # the last seen
 
@@ -73,18 +84,47 @@ class VectorArena(gymnasium.vector.VectorEnv[Floats, Array, Array]):
         if options:
             raise InputError(f"reset() has no option {next(iter(options))!r}.")
         super().reset(seed=seed)
-        if self._env.active.any():  # a world can leave an episode only by closing
-            self._env.close()
-            self._env = make_env(self._task, self._games, self._varied)
-        self._is_reset = True
-        self._play_until_due(self._all)
+        with self._tracking():
+            if self._env.active.any():  # a world can leave an episode only by closing
+                self._env.close()
+                self._env = make_env(self._task, self._games, self._varied)
+                if tracker := self._tracker:
+                    tracker.move_to(self._env)
+            self._is_reset = True
+            self._play_until_due(self._all)
         return self._features * self._task.scale, {}
 
     def step(self, actions: Array) -> tuple[Floats, Array, Array, Array, Info]:
         if not self._is_reset:
             raise InputError("Call reset() before step().")
+        with self._tracking():
+            return self._step(self._checked(actions))
+
+    def record(self, folder: RunFolder, agent: str) -> OutsideRun:
+        """For `Recorder`. It takes effect from the next reset."""
+        if self._tracker:
+            raise InputError("This environment is being recorded already.")
+        if self._env.active.any():
+            self._env.close()
+            self._env = make_env(self._task, self._games, self._varied)
+        self._run, self._is_reset = OutsideRun(self._env, self._games, folder, agent), False
+        return self._run
+
+    @property
+    def _tracker(self) -> OutsideTracker | None:
+        return self._run.tracker if self._run and not self._run.is_closed else None
+
+    def _tracking(self) -> AbstractContextManager[object]:
+        if self._run is None or self._run.is_closed:
+            return nullcontext()
+        self._run.note_step()
+        return self._run.lock
+
+    def _step(self, actions: Indices) -> tuple[Floats, Array, Array, Array, Info]:
         (playing,) = self._env.active.nonzero()
-        self._env.act(playing, self._checked(actions)[playing])
+        self._env.act(playing, chosen := actions[playing])
+        if tracker := self._tracker:
+            tracker.note_actions(playing, chosen)
         seen = self._play_until_due(self._all)
         observations = self._features * self._task.scale
         won = self._env.scene.now.players["status"] == Status.WIN.value
@@ -113,7 +153,7 @@ class VectorArena(gymnasium.vector.VectorEnv[Floats, Array, Array]):
 
     def _play_until_due(self, arenas: Indices) -> TimeStep:
         """Begin an episode in the idle ones of `arenas`, and observe all once they are due."""
-        env = self._env
+        env, tracker = self._env, self._tracker
         is_waiting, is_lost = np.zeros(self.num_envs, np.bool_), np.zeros(self.num_envs, np.bool_)
         is_waiting[arenas] = True
         is_starting = is_waiting & ~env.active
@@ -121,16 +161,24 @@ class VectorArena(gymnasium.vector.VectorEnv[Floats, Array, Array]):
             if np.count_nonzero(is_starting):
                 ready = env.ready_arenas()
                 ready = ready[is_starting[ready]]
-                env.reset(ready, self.np_random.integers(2**62, size=len(ready)))
+                env.reset(ready, seeds := self.np_random.integers(2**62, size=len(ready)))
+                if tracker:
+                    tracker.note_starts(ready, seeds)
             due, lost = env.advance()
             is_waiting[due] = False
             if len(lost):  # a start that fails is tried again
                 is_lost[lost], is_waiting[lost] = ~is_starting[lost], is_starting[lost]
+                if tracker:
+                    tracker.note_losses(lost)
 
         seen = env.observe(arenas)
         if np.count_nonzero(is_lost):
             rows = is_lost[arenas]
             seen.features[rows], seen.reward_terms[rows] = self._features[is_lost], 0
+            if tracker:
+                tracker.note_observations(arenas[~rows], TimeStep._make(c[~rows] for c in seen))
+        elif tracker:
+            tracker.note_observations(arenas, seen)
         self._features[arenas] = seen.features
         return seen
 
@@ -140,31 +188,29 @@ class Arena(gymnasium.Env[Floats, np.int64]):
 
     def __init__(
         self,
-        experiment: Experiment | str = "horde",
+        experiment: ExperimentSource = "horde",
         varied: bool = True,
         render_mode: None = None,
         minecraft: str | None = None,
     ) -> None:
         games = [minecraft] if minecraft else []
-        self._arenas = VectorArena(
+        self.arenas = VectorArena(
             experiment, 1, varied=varied, render_mode=render_mode, minecraft=games
         )
-        self.observation_space = self._arenas.single_observation_space
-        self.action_space = self._arenas.single_action_space
+        self.observation_space = self.arenas.single_observation_space
+        self.action_space = self.arenas.single_action_space
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         super().reset(seed=seed)
-        observations, _ = self._arenas.reset(
+        observations, _ = self.arenas.reset(
             seed=int(self.np_random.integers(2**62)), options=options
         )
         return observations[0], {}
 
     def step(self, action: np.int64) -> tuple[Floats, float, bool, bool, Info]:
-        observations, rewards, terminated, truncated, info = self._arenas.step(
-            np.reshape(action, 1)
-        )
+        observations, rewards, terminated, truncated, info = self.arenas.step(np.reshape(action, 1))
         ending = {"is_success": bool(info["is_success"][0])} if info["_is_success"][0] else {}
         return observations[0], float(rewards[0]), bool(terminated[0]), bool(truncated[0]), ending
 
     def close(self) -> None:
-        self._arenas.close()
+        self.arenas.close()

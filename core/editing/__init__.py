@@ -1,0 +1,1 @@
+"""What the arena editor changes: a sketch of the arena, and a draft of the whole experiment."""
