@@ -51,14 +51,14 @@ class Canvas(QWidget):
 
     def geometry_now(self) -> ArenaPainter:
         view = self._zoomed or self._all_blocks()
-        return ArenaPainter.showing(view, QRectF(self.rect()), names_kinds=True)
+        return ArenaPainter(view, QRectF(self.rect()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         arena, colours, sketch = self.geometry_now(), self._theme.colours, self._sketch()
         mobs = [_fighter(mob) for mob in sketch.mobs if mob.kind in MOB_KINDS]
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(colours.panel))
-            arena.plan(painter, colours, *terrain_plan(sketch.terrain, sketch.floor_y, colours))
+            arena.floor(painter, terrain_plan(sketch.terrain, sketch.floor_y, colours))
             arena.fighters(
                 painter, colours, self.fight or ArenaFrame(_fighter(sketch.player), mobs)
             )

@@ -59,7 +59,7 @@ class Playtest(QObject):
         if frames != self._newest[0]:
             self._newest = (frames, now)
         share = min(1.0, (now - self._newest[1]) * rules.TICKS_PER_SECOND)
-        shown = frame_of(trajectory, max(0, frames - 2), self._experiment.full_health)
+        shown = frame_of(trajectory, max(0, frames - 2), self._experiment)
         self._canvas.fight = shown.after(share)
         self._canvas.update()
         state = f"Health {player.health:.0f}." if self.human.is_ready else "Press a key to begin."

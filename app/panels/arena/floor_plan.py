@@ -1,58 +1,94 @@
-"""The terrain from above, as an image with a pixel for each column of blocks."""
+"""The terrain from above, as an image with a texture for each column of blocks."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtGui import QColor, QImage
+from PySide6.QtGui import QImage
 
+from app.panels.arena.art import TEXTURE_PIXELS, block_look, image_of, rgb
 from app.theme import Colours
 from core.experiment.fight import Fight
 from core.experiment.goal import Goal, footholds_of_goal
 from core.experiment.places import Bounds
 from core.experiment.survey import Ground
 from core.experiment.terrain import Terrain
-from core.kinds.blocks import BLOCK_KINDS
+from core.kinds.blocks import BLOCK_KINDS, block_number
 from core.records import Array
 
-BLOCK_COLOURS = {
-    "lava": "#e25822",
-    "fire": "#f5a623",
-    "magma": "#a33b1c",
-    "cactus": "#4f7d2b",
-    "water": "#3f76e4",
-    "ice": "#a5d8ff",
-    "web": "#d9d9e3",
-    "soul_sand": "#6b5443",
-    "fence": "#9c7a4a",
-    "mob_spawner": "#5b3f8c",
-}
 GOAL_COLOUR = "#f2d13a"
-SHADE_PER_BLOCK = 0.16  # higher ground is blended toward the walls' colour, and lower toward black
+OPEN_MARGIN = 24  # blocks of an open field around where fights begin
+LARGEST_IMAGE = 1024  # pixels across; a larger terrain gets a pixel a block
+# The share of a block's own look, the rest being the theme's floor: level ground is faint, so
+# that the fighters stand out.
+FLOOR_SHARE, SHARE_PER_BLOCK = 0.36, 0.4
+DARKER_PER_BLOCK, SHADOW, SHADOW_PIXELS = 0.1, 0.74, 2
 
 
-def floor_plan(fight: Fight, colours: Colours) -> tuple[Bounds, QImage] | None:
-    """The area that the image covers, and the image. None where there is nothing but floor."""
-    if fight.is_bare_floor and not (fight.goal.wins or fight.spawners):
-        return None
-    return _plan(
-        fight.terrain, fight.ground, fight.goal, fight.floor_y, colours.floor, colours.faint
-    )
+class FloorPlan(NamedTuple):
+    bounds: Bounds
+    image: QImage
+    legend: dict[str, QImage]  # a block of each sort that does something, by name
 
 
-def terrain_plan(terrain: Terrain, floor_y: int, colours: Colours) -> tuple[Bounds, QImage]:
+def floor_plan(fight: Fight, colours: Colours) -> FloorPlan:
+    """The arena with its walls."""
+    open_field = fight.start_area.grown(OPEN_MARGIN).joined(fight.terrain.bounds)
+    area = fight.arena.grown(1) if fight.arena else open_field
+    return _plan(fight.terrain, area, fight.floor_y, colours.floor, fight.ground, fight.goal)
+
+
+def terrain_plan(terrain: Terrain, floor_y: int, colours: Colours) -> FloorPlan:
     """All of a terrain, whether or not one can get there."""
-    return _plan(terrain, None, None, floor_y, colours.floor, colours.faint)
-
-
-def _rgb(colour: str) -> Array:
-    return np.array([QColor(colour).red(), QColor(colour).green(), QColor(colour).blue()], float)
+    return _plan(terrain, terrain.bounds, floor_y, colours.floor)
 
 
 @lru_cache(maxsize=4)
 def _plan(
-    terrain: Terrain, ground: Ground | None, goal: Goal | None, floor_y: int, floor: str, wall: str
-) -> tuple[Bounds, QImage]:
-    # Each column shows its highest block that is no higher than the player's head would be there.
+    terrain: Terrain,
+    area: Bounds,
+    floor_y: int,
+    floor: str,
+    ground: Ground | None = None,
+    goal: Goal | None = None,
+) -> FloorPlan:
+    # Beyond a terrain's edges, its outermost blocks repeat.
+    within = np.ix_(
+        *(
+            np.clip(np.arange(area[axis], area[axis + 2]) - terrain.origin[2 * axis], 0, size - 1)
+            for axis, size in enumerate(terrain.blocks.shape[::2])
+        )
+    )
+    materials, rise, is_wall = (each[within] for each in _tops(terrain, floor_y, ground))
+    looks = [block_look(m.name, BLOCK_KINDS[block_number(m)].name) for m in terrain.materials]
+    textures = np.array([(look.texture, look.as_wall) for look in looks], np.float32)
+    if max(area.size) * TEXTURE_PIXELS > LARGEST_IMAGE:
+        textures = textures.mean(axis=(2, 3), keepdims=True)
+    is_vivid = np.array([bool(look.vivid) for look in looks])[materials]
+    share = np.where(is_vivid, 1, np.clip(FLOOR_SHARE + SHARE_PER_BLOCK * np.abs(rise), 0, 1))
+    light = np.clip(1 + DARKER_PER_BLOCK * np.minimum(rise, 0) * ~is_vivid, 0.2, 1)
+    share, light = (each[..., None, None, None] for each in (share, light))
+    tiles = light * (share * textures[materials, is_wall.astype(int)] + (1 - share) * rgb(floor))
+
+    legend = {looks[n].vivid: looks[n].texture for n in np.unique(materials[is_vivid]).tolist()}
+    for trigger in goal.wins if goal and ground else ():
+        assert ground
+        is_goal = ~np.isnan(ground.heights_of(footholds_of_goal(trigger, terrain, ground)))
+        tiles[is_goal[within]] = legend["goal"] = _chequered(tiles.shape[2])
+    if tiles.shape[2] > 1:  # the light comes from the north-west
+        tiles[1:, :, :SHADOW_PIXELS][rise[:-1] > rise[1:]] *= SHADOW
+        tiles[:, 1:, :, :SHADOW_PIXELS][rise[:, :-1] > rise[:, 1:]] *= SHADOW
+    width, depth, side = tiles.shape[:3]
+    pixels = tiles.transpose(1, 3, 0, 2, 4).reshape(depth * side, width * side, 3)
+    keys = {name: image_of(texture.transpose(1, 0, 2)) for name, texture in legend.items()}
+    return FloorPlan(area, image_of(pixels), keys)
+
+
+def _tops(terrain: Terrain, floor_y: int, ground: Ground | None) -> tuple[Array, Array, Array]:
+    """Of each column's highest block that is no higher than the player's head would be there.
+
+    Its material, the height of its top above the floor, and whether it is a wall.
+    """
     levels = np.arange(terrain.blocks.shape[1]) + terrain.origin[1]
     reached = ground.reached if ground else np.full(terrain.blocks.shape[::2], np.nan)
     is_reached = ~np.isnan(reached)
@@ -60,21 +96,10 @@ def _plan(
     is_shown = (terrain.kinds != 0) & (levels[:, None] <= head[:, None, :])
     highest = len(levels) - 1 - is_shown[:, ::-1].argmax(axis=1)
     xs, zs = np.indices(highest.shape)
+    rise = np.where(is_shown.any(axis=1), levels[highest] + 1 - floor_y, -len(levels) - 10)
+    return terrain.blocks[xs, highest, zs], rise, ~is_reached & (rise > 1)
 
-    rise = np.where(is_shown.any(axis=1), levels[highest] + 1 - floor_y, -np.inf)[..., None]
-    share = np.clip(SHADE_PER_BLOCK * np.abs(rise), 0, 0.6)
-    pixels = (1 - share) * _rgb(floor) + share * (rise > 0) * _rgb(wall)
-    pixels[~is_reached & (rise[..., 0] > (0 if ground else 1))] = _rgb(wall)
-    kinds = np.array([kind.name for kind in BLOCK_KINDS])[terrain.kinds[xs, highest, zs]]
-    names = np.array([each.name for each in terrain.materials])[terrain.blocks[xs, highest, zs]]
-    for name, colour in BLOCK_COLOURS.items():
-        pixels[(kinds == name) | (names == name)] = _rgb(colour)
-    for trigger in goal.wins if goal else ():
-        assert ground
-        heights = ground.heights_of(footholds_of_goal(trigger, terrain, ground))
-        pixels[~np.isnan(heights)] = _rgb(GOAL_COLOUR)
 
-    area, (left, _, top) = (ground and ground.arena) or terrain.bounds, terrain.origin
-    pixels = pixels[area.min_x - left : area.max_x - left, area.min_z - top : area.max_z - top]
-    data, (width, depth) = pixels.transpose(1, 0, 2).astype(np.uint8).tobytes(), area.size
-    return area, QImage(data, width, depth, 3 * width, QImage.Format.Format_RGB888).copy()
+def _chequered(side: int) -> Array:
+    squares = np.indices((side, side)) * 2 // side
+    return np.where((squares.sum(axis=0) % 2)[..., None], 0.75, 1) * rgb(GOAL_COLOUR)

@@ -1,12 +1,16 @@
-"""The lines of text around the arena: its caption, the health bars and the last action."""
+"""The lines of text around the arena: its heading, legend, health bars and the last action."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
+from app.panels.arena import art
+from app.panels.arena.floor_plan import FloorPlan
 from app.panels.arena.frame import ArenaFrame
 from app.theme import Colours
 from core import rules
 from core.experiment.experiment import Experiment
+from core.experiment.fight import Fight
+from core.experiment.synopsis import in_words, synopsis
 from core.inspection.probe import Reading
 from core.records import Table
 from core.report import palette
@@ -22,6 +26,38 @@ def write(painter: QPainter, line: QRectF, text: str, colour: str, right: bool =
     fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(line.width()))
     side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
     painter.drawText(line, side, fitted)
+
+
+def paint_heading(
+    painter: QPainter, colours: Colours, line: QRectF, experiment: Experiment
+) -> None:
+    """What the fight and its goal are."""
+    painter.save()
+    font = painter.font()
+    font.setBold(True)
+    painter.setFont(font)
+    write(painter, line, synopsis(experiment), colours.text)
+    painter.restore()
+
+
+def paint_legend(
+    painter: QPainter, colours: Colours, line: QRectF, fight: Fight, plan: FloorPlan
+) -> None:
+    """As many entries as fit."""
+    names = ["Player", *(kind.name for kind in fight.kinds)]
+    ratio = painter.device().devicePixelRatioF()
+    zoom = max(1, round(line.height() * ratio / art.SPRITE_PIXELS))
+    side, x = zoom * art.SPRITE_PIXELS / ratio, line.x()
+    pictures = {in_words(name): art.sprite(name, zoom, ratio).toImage() for name in names}
+    for name, picture in (pictures | plan.legend).items():
+        width = side + 4 + painter.fontMetrics().horizontalAdvance(name)
+        if x + width > line.right():
+            break
+        painter.drawImage(
+            QRectF(round(x), round(line.center().y() - side / 2), side, side), picture
+        )
+        write(painter, QRectF(x + side + 4, line.y(), width, line.height()), name, colours.faint)
+        x += width + GAP
 
 
 def paint_health(

@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QWidget
 
 from app.models.inspector import Inspector
 from app.models.viewer import Mode, Viewer
+from app.panels.arena import camera
 from app.panels.arena import text as arena_text
+from app.panels.arena.floor_plan import floor_plan
 from app.panels.arena.frame import ArenaFrame, frame_of, probed_frame
 from app.panels.arena.painter import ArenaPainter
 from app.panels.arena.probe_layer import paint_reading
@@ -65,8 +67,10 @@ class ArenaView(QWidget):
 
     def _read_frame(self, trajectory: Trajectory, frame: int, is_last: bool) -> None:
         self._arena_frame = self._frame_of(trajectory, frame)
-        arena, area = self._painter_for(self._arena_frame), self._floor_area
-        self._busy = (area if arena.follows else arena.extent(self._arena_frame) & area).toRect()
+        arena, area = self.geometry_now(), self._floor_area
+        self._busy = (
+            area if self._is_moving() else arena.extent(self._arena_frame) & area
+        ).toRect()
         # The footer has no motion to keep smooth.
         is_settled = is_last or self._viewer.mode is Mode.REPLAY
         if is_settled or abs(frame - self._footer_frame) >= FOOTER_FRAMES:
@@ -74,30 +78,36 @@ class ArenaView(QWidget):
             self.update(0, int(area.bottom()), self.width(), self.height())
 
     def _frame_of(self, trajectory: Trajectory, frame: int) -> ArenaFrame:
-        full_health = self._viewer.experiment.full_health
+        experiment = self._viewer.experiment
         if self._inspector.probe:
-            return probed_frame(self._inspector.probe, full_health)
-        return frame_of(trajectory, frame, full_health)
+            return probed_frame(self._inspector.probe, experiment.full_health)
+        return frame_of(trajectory, frame, experiment)
 
     def _redraw(self) -> None:
         line = self.fontMetrics().height()
-        margins = (MARGIN, line + MARGIN, -MARGIN, -2 * line - 1.8 * MARGIN)
+        margins = (MARGIN, 2 * line + MARGIN, -MARGIN, -3 * line - 2.6 * MARGIN)
         self._floor_area = QRectF(self.rect()).adjusted(*margins)
         self._position, self._read = math.nan, None
         self.update()
 
     def geometry_now(self) -> ArenaPainter:
-        return self._painter_for(self._arena_frame)
+        return self._painter_at(self._viewer.trajectory, self._viewer.position)
 
-    def _painter_for(self, arena_frame: ArenaFrame | None) -> ArenaPainter:
-        # A probe must not slide away under the mouse, so the view stays where it was.
-        followed = self._arena_frame if self._inspector.probe else arena_frame
-        experiment, player = self._viewer.experiment, followed.player if followed else None
-        return ArenaPainter.of(experiment.fight, self._floor_area, self._zoom, player)
+    def _is_moving(self) -> bool:
+        return camera.is_moving(self._viewer.experiment.fight, self._zoom)
+
+    def _painter_at(self, trajectory: Trajectory | None, position: float) -> ArenaPainter:
+        """A probe's arrows cover all of an arena, so it is shown whole."""
+        fight = self._viewer.experiment.fight
+        if self._inspector.probe and fight.arena and self._zoom == 1:
+            trajectory = None
+        view = camera.view_at(fight, self._zoom, trajectory, position)
+        return ArenaPainter(view, self._floor_area)
 
     def paint(self, painter: QPainter, trajectory: Trajectory, frame: int) -> None:
         """The whole picture, at any frame of any trajectory."""
-        self._paint(painter, self.rect(), trajectory, frame, self._frame_of(trajectory, frame))
+        arena_frame = self._frame_of(trajectory, frame)
+        self._paint(painter, self.rect(), trajectory, frame, arena_frame)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         trajectory, frame, arena_frame = self._viewer.trajectory, self._viewer.frame, None
@@ -106,7 +116,7 @@ class ArenaView(QWidget):
         elif trajectory and self._arena_frame:
             arena_frame = self._arena_frame.after(self._viewer.position % 1)
         with QPainter(self) as painter:
-            self._paint(painter, event.rect(), trajectory, frame, arena_frame)
+            self._paint(painter, event.rect(), trajectory, self._viewer.position, arena_frame)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._redraw()
@@ -116,13 +126,16 @@ class ArenaView(QWidget):
         painter: QPainter,
         dirty: QRect,
         trajectory: Trajectory | None,
-        frame: int,
+        position: float,
         arena_frame: ArenaFrame | None,
     ) -> None:
-        colours, arena, area = self._theme.colours, self._painter_for(arena_frame), self._floor_area
+        colours, area = self._theme.colours, self._floor_area
+        arena = self._painter_at(trajectory, position)
         painter.drawPixmap(0, 0, self._backdrop(arena))
         painter.setFont(self.font())
         painter.setClipRect(area)
+        if self._is_moving():
+            arena.floor(painter, floor_plan(self._viewer.experiment.fight, colours))
         if reading := self._reading():
             paint_reading(painter, arena, reading, colours.text)
         if arena_frame:
@@ -134,22 +147,37 @@ class ArenaView(QWidget):
 
         if dirty.top() < area.top():
             caption = PROBE_CAPTION if self._inspector.probe else self._viewer.caption
-            arena_text.write(painter, self._line(MARGIN / 2), caption, colours.text)
+            arena_text.write(
+                painter,
+                self._line(MARGIN / 2 + self.fontMetrics().height()),
+                caption,
+                colours.faint,
+            )
         if trajectory and arena_frame and dirty.bottom() > area.bottom():
-            self._paint_footer(painter, trajectory, frame, arena_frame)
+            self._paint_footer(painter, trajectory, int(position), arena_frame)
 
     def _backdrop(self, arena: ArenaPainter) -> QPixmap:
-        """The walls and the floor, drawn again only when they look different."""
-        colours, ratio = self._theme.colours, self.devicePixelRatio()
-        fight = self._viewer.experiment.fight
-        look = (arena.to_screen, fight.terrain, fight.goal, self.size(), colours, ratio)
+        """The heading, the legend and a floor that stays put, drawn only when they change."""
+        colours, ratio, experiment = (
+            self._theme.colours,
+            self.devicePixelRatio(),
+            self._viewer.experiment,
+        )
+        fight, is_moving = experiment.fight, self._is_moving()
+        look = (is_moving or arena.to_screen, id(experiment), self._floor_area, colours, ratio)
         if look != self._backdrop_look:
             self._backdrop_look, self._pixmap = look, QPixmap(self.size() * ratio)
+            self._backdrop_of = experiment  # so that its id is not used again
             self._pixmap.setDevicePixelRatio(ratio)
             self._pixmap.fill(QColor(colours.panel))
             with QPainter(self._pixmap) as painter:
+                painter.setFont(self.font())
+                plan, below = floor_plan(fight, colours), self._floor_area.bottom() + MARGIN / 2
+                arena_text.paint_legend(painter, colours, self._line(below), fight, plan)
+                arena_text.paint_heading(painter, colours, self._line(MARGIN / 2), experiment)
                 painter.setClipRect(self._floor_area)
-                arena.floor(painter, colours, fight)
+                if not is_moving:
+                    arena.floor(painter, plan)
         return self._pixmap
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -164,7 +192,7 @@ class ArenaView(QWidget):
         self, painter: QPainter, trajectory: Trajectory, frame: int, arena_frame: ArenaFrame
     ) -> None:
         colours, experiment = self._theme.colours, self._viewer.experiment
-        line = self._line(self._floor_area.bottom() + 2)
+        line = self._line(self._floor_area.bottom() + self.fontMetrics().height() + MARGIN)
         arena_text.paint_health(painter, colours, line, experiment, arena_frame, trajectory.mobs[0])
         line.translate(0, line.height() + MARGIN)
         seconds = trajectory.players[frame].tick / rules.TICKS_PER_SECOND
