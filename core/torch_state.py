@@ -76,6 +76,16 @@ def load(value: Any, arrays: Arrays) -> None:
         raise ValueError(" ".join(str(error).split())) from error
 
 
+def restored(current: Any, arrays: Arrays) -> Any:
+    """`current` with that state, as an optimiser may hold it; a plain tensor is made anew."""
+    if arrays.keys() == {TENSOR} and not getattr(current, "requires_grad", False):
+        return tensor_of(arrays[TENSOR])
+    if not has_state(current):
+        raise ValueError("a module or an optimiser must be made in __init__")
+    load(current, arrays)
+    return current
+
+
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """For making modules, whose first weights come from torch's global generator."""

@@ -48,14 +48,11 @@ def save_attributes(owner: object, names: Iterable[str], required: bool = False)
 def load_attributes(owner: object, names: Iterable[str], saved: SavedState) -> None:
     for name in names:
         current = getattr(owner, name, None)
-        if torch_state.has_state(current):
+        if (arrays := saved.part(name).arrays()) or torch_state.has_state(current):
             try:
-                torch_state.load(current, saved.part(name).arrays())
+                setattr(owner, name, torch_state.restored(current, arrays))
             except ValueError as error:
-                saved.require(False, name, f"is of another shape: {error!s:.200}")
-            continue
-        if saved.part(name).names() == [torch_state.TENSOR]:  # it was made after __init__
-            setattr(owner, name, torch_state.tensor_of(saved.part(name).array(torch_state.TENSOR)))
+                saved.require(False, name, f"does not fit: {error!s:.200}")
             continue
         stored = saved.array(name)
         if isinstance(current, np.random.Generator):
@@ -122,8 +119,9 @@ def _encode(value: Any) -> Any:
     if _is_numeric(value):
         array = np.asarray(value)
         return {"array": [array.ravel().tolist(), array.dtype.str, array.shape]}
-    if torch_state.is_tensor(value):
-        return {"tensor": _encode(torch_state.array_of(value))}
+    if torch_state.has_state(value):
+        arrays = torch_state.arrays_of(value).items()
+        return {"torch": {k: _encode(v if _is_numeric(v) else v.item()) for k, v in arrays}}
     if isinstance(value, np.random.Generator):
         return {"generator": value.bit_generator.state}
     if type(value) is random.Random:
@@ -155,8 +153,9 @@ def _decode(tagged: Any, current: Any) -> Any:
         if np.dtype(dtype).kind not in "biuf":
             raise _Unsupported
         return _restored_array(np.array(values, dtype).reshape(shape), current)
-    if kind == "tensor":
-        return torch_state.tensor_of(_decode(content, None))
+    if kind == "torch":
+        arrays = {name: np.asarray(_decode(item, None)) for name, item in content.items()}
+        return torch_state.restored(current, arrays)
     if kind == "generator":
         rng = current if isinstance(current, np.random.Generator) else np.random.default_rng()
         rng.bit_generator.state = content

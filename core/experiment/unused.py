@@ -14,6 +14,7 @@ from core.experiment.settings import BUDGET_KEYS, VARIATION_KEYS
 from core.experiment.task_settings import CHOICE_KEYS, is_in_group
 from core.kinds.items import item_kind
 
+_READS_ALL_KEYS = re.compile(r"""\.(own|model_extra|model_dump)\b(?!(\.get\(|\[)\s*["'])""")
 _EVALUATION_KEYS = ("training.evaluate_every", "training.evaluation_episodes")
 
 
@@ -141,7 +142,7 @@ def _entries_without_effect(experiment: Experiment) -> Iterator[Unused]:
         if task.features and not any(name == f or is_in_group(name, f) for f in task.features):
             yield Unused(f"task.bins.{name}", "task.features leaves that feature out")
     source = agent.source.decode(errors="replace") if agent else ""
-    if agent and not re.search(r"\.(own|model_extra|model_dump)\b", source):  # which read them all
+    if agent and not _READS_ALL_KEYS.search(source):
         for name in experiment.settings.custom.own:
             if name not in re.findall(r"\w+", source):
                 yield Unused(f"custom.{name}", f"{agent.path.name} never names it")

@@ -35,6 +35,10 @@ Info = dict[str, Any]
 ExperimentSource = Experiment | Path | str
 
 
+class _NoRenderMode(InputError, TypeError):
+    """Stable-Baselines3 asks for a render mode, and after a TypeError asks again without."""
+
+
 class VectorArena(gymnasium.vector.VectorEnv[Floats, Array, Array]):
     """`num_envs` simulated fights, or one in each game of `minecraft`.
 
@@ -54,7 +58,7 @@ class VectorArena(gymnasium.vector.VectorEnv[Floats, Array, Array]):
         if autoreset_mode not in (*_RESET_MODES, *(mode.value for mode in _RESET_MODES)):
             raise InputError("The vector environment resets by itself: use NextStep or SameStep.")
         if render_mode is not None:
-            raise InputError("These environments do not draw. Leave render_mode out.")
+            raise _NoRenderMode("These environments do not draw. Leave render_mode out.")
         self._games = [
             Address.parse(game)
             for game in ([minecraft] if isinstance(minecraft, str) else minecraft)

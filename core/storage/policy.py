@@ -169,6 +169,8 @@ class Policy:
         if name not in TASKS or (experiment.origins.preset and not any(own.values())):
             return experiment
         reflexes = conditions.get("task.reflexes")
+        if any(own.values()):  # its actions mean something else if they are held for longer
+            own["task.decision_ticks"] = conditions["task.decision_ticks"]
         return experiment.with_defaults({"task.name": name, "task.reflexes": reflexes, **own})
 
     def fixed_settings(self) -> dict[str, Any]:
@@ -235,7 +237,11 @@ class Policy:
 
     def _require_fit(self, other: Task, parts: tuple[str, ...]) -> None:
         about, task, spec, experiment = self.about, other.name, other.spec, other.experiment
-        if different := [part for part in about.task_spec.conflicts(spec) if part in parts]:
+        conflicts = about.task_spec.conflicts(spec)
+        cut_then, cut_now = about.conditions.get("task.bins"), experiment.task_settings.bins
+        if about.agent == "sarsa" and {*(cut_then or ())} != {*(cut_now or ())}:
+            conflicts.append("bins")  # it is linear in the others, whatever their usual edges
+        if different := [part for part in parts if part in conflicts]:
             then, now = about.task_spec.all_reflexes, spec.all_reflexes
             if experiment.task_settings != experiment.task_settings.without_choices():
                 cure = "name its run's experiment.toml, or leave those keys of [task] out"

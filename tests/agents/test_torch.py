@@ -8,11 +8,13 @@ import pytest
 
 from core import api
 from core.errors import InputError
+from core.experiment.unused import Use, unused_settings
 from core.inspection import probe
 from core.inspection.scenes import MOST_SCENES, duels
+from core.saving import SavedState, to_arrays
 from core.storage.policy import Policy
 from core.training.evaluation import playing_agent
-from tests.helpers import EXAMPLES, QUICK_FIGHT, read_csv
+from tests.helpers import EXAMPLES, QUICK_FIGHT, read_csv, write_class
 
 TORCH_AGENT = f"{EXAMPLES / 'torch_agent.py'}:TorchAgent"
 
@@ -40,8 +42,39 @@ def test_a_torch_agent_learns_resumes_exactly_and_keeps_plain_arrays(tmp_path):
         assert all(name.endswith(".npy") for name in zipfile.ZipFile(file).namelist())
     # The policy brings `hidden`. Random play wins half.
     assert api.summarise(api.evaluate(plain, policy, 200))["win_rate"] > 0.75
+    misspelt = unused_settings(experiment.with_settings({"custom.hiden": 8}), Use())
+    assert [unused.key for unused in misspelt] == ["custom.hiden"]
     with pytest.raises(InputError, match="'network' does not fit"):
         api.evaluate(plain.with_settings({"custom.hidden": 8}), policy)
+
+
+def test_modules_within_lists_and_helpers_are_checkpointed(tmp_path):
+    body = """
+        learns, extra_state = False, ("parts",)
+
+        def __init__(self, task, settings, rng):
+            import torch
+
+            class Critic(torch.nn.Linear): ...
+
+            super().__init__(task, settings, rng)
+            critic, scale = Critic(1, 1), torch.zeros(1, requires_grad=True)
+            optimiser = torch.optim.Adam([*critic.parameters(), scale], 1)
+            self.parts = {"critics": [critic], "scale": scale, "optimiser": optimiser}
+
+        def values(self, features):
+            (critic,), scale, optimiser = self.parts.values()
+            optimiser.zero_grad()
+            loss = (critic.bias + scale - 5) ** 2
+            loss.backward()
+            optimiser.step()
+            return loss.item()
+    """
+    experiment = api.load_experiment("horde").with_agent(write_class(tmp_path, "Agent", body))
+    first, second = (playing_agent(experiment, None, 1) for _ in range(2))
+    first.values(None)
+    second.load_state_dict(SavedState(to_arrays(first.state_dict())))
+    assert [second.values(None) for _ in range(3)] == [first.values(None) for _ in range(3)]
 
 
 def test_stable_baselines3_is_recorded_and_its_model_plays_everywhere(
@@ -49,6 +82,8 @@ def test_stable_baselines3_is_recorded_and_its_model_plays_everywhere(
 ):
     from stable_baselines3 import PPO
 
+    with pytest.warns(UserWarning, match="render_mode"):
+        assert PPO("MlpPolicy", "core.gym:ZombieArena/Horde-v0").action_space.n == 27
     learn = PPO.learn
     monkeypatch.setattr(PPO, "learn", lambda model, _, **more: learn(model, 12_288, **more))
     script = runpy.run_path(EXAMPLES / "sb3_train.py")

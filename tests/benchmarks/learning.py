@@ -4,6 +4,7 @@ from joblib import Parallel, delayed
 
 from core import api
 from tests.benchmarks.tools import spread
+from tests.helpers import EXAMPLES
 
 DELAYS = (1, 2, 3, 4)
 
@@ -60,6 +61,9 @@ def run(scratch):
     for preset in ("boss-duel", "one-zombie", "horde"):
         runs = trained(preset, scratch / f"{preset}-200", 10, {"training.episodes": 200})
         yield f"{preset}, 200 episodes", wins(runs)
+
+    runs = trained(EXAMPLES / "three-zombies.toml", scratch / "three", 5)
+    yield "Tabular Q-learning against three zombies", wins(runs)
 
     few = {"training.arenas": 1, "training.episodes": 40}
     for name, settings in (("best evaluated", few), ("last", few | {"training.evaluate_every": 0})):

@@ -75,6 +75,16 @@ def test_every_other_agent_takes_it_too(agent, tmp_path):
     assert wins > chance + 0.3
 
 
+def test_sarsas_policy_is_refused_where_another_feature_is_cut():
+    settings = {"agent": "sarsa", "task.features": "health,charge", "task.bins.health": [10]}
+    settings["task.decision_ticks"] = 5
+    experiment = api.load_experiment("horde", settings)
+    policy = api.Policy.of(make_agent(make_task(experiment)), 0, 0)
+    assert policy.agent_for(api.load_experiment("boss-duel")).task.reflex.decision_ticks == 5
+    with pytest.raises(InputError, match="bins differ"):
+        policy.agent_for(experiment.with_settings({"task.bins": {"charge": [0.5]}}))
+
+
 def test_features_come_in_their_units():
     drawing = room(6) + cuboid("lava", 0, -1, -3) + creature("Zombie", 3.5, 3.5) * 2
     task = make_task(experiment_of(drawing, {"task.features": list(CATALOGUE)}))

@@ -45,6 +45,7 @@ class Editor(QDialog):
         super().__init__(parent)
         self._start, self.history = start, History(draft)
         self._saved = draft
+        self._has_replaced_work = False  # by opening something else; Undo brings it back
         self._written: tuple[Path, str] | None = None  # the last mission saved, and its text
         self.playtest: Playtest | None = None
         self.canvas, self.form = Canvas(draft, theme), SettingsForm(self._edit)
@@ -83,20 +84,23 @@ class Editor(QDialog):
         return self.history.current
 
     def reject(self) -> None:
-        """Asks first, if a drawing would be lost."""
-        if self.draft.sketch == self._saved.sketch:
+        """Asks first, if work would be lost."""
+        if not (self._is_unsaved() or self._has_replaced_work):
             super().reject()
             return
         buttons = QMessageBox.StandardButton
         question = QMessageBox(
             QMessageBox.Icon.Question,
             "Close the editor",
-            "The arena has not been saved.",
+            "Your changes have not been saved.",
             buttons.Discard | buttons.Cancel,
             self,
         )
         question.button(buttons.Discard).clicked.connect(lambda: self.done(0))
         question.open()
+
+    def _is_unsaved(self) -> bool:
+        return (self.draft.sketch, self.draft.values) != (self._saved.sketch, self._saved.values)
 
     def _tool_bar(self) -> QToolBar:
         bar, group = QToolBar(orientation=Qt.Orientation.Vertical), QActionGroup(self)
@@ -135,6 +139,7 @@ class Editor(QDialog):
         self.hint.setText(tool.hint)
 
     def _open(self, source: Path | str | None) -> None:
+        self._has_replaced_work |= self._is_unsaved()
         try:
             self._saved = Draft.of(load_experiment(source)) if source else Draft.blank()
         except InputError as error:
@@ -202,7 +207,7 @@ class Editor(QDialog):
             return
         self._written = (mission, experiment.mission.indented_xml)
         self._saved = replace(self.draft, base=replace(self.draft.base, name=path.stem))
-        self.history.current = self._saved
+        self.history.current, self._has_replaced_work = self._saved, False
         self._display()
         self.hint.setText(f"Saved as {path.name}, with {mission.name}.")
 

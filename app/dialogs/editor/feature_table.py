@@ -54,7 +54,8 @@ class FeatureTable(QWidget):
             else f"The agent sees the {len(task.feature_names)} features of the {task.name} task. "
             "Tick some to choose your own. A table can hold only a few."
         )
-        edges = {axis.feature: axis.edges for axis in task.axes}
+        has_table = task.experiment.settings.agent == "q-learning" or task.experiment.user_agent
+        edges = {axis.feature: axis.edges for axis in task.axes} if has_table else self._bins
         with QSignalBlocker(self.tree):
             self._list(task)
             for name, row in self.rows.items():

@@ -97,10 +97,13 @@ class Minecraft:
         if not self._loop.is_closed():
             for task in self._tasks:
                 task.cancel()
-            self._run(asyncio.gather(*self._tasks, return_exceptions=True))
+            self._run(self._wait_for_tasks())
             self._run(asyncio.sleep(0))  # lets the sockets close
             self._loop.close()
             self._helper.shutdown()
+
+    async def _wait_for_tasks(self) -> None:
+        await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def _run(self, work: Awaitable[object]) -> None:
         """A thread can run only one event loop, and a notebook's already does."""
