@@ -1,11 +1,14 @@
 """The controls of the run: what to train, where, and how fast."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QSlider, QToolBar
 
 from app import widgets
+from app.icons import icon
 from app.models.monitor import Monitor
 from app.models.watcher import Watcher
+from app.theme import Theme
 from app.widgets import action, switch
 from core.experiment.files import PRESETS, load_experiment
 from core.live.pacing import PACES
@@ -14,9 +17,13 @@ WORLDS = ("Simulator", "Minecraft")
 
 
 class Toolbar(QToolBar):
-    def __init__(self, monitor: Monitor, watcher: Watcher) -> None:
+    def __init__(self, monitor: Monitor, watcher: Watcher, theme: Theme) -> None:
         super().__init__("Run", movable=False)
         self.setObjectName("toolbar")
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.setIconSize(QSize(16, 16))
+        self._theme, self._icons = theme, dict[QAction, str]()
+        theme.changed.connect(self._draw_icons)
         self._monitor, self._watcher = monitor, watcher
         self.toggleViewAction().setVisible(False)
         self.experiments, self.worlds = QComboBox(), QComboBox()
@@ -34,7 +41,7 @@ class Toolbar(QToolBar):
         self.speed.setRange(0, len(PACES) - 1)
         self.speed.setPageStep(1)
         self.speed.setAccessibleName("Speed")
-        self.speed.setFixedWidth(130)
+        self.speed.setFixedWidth(100)
         self.speed.setValue(PACES.index(monitor.pace))
         self.speed.valueChanged.connect(lambda index: monitor.set_pace(PACES[index]))
         self._pace = widgets.label()
@@ -54,8 +61,15 @@ class Toolbar(QToolBar):
             self,
             "Random baseline",
             "Ctrl+B",
-            monitor.play_baseline,
+            lambda on: monitor.play_baseline("random" * on),
             "Hand control to the random agent, and back",
+        )
+        self.scripted = switch(
+            self,
+            "Scripted",
+            "Ctrl+Shift+B",
+            lambda on: monitor.play_baseline("scripted" * on),
+            "Hand control to the hand-coded fighter, and back",
         )
 
         self.watched = QComboBox()
@@ -65,15 +79,15 @@ class Toolbar(QToolBar):
         self._for_training = [self.addWidget(self.experiments), self.addWidget(self.worlds)]
         self._for_watching = self.addWidget(self.watched)
         self.addSeparator()
-        self.addActions([self.pause, self.step])
+        self.add(pause=self.pause, step=self.step)
         self.widgetForAction(self.pause).setMinimumWidth(
-            self.fontMetrics().horizontalAdvance("Resume____")
+            self.fontMetrics().horizontalAdvance("Resume_______")
         )
         self.addSeparator()
         for widget in (widgets.label("Speed "), self.speed, self._pace):
             self.addWidget(widget)
         self.addSeparator()
-        self.addAction(self.baseline)
+        self.add(random=self.baseline, scripted=self.scripted)
         self.addSeparator()
         monitor.replaced.connect(self._show_experiment)
         monitor.changed.connect(self._follow)
@@ -81,6 +95,17 @@ class Toolbar(QToolBar):
         self._show_experiment()
         self._list_watched()
         self._follow()
+
+    def add(self, **actions: QAction) -> None:
+        """Each under the name of its icon."""
+        self.addActions(list(actions.values()))
+        self._icons |= {each: name for name, each in actions.items()}
+        self._draw_icons()
+
+    def _draw_icons(self) -> None:
+        for each, name in self._icons.items():
+            each.setIcon(icon(name, self._theme.colours.text))
+            each.setIconVisibleInMenu(False)
 
     def _list_watched(self) -> None:
         names, shown, *_ = self._watcher.seen
@@ -113,8 +138,12 @@ class Toolbar(QToolBar):
     def _follow(self) -> None:
         monitor = self._monitor
         self.worlds.setCurrentIndex(bool(monitor.games))
-        self.pause.setText("Resume" if monitor.paused else "Pause")
-        self.baseline.setChecked(monitor.baseline)
+        if (text := "Resume" if monitor.paused else "Pause") != self.pause.text():
+            self.pause.setText(text)
+            self._icons[self.pause] = text.lower()
+            self._draw_icons()
+        self.baseline.setChecked(monitor.baseline == "random")
+        self.scripted.setChecked(monitor.baseline == "scripted")
         self.step.setEnabled(monitor.session is not None)
         self.speed.setEnabled(not monitor.games)
         self._pace.setText("Game's" if monitor.games else monitor.pace.label)

@@ -8,25 +8,25 @@ from contextlib import suppress
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from app import widgets
 from app.dialogs.editor.dialog import Editor
-from app.dialogs.files import ask_where_to_save
 from app.docks import Docks
-from app.exporting.clip import export_clip
 from app.frame_clock import FrameClock
 from app.menus.explain import ExplainMenu
 from app.menus.file import FileMenu
 from app.menus.run import RunMenu
 from app.menus.view import ViewMenu
 from app.models.comparison import Comparison
+from app.models.gallery import Gallery
 from app.models.guide import Guide
 from app.models.inspector import Inspector
 from app.models.monitor import Monitor
 from app.models.notices import Notices, Offer
 from app.models.viewer import Viewer
 from app.models.watcher import Watcher
+from app.panels.arena.gallery import GalleryView
 from app.panels.arena.keyboard import ArenaKeyboard
 from app.panels.arena.probe_mouse import ProbeMouse
 from app.panels.arena.timeline import Timeline
@@ -65,19 +65,33 @@ class Window(QMainWindow):
             ArenaView(self.viewer, self.inspector, theme),
             Banner(self.notices),
         )
-        self.timeline = Timeline(self.viewer, self._ask_where_to_save_clip)
+        self.timeline = Timeline(self.viewer, lambda: self.file_menu.save_clip.trigger())
         ArenaKeyboard(self.arena, self.viewer)
         ProbeMouse(self.arena, self.inspector, self.arena.geometry_now)
+        self.gallery = Gallery(self.viewer)
+        self.gallery_view, views = GalleryView(self.gallery, theme), QStackedWidget()
+        for view in (self.arena, self.gallery_view):
+            views.addWidget(view)
+        self.viewer.changed.connect(lambda: views.setCurrentIndex(self.viewer.is_gallery))
         self.setCentralWidget(centre := QWidget())
-        centre.setLayout(widgets.column(self.banner, self.arena, self.timeline, stretch=self.arena))
+        centre.setLayout(widgets.column(self.banner, views, self.timeline, stretch=views))
         self.docks = Docks(self, self.viewer, self.inspector, self.comparison, theme)
         self.status = StatusBar(self.monitor)
         self.setStatusBar(self.status)
         self._add_controls(theme)
         self._recall_layout()
 
-        plots = [*self.docks.fight_plots.values(), *self.docks.curves.values()]
-        jobs = [self.inspector.poll, *(plot.refresh for plot in plots)]
+        plots = [
+            *self.docks.fight_plots.values(),
+            *self.docks.curves.values(),
+            self.docks.diagnostics,
+        ]
+        jobs = [
+            self.inspector.poll,
+            self.docks.inputs.refresh,
+            self.docks.game.refresh,
+            *(plot.refresh for plot in plots),
+        ]
         self.clock = FrameClock(self._draw_frame, jobs, lambda: self.monitor.redraw_seconds)
         self.clock.start()
         self.monitor.replaced.connect(self._name_window)
@@ -106,16 +120,15 @@ class Window(QMainWindow):
             os._exit(INTERRUPTED)  # a thread cannot be stopped from outside
 
     def _add_controls(self, theme: Theme) -> None:
-        self.toolbar = Toolbar(self.monitor, self.watcher)
-        self.file_menu = FileMenu(self, self.inspector, self.comparison, theme)
+        self.toolbar = Toolbar(self.monitor, self.watcher, theme)
+        self.file_menu = FileMenu(self, self.viewer, self.inspector, self.comparison, theme)
         self.explain_menu = ExplainMenu(self, self.viewer, self.inspector, self.docks)
-        self.view_menu = ViewMenu(self, self.comparison, theme, self.docks)
+        self.view_menu = ViewMenu(self, self.viewer, self.comparison, theme, self.docks)
         run_menu = RunMenu(self, self.toolbar, self.monitor, self.docks)
         for menu in (self.file_menu, run_menu, self.explain_menu, self.view_menu):
             self.menuBar().addMenu(menu)
-        self.toolbar.addActions(
-            [self.file_menu.save_policy, self.file_menu.load_policy, self.file_menu.export]
-        )
+        files = self.file_menu
+        self.toolbar.add(save=files.save_policy, load=files.load_policy, export=files.export)
         self.addToolBar(self.toolbar)
 
     def _recall_layout(self) -> None:
@@ -133,22 +146,17 @@ class Window(QMainWindow):
     def _draw_frame(self, seconds: float) -> None:
         self.monitor.poll()
         self.viewer.advance(seconds)
-        self.arena.refresh()
+        if self.viewer.is_gallery:
+            self.gallery.advance(seconds)
+            self.gallery_view.update()
+        else:
+            self.arena.refresh()
         self.timeline.refresh()
         self.docks.decision.refresh()
 
     def _name_window(self) -> None:
         monitor = self.monitor
         self.setWindowTitle(f"{monitor.experiment.name}, {monitor.agent_name} – Zombie Arena")
-
-    def _ask_where_to_save_clip(self) -> None:
-        self.inspector.set_probing(False)
-        ask_where_to_save(
-            self,
-            "Save the clip",
-            "fight.gif",
-            lambda path: self.notices.run(export_clip(self.viewer, self.arena, path)),
-        )
 
     async def _save_and_close(self) -> None:
         self.notices.tell("Saving the run…")

@@ -11,10 +11,9 @@ import tempfile
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage
 
 from app.dialogs.editor.dialog import Editor
-from app.exporting.clip import write_gif
+from app.exporting.video import pixels_of, write_gif
 from app.launch import make_application, qasync, share_the_interpreter
 from app.theme import Theme
 from app.window import Window
@@ -52,9 +51,9 @@ async def first_run(window):
     frames = []
     while not window.monitor.is_finished:
         image = window.grab().toImage().scaledToWidth(ANIMATION_WIDTH, Qt.SmoothTransformation)
-        frames.append(image.convertToFormat(QImage.Format_RGB888))
+        frames.append(pixels_of(image))
         await asyncio.sleep(0.6)
-    write_gif(frames, 150, PICTURES / "learning.gif")
+    write_gif(frames, frames[::8], 150, PICTURES / "learning.gif")
     window.notices.clear()
     await until(
         lambda: is_in_the_open(window.viewer.trajectory.players[window.viewer.frame], window)

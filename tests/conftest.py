@@ -10,7 +10,7 @@ from hypothesis import settings
 
 from app.cli import main
 from core import api
-from core.report import delays, style
+from core.report import delays, export, style
 from tests.helpers import SHARED, RunningStandIn, json_lines
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("ZOMBIE_ARENA_TEST_PLATFORM", "offscreen")
@@ -34,10 +34,27 @@ class Result(NamedTuple):
 def _isolated(tmp_path, monkeypatch):
     """No test sees the user's runs, or leaves a thread of ours behind."""
     monkeypatch.setenv("ZOMBIE_ARENA_DATA", str(tmp_path / "data"))
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     monkeypatch.delenv("MALMO_XSD_PATH", raising=False)
     yield
-    ours = ("session", "demo player", "checkpoint writer", "inspector", "recorder", "stand-in")
+    ours = (
+        "session",
+        "demo player",
+        "checkpoint writer",
+        "inspector",
+        "recorder",
+        "game player",
+        "stand-in",
+    )
     assert not [thread.name for thread in threading.enumerate() if thread.name.startswith(ours)]
+
+
+def save_if_wanted(figure, stem):
+    """Every figure is made, but only those that some test looks at are drawn."""
+    if stem.name in ("score", "wins", "q_values", "reward_terms"):
+        return style.save_figure(figure, stem)
+    stem.with_suffix(".png").write_bytes(b"")
+    return "", stem.with_suffix(".png")
 
 
 @pytest.fixture(autouse=True)
@@ -47,6 +64,7 @@ def _small_figures(request, monkeypatch):
         monkeypatch.setattr(style, "FORMATS", ("png", "svg"))
         monkeypatch.setitem(style._STYLE, "figure.dpi", 40)
         monkeypatch.setattr(delays, "EPISODES", delays.FEWEST_A_SEED)
+        monkeypatch.setattr(export, "save_figure", save_if_wanted)
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ import typer
 from app import PARENT_VARIABLE
 from app.cli import (
     check,
+    clip,
     doctor,
     evaluate,
     export,
@@ -39,6 +40,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "settings": settings.settings,
     "features": features.features,
     "export": export.export,
+    "clip": clip.clip,
     "study": study.study,
     "repeat": repeat.repeat,
     "stand-in": stand_in.stand_in,

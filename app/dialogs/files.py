@@ -29,9 +29,14 @@ def ask_for_folder(parent: QWidget, title: str, chosen: Chosen) -> None:
     dialog.open()
 
 
-def ask_where_to_save(parent: QWidget, title: str, suggestion: str, chosen: Chosen) -> None:
+def ask_where_to_save(
+    parent: QWidget, title: str, suggestion: str, chosen: Chosen, also: str = ""
+) -> None:
+    """`also` is a second suffix that may be chosen."""
     suffix = Path(suggestion).suffix
-    dialog = _dialog(parent, title, f"{suffix[1:].upper()} files (*{suffix})", chosen)
+    kinds = ";;".join(f"{each[1:].upper()} files (*{each})" for each in (suffix, also) if each)
+    dialog = _dialog(parent, title, kinds, chosen)
+    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kind.split()[0].lower()))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)
     dialog.selectFile(suggestion)

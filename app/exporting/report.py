@@ -22,7 +22,7 @@ async def export_report(
     """Into `parent` if that is empty, and else into a new folder within it."""
     if monitor.record is None:
         raise InputError("There is no run to export yet.")
-    runs = dict.fromkeys([monitor.record.folder.path, *(run.path for run in comparison.overlays)])
+    runs = dict.fromkeys([monitor.record.folder.path, *comparison.overlays])
     out = unused_path(parent, "report") if any(parent.glob("*")) else parent
     monitor.notices.tell("Exporting…")
     if monitor.session:

@@ -1,11 +1,18 @@
 """The Explain menu."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from app.docks import Docks
 from app.models.inspector import Inspector
 from app.models.viewer import Mode, Viewer
 from app.widgets import action, switch
+
+
+def _show_a_loss(docks: Docks) -> None:
+    docks.reveal("why")
+    docks.losses.show_one()
 
 
 class ExplainMenu(QMenu):
@@ -21,6 +28,8 @@ class ExplainMenu(QMenu):
         self.addAction(
             action(self, "Episodes and replays", "Ctrl+I", lambda: docks.reveal("episodes"))
         )
+        self.addAction(action(self, "Show me a loss", "Ctrl+K", partial(_show_a_loss, docks)))
+        self.addAction(action(self, "What it saw", "", lambda: docks.reveal("inputs")))
         self.addActions([self.history, self.probe, self.play])
         viewer.changed.connect(self._follow)
         inspector.probing_changed.connect(self._follow)

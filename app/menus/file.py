@@ -13,9 +13,11 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 from app.dialogs import files
 from app.dialogs.editor.dialog import Editor
 from app.dialogs.study import StudyDialog
+from app.exporting.clip import export_clip
 from app.exporting.report import export_report
 from app.models.comparison import Comparison
 from app.models.inspector import Inspector
+from app.models.viewer import Viewer
 from app.theme import Theme
 from app.widgets import action
 from core.editing.draft import Draft
@@ -27,7 +29,12 @@ POLICIES = "Policies (*.npz)"
 
 class FileMenu(QMenu):
     def __init__(
-        self, window: QMainWindow, inspector: Inspector, comparison: Comparison, theme: Theme
+        self,
+        window: QMainWindow,
+        viewer: Viewer,
+        inspector: Inspector,
+        comparison: Comparison,
+        theme: Theme,
     ) -> None:
         super().__init__("&File", window)
         self._window = window
@@ -64,15 +71,18 @@ class FileMenu(QMenu):
                 ),
                 action(
                     self,
-                    "Overlay a run's folder…",
+                    "Overlay a run or a study…",
                     "",
-                    lambda: self._ask_for_run(comparison.overlay),
+                    lambda: files.ask_for_folder(
+                        window, "A run or a study", self._then(comparison.overlay)
+                    ),
                 ),
                 action(self, "Show this run's folder", "", self._show_folder),
             ]
         )
         self.addSeparator()
-        self.addActions([self.save_policy, self.load_policy, self.export])
+        self.save_clip = action(self, "Save a clip…", "Ctrl+M", lambda: self._ask_for_clip(viewer))
+        self.addActions([self.save_policy, self.load_policy, self.export, self.save_clip])
         self.addSeparator()
         self.addAction(action(self, "Quit", "Ctrl+Q", window.close))
 
@@ -95,6 +105,10 @@ class FileMenu(QMenu):
         view = heatmap.view if heatmap and self._inspector.view else None
         export = self._then(partial(export_report, self._monitor, self._comparison, view))
         files.ask_for_folder(self._window, "Export to", export)
+
+    def _ask_for_clip(self, viewer: Viewer) -> None:
+        save = self._then(partial(export_clip, viewer, self._theme.dark))
+        files.ask_where_to_save(self._window, "Save the clip", "fight.mp4", save, also=".gif")
 
     def _ask_for_run(self, use: Callable[[RunFolder], Coroutine[Any, Any, None]]) -> None:
         files.ask_for_folder(

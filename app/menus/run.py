@@ -14,7 +14,14 @@ class RunMenu(QMenu):
     ) -> None:
         super().__init__("&Run", window)
         self.addActions(
-            [toolbar.pause, toolbar.step, toolbar.slower, toolbar.faster, toolbar.baseline]
+            [
+                toolbar.pause,
+                toolbar.step,
+                toolbar.slower,
+                toolbar.faster,
+                toolbar.baseline,
+                toolbar.scripted,
+            ]
         )
         self.addSeparator()
         self.addAction(action(self, "Continue training", "Ctrl+Return", monitor.continue_training))
@@ -23,3 +30,4 @@ class RunMenu(QMenu):
             action(self, "Epsilon and learning rate", "Ctrl+U", lambda: docks.reveal("tuning"))
         )
         self.addAction(action(self, "Saved runs", "Ctrl+R", lambda: docks.reveal("runs")))
+        self.addAction(action(self, "Minecraft", "Ctrl+Shift+M", lambda: docks.reveal("game")))

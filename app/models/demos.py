@@ -9,9 +9,10 @@ from app import widgets
 from app.models.monitor import Monitor
 from core.live.demos import Demo, DemoFailure, DemoPlayer, HumanAgent
 from core.live.messages import SessionState
+from core.storage.policy import Policy
 from core.storage.record import RunRecord
 from core.storage.trajectory import Trajectory
-from core.training.evaluation import playing_agent, random_agent
+from core.training.evaluation import playing_agent
 
 # While the budget is paced, demos are quick and short so that several fit in.
 PACED_TIMES_REAL, PACED_FIGHT_SECONDS = 3, 9
@@ -23,7 +24,7 @@ class Demos:
         self._monitor = monitor
         self.human: HumanAgent | None = None
         self._player = DemoPlayer(self._next_demo, self._log_human)
-        self._occasion = (False, False)  # a change in this ends the fight on show
+        self._occasion = ("", False)  # a change in this ends the fight on show
         self._failure: DemoFailure | None = None  # the last one told of
         self._unannounced: pl.DataFrame | None = None
 
@@ -65,25 +66,29 @@ class Demos:
         if human:
             return Demo(run, lambda: human, f"Your fight. {human.instructions}")
         if monitor.baseline and not monitor.games:
-            title = "Random baseline" + "; learning stands still" * bool(monitor.session)
-            return Demo(run, partial(random_agent, experiment), title)
-        if monitor.games or progress.latest is None or progress.fight:
+            title = f"{monitor.baseline.capitalize()} baseline"
+            title += "; learning stands still" * bool(monitor.session)
+            return Demo(
+                run, partial(playing_agent, experiment.with_agent(monitor.baseline), None, 1), title
+            )
+        if monitor.games or (policy := monitor.current_policy) is None or progress.fight:
             return None
 
-        policy = (monitor.best_policy if monitor.is_finished else None) or progress.latest
-        make_agent = partial(playing_agent, experiment, policy, 1)
-        after = f"after {policy.about.decisions:,} decisions"
-        if monitor.is_finished:
-            return Demo(run, make_agent, f"The best policy, {after}")
-        title = (
-            f"The policy {after}"
-            if policy.about.decisions_per_arena > 1
-            else "The untrained policy"
-        )
+        is_finished = monitor.is_finished
+
+        def newest_policy() -> Policy | None:
+            newest = monitor.current_policy
+            return (
+                newest if (run, is_finished) == (monitor.run_token, monitor.is_finished) else None
+            )
+
+        demo = Demo(run, partial(playing_agent, experiment, policy, 1), "")
+        demo = demo._replace(newest_policy=newest_policy, policy=policy)
+        if is_finished:
+            return demo
         if monitor.pace.spreads_budget:
-            title += f", at {PACED_TIMES_REAL}× speed"
-            return Demo(run, make_agent, title, PACED_TIMES_REAL, PACED_FIGHT_SECONDS)
-        return Demo(run, make_agent, title, seconds=LONGEST_DEMO)
+            return demo._replace(times_real=PACED_TIMES_REAL, seconds=PACED_FIGHT_SECONDS)
+        return demo._replace(seconds=LONGEST_DEMO)
 
     def _log_human(self, demo: Demo, results: pl.DataFrame) -> None:
         """Called on the demo player's thread."""

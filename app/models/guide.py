@@ -57,13 +57,14 @@ class Guide:
             )
         elif monitor.progress.state is SessionState.PAUSED and monitor.games:
             self._tell("Holding between episodes.", Offer("Resume", monitor.continue_training))
-        elif monitor.is_finished and monitor.record:
+        elif monitor.progress.state is SessionState.FINISHED and monitor.record:
             best = monitor.record.manifest.best_result
             result = best and f" Its best policy had {best}."
             result += monitor.progress.shortfall and f" {monitor.progress.shortfall}"
             offers = [Offer("Continue", monitor.continue_training)]
             if monitor.known_games and not monitor.games:
-                offers.append(Offer("Play in Minecraft", partial(monitor.switch_world, True)))
+                offers.append(Offer("Play in Minecraft", monitor.toggle_game))
+                offers.append(Offer("Train on there", partial(monitor.switch_world, True)))
             self._tell(f"Training has finished and is saved.{result}", *offers)
 
 

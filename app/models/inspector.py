@@ -1,10 +1,10 @@
 """Asks the policy for heatmaps and probe readings, away from the window's thread."""
 
 import asyncio
-import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from app.models.viewer import Mode, Viewer
@@ -13,7 +13,9 @@ from core.experiment.experiment import Experiment
 from core.experiment.places import Pose
 from core.inspection import probe
 from core.inspection.heatmap import Cell, Heatmap, heatmap_of, locate
-from core.inspection.scenes import MOST_SCENES, scene_at
+from core.inspection.inputs import Input, inputs_of
+from core.inspection.scenes import MOST_SCENES, appraise, scene_at
+from core.inspection.symbols import symbols_of
 from core.inspection.table_view import TableView
 from core.storage.policy import Policy
 from core.storage.trajectory import Trajectory
@@ -21,13 +23,14 @@ from core.tasks import Scene
 from core.training.evaluation import playing_agent
 from core.user_code import blaming
 
-HEATMAP_SECONDS = 0.5  # between the heatmaps of a policy that keeps changing
-
 
 class Answer(NamedTuple):
     heatmap: Heatmap | None = None
     cell: Cell | None = None
     reading: probe.Reading | None = None
+    inputs: tuple[Input, ...] = ()
+    choice: str = ""  # the symbol of the best action in the scene as it is
+    policy: Policy | None = None
 
 
 class _PolicyQueries:
@@ -38,6 +41,7 @@ class _PolicyQueries:
         self._agent: Agent | None = None
         self._drawn: tuple[Policy, TableView | None] | None = None
         self._heatmap: Heatmap | None = None
+        self._symbols: list[str] = []
 
     def answer(
         self, policy: Policy, view: TableView | None, scene: Scene | None, probing: bool
@@ -46,11 +50,19 @@ class _PolicyQueries:
             agent = self._agent = self._agent or playing_agent(self.experiment, policy, MOST_SCENES)
             if self._heatmap is None or (policy, view) != self._drawn:
                 policy.load_into(agent)
+                self._symbols = self._symbols or symbols_of(agent.task.actions)
                 self._drawn, self._heatmap = (policy, view), heatmap_of(agent, view)
             if scene is None:
-                return Answer(self._heatmap)
+                return Answer(self._heatmap, policy=policy)
             cell = locate(agent, self._heatmap, scene)
-            return Answer(self._heatmap, cell, probe.read(agent, scene) if probing else None)
+            reading, values = (
+                probe.read(agent, scene) if probing else None,
+                appraise(agent, scene)[0],
+            )
+            choice = self._symbols[values.argmax()] if np.ptp(values) else ""
+            return Answer(
+                self._heatmap, cell, reading, inputs_of(agent.task, scene), choice, policy
+            )
 
 
 class Inspector(QObject):
@@ -63,14 +75,12 @@ class Inspector(QObject):
         self.answer = Answer()
         self.probe: Scene | None = None  # the scene that the user is moving about
         self.view: TableView | None = None  # of a Q-table, as the user has picked it
-        self._earlier: Policy | None = None
         self._policy: Policy | None = None
         self._queries = _PolicyQueries(self.monitor.experiment)
         self._thread = ThreadPoolExecutor(1, "inspector")
         self._question: object = None
         self._moves = 0  # counts the changes to the probe
         self._asking = False
-        self._policy_at = 0.0
         self.monitor.replaced.connect(self._forget)
         self.monitor.changed.connect(self._end_probe_if_moving)
         viewer.changed.connect(lambda: self.set_probing(False))
@@ -78,8 +88,8 @@ class Inspector(QObject):
     async def look_back(self, decisions: int | None) -> None:
         """Ask the policy that was kept after so many decisions; with None, the current one."""
         record = self.monitor.record
-        self._earlier = record.history[decisions]() if record and decisions is not None else None
-        self._policy_at = 0.0
+        earlier = record.history[decisions]() if record and decisions is not None else None
+        self.monitor.earlier_policy = earlier
         self.poll()
 
     def pick_view(self, view: TableView) -> None:
@@ -88,7 +98,7 @@ class Inspector(QObject):
 
     def set_probing(self, wanted: bool) -> None:
         viewer, scene = self._viewer, None
-        if wanted and viewer.trajectory and viewer.mode is not Mode.PLAY:
+        if wanted and viewer.trajectory and viewer.mode in (Mode.LIVE, Mode.REPLAY):
             viewer.seek(viewer.frame)
             self.monitor.pause(True)
             scene = self._scene_at(viewer.trajectory)
@@ -99,7 +109,6 @@ class Inspector(QObject):
             if experiment is not self._queries.experiment:
                 self._queries, self._asking = _PolicyQueries(experiment), False
             self.answer = self.answer._replace(reading=None)
-            self._policy_at = 0.0
             self._moves += 1
             self.probing_changed.emit()
             self.poll()
@@ -115,16 +124,13 @@ class Inspector(QObject):
 
     def poll(self) -> bool:
         """Ask again if the policy or the scene has changed. Tells whether it did."""
-        monitor, viewer, now = self.monitor, self._viewer, time.perf_counter()
-        if now > self._policy_at + HEATMAP_SECONDS:
-            current = monitor.best_policy if monitor.is_finished else monitor.progress.latest
-            self._policy = monitor.progress.latest and (self._earlier or current)
-            self._policy_at = now if self._policy else 0.0
+        monitor, viewer = self.monitor, self._viewer
+        self._policy = monitor.earlier_policy or viewer.policy or monitor.current_policy
         question = (
             self._policy,
             self.view,
             self._moves,
-            viewer.trajectory and (viewer.trajectory.episode, viewer.frame),
+            viewer.trajectory and (viewer.trajectory.episode, viewer.frame, viewer.caption),
         )
         if self._asking or self._policy is None or question == self._question:
             return False
@@ -155,6 +161,6 @@ class Inspector(QObject):
     def _forget(self) -> None:
         self.probe = None
         self._queries, self._asking = _PolicyQueries(self.monitor.experiment), False
-        self._earlier = self._policy = self._question = None
+        self._policy = self._question = None
         self.answer = Answer()
         self.answered.emit()

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from core.errors import InputError, ZombieArenaError
 from core.experiment.defaults import schedule_keys
 from core.experiment.experiment import Experiment
 from core.live.following import at_rest
+from core.live.game_player import GamePlayer
 from core.live.messages import Progress, SessionState
 from core.live.pacing import FASTEST, PACED, Pace
 from core.live.session import Session
@@ -23,6 +25,7 @@ from core.storage.folder import RunFolder
 from core.storage.library import data_folder, unused_path
 from core.storage.policy import Policy
 from core.storage.record import RunRecord
+from core.training.evaluation import playing_agent
 from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.faults import Fault
 from core.worlds.minecraft.tcp import probe
@@ -42,13 +45,16 @@ class Monitor(QObject):
         self.games: list[Address] = []  # in use; none in the simulator
         self.known_games: list[Address] = []
         self.session: Session | None = None
+        self.game_player: GamePlayer | None = None
         self.progress = Progress()
         self.pace = PACED
-        self.paused = self.baseline = False
+        self.paused, self.baseline = False, ""  # the agent that plays in the learner's place
+        self.earlier_policy: Policy | None = None  # that the user has gone back to
         self.trusted = experiment.user_code  # the code that the user has named
         # Stands for the run on show. Other threads read it before anything else here, and their
         # results are dropped if it has been replaced by the time they arrive.
         self.run_token = object()
+        self._leaving_game: Future[None] | None = None
         self._switching = asyncio.Lock()
 
     @property
@@ -64,9 +70,19 @@ class Monitor(QObject):
         return self.record.policy if self.record else self.progress.latest
 
     @property
+    def current_policy(self) -> Policy | None:
+        """The one that plays the demos: the latest, and in the end the best."""
+        latest = self.progress.latest
+        return latest and (
+            self.earlier_policy or (self.best_policy if self.is_finished else latest)
+        )
+
+    @property
     def is_finished(self) -> bool:
         """Training is over, or has not been asked for."""
-        return self.progress.state is SessionState.FINISHED
+        state = self.progress.state
+        is_spent = state is SessionState.PAUSED and self.record and self.record.manifest.finished
+        return state is SessionState.FINISHED or bool(is_spent)
 
     @property
     def redraw_seconds(self) -> float:
@@ -81,6 +97,9 @@ class Monitor(QObject):
 
     def poll(self) -> None:
         """Fetch the session's newest state."""
+        if self.game_player and (error := self.game_player.error):
+            self.toggle_game()
+            self.notices.warn(error)
         newest = self.session.progress if self.session else self.progress
         if newest is not self.progress and newest.state is not SessionState.PREPARING:
             before, self.progress = self.progress, newest
@@ -138,6 +157,20 @@ class Monitor(QObject):
             schedule_keys(self.experiment) if trained else ()
         )
         self.notices.run(self.start(experiment, self._games_for(minecraft), trained))
+
+    def toggle_game(self) -> None:
+        """Have the policy play in Minecraft beside this run, or stop that."""
+        if player := self.game_player:
+            self.game_player, self._leaving_game = None, player.stop()
+            self.notices.tell(f"In Minecraft it had {player.outcomes}.")
+        elif self.games:
+            self.notices.warn("This run is training in Minecraft, which has room for one agent.")
+        elif (policy := self.current_policy) is None:
+            self.notices.warn("There is no policy to play yet.")
+        else:
+            log = self.session.add_baseline if self.session else lambda results: None
+            self.game_player = GamePlayer(self.experiment, policy, self._games_for(True), log)
+            self.notices.tell("Playing in Minecraft.", Offer("Stop", self.toggle_game))
 
     async def load_policy(self, path: Path) -> None:
         policy = await asyncio.to_thread(Policy.load, path)
@@ -214,9 +247,16 @@ class Monitor(QObject):
         self.pace = pace
         self._tell_session(lambda session: session.set_pace(pace))
 
-    def play_baseline(self, wanted: bool) -> None:
-        self.baseline = wanted
-        self._tell_session(lambda session: session.play_baseline(wanted))
+    def play_baseline(self, agent: str) -> None:
+        """With no agent, the learner goes on."""
+        try:
+            if agent == "scripted":
+                playing_agent(self.experiment.with_agent(agent), None, 1)
+        except InputError as error:
+            self.notices.warn(str(error))
+            agent = self.baseline
+        self.baseline = agent
+        self._tell_session(lambda session: session.play_baseline(agent))
 
     async def close(self) -> None:
         """End the mission and save the run. If that fails, the session stays, paused."""
@@ -247,7 +287,7 @@ class Monitor(QObject):
         async with self._switching:
             await self._stop_session()
             self.experiment, self.games, self.progress = experiment, games, shown
-            self.paused = self.baseline = False
+            self.paused, self.baseline, self.earlier_policy = False, "", None
             self.run_token = object()
             self.session = Session(opener, self.pace) if opener else None
             self.notices.clear()
@@ -256,6 +296,11 @@ class Monitor(QObject):
         gc.collect()  # a trainer refers to itself, and the window has automatic collection off
 
     async def _stop_session(self) -> None:
+        if self.game_player:
+            self.toggle_game()
+        if leaving := self._leaving_game:
+            self._leaving_game = None
+            await asyncio.wrap_future(leaving)
         if self.session:
             self.session.pause(True)
             try:

@@ -30,10 +30,12 @@ class Quantity(NamedTuple):
     name: str
     symbol: str
     marked: str
+    unit: str = "points"
 
 
 Q_VALUE = Quantity("Q-value", "Q", "best action")
 BEST_VALUE = Quantity("Best Q-value", "max Q", "best action")
+PREFERENCE = Quantity("Preference", "preference", "chosen action", "")
 STATE_VALUE = Quantity("State value", "V", "likeliest action")
 
 
@@ -183,6 +185,8 @@ def _field(agent: Agent) -> Heatmap:
     distance_grid, angle_grid = np.meshgrid(distances, angles, indexing="ij")
     scene = duels(task.experiment, distance_grid.ravel(), angle_grid.ravel(), task.faces_mob)
     values, state_values, has_probabilities = appraise(agent, scene)
+    # An agent that does not learn has no returns to estimate, and only ranks its actions.
+    quantity = STATE_VALUE if has_probabilities else Q_VALUE if agent.learns else PREFERENCE
     best, decided = values.argmax(axis=1), np.ptp(values, axis=1) > 0
     symbols = np.array(symbols_of(task.actions))
     notes = [
@@ -204,5 +208,5 @@ def _field(agent: Agent) -> Heatmap:
         x_symbols=[label * (index % 2 == 0) for index, label in enumerate(labels)],
         y_title="Distance (blocks)",
         y_labels=[f"{distance:g}" for distance in distances],
-        quantity=STATE_VALUE if has_probabilities else Q_VALUE,
+        quantity=quantity,
     )

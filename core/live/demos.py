@@ -18,6 +18,7 @@ from core.live.worker import IDLE_SECONDS, Worker
 from core.records import Floats, Indices
 from core.rng import Stream, stream_seed
 from core.storage.episodes import Episodes
+from core.storage.policy import Policy
 from core.storage.trajectory import Trajectory
 from core.tasks import make_task
 from core.training.rollout import Rollout
@@ -72,6 +73,9 @@ class Demo(NamedTuple):
     title: str
     times_real: float = 1.0
     seconds: float = np.inf
+    # The policy that its agent should have by now, and the one that it has.
+    newest_policy: Callable[[], Policy | None] = lambda: None
+    policy: Policy | None = None
 
 
 class DemoFailure(NamedTuple):
@@ -119,6 +123,10 @@ class DemoPlayer(Worker):
         if wait := self._limiter.wait(1 / (rules.TICKS_PER_SECOND * demo.times_real)):
             return wait
         with blaming(*rollout.task.experiment.user_code):
+            if (newest := demo.newest_policy()) and newest is not demo.policy:
+                newest.load_into(rollout.agent)
+                demo = demo._replace(policy=newest)
+                self._fight = rollout, demo, deadline
             rollout.step(one_tick=True)
         if trajectory := rollout.trajectory(0):
             self.showing = trajectory, demo

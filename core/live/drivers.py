@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 from core import rules
 from core.live.messages import Requests, SessionState
-from core.live.pacing import FASTEST, BudgetPacer, Pace, RateLimiter
+from core.live.pacing import FASTEST, LearningPacer, Pace, RateLimiter
 from core.live.worker import IDLE_SECONDS
 from core.rng import Stream, stream_seed
 from core.runs.active_run import BASELINE_EPISODES, ActiveRun
 from core.storage.episodes import Episodes
 from core.storage.trajectory import Trajectory
-from core.training.evaluation import random_agent
+from core.training.evaluation import playing_agent
 from core.training.rollout import Rollout
 
 BASELINE_TICKS_PER_SECOND = 2000  # unwatched; more would only crowd the plots
@@ -36,7 +36,7 @@ class Driver(ABC):
         self.run, self._trainer = run, run.trainer
         self.trajectory: Trajectory | None = None  # of the arena being watched, if one is
         self._unlogged: list[Episodes] = []
-        self._baseline_arenas = baseline_arenas
+        self._baseline_arenas, self._baseline_agent = baseline_arenas, "random"
         self._baseline = self._new_baseline()
         run.trainer.rollout.keep_traces()
 
@@ -54,15 +54,27 @@ class Driver(ABC):
 
     def log_baseline(self) -> None:
         if self._unlogged:
-            self.run.add_baseline(Episodes.join(self._unlogged).frame("random"))
+            self.run.add_baseline(Episodes.join(self._unlogged).frame(self._baseline_agent))
             self._unlogged.clear()
+
+    def _change_baseline(self, agent: str) -> None:
+        if agent and agent != self._baseline_agent:
+            self.log_baseline()
+            before, self._baseline_agent = self._baseline_agent, agent
+            try:
+                self._baseline = self._new_baseline()
+            except Exception:
+                self._baseline_agent = before
+                raise
 
     def _new_baseline(self) -> Rollout:
         """Where it must share the arenas it plays the stage that is on, which is not logged."""
         run, env = self.run, self._trainer.env
         is_full_fight = env.has_spare_arenas or not self._trainer.curriculum.stages_left
         experiment = run.experiment if is_full_fight else env.task.experiment
-        agent = random_agent(experiment, self._baseline_arenas)
+        agent = playing_agent(
+            experiment.with_agent(self._baseline_agent), None, self._baseline_arenas
+        )
         played = max(BASELINE_EPISODES, len(run.logs.baselines))
         rollout = Rollout(
             env.for_another(agent.task),
@@ -82,13 +94,15 @@ class PausableDriver(Driver):
 
     def __init__(self, run: ActiveRun) -> None:
         super().__init__(run, baseline_arenas=1)
-        self._limiter, self._pacer = RateLimiter(), BudgetPacer(0)
+        self._limiter, self._pacer = RateLimiter(), LearningPacer(0, 0)
         self._requests: Requests | None = None
 
     def play(self, requests: Requests) -> DriverResult:
         if requests is not self._requests:  # time spent under other requests is not made up for
-            self._requests, self._pacer = requests, BudgetPacer(self._trainer.share_spent)
+            self._requests, self._pacer = requests, LearningPacer(*self._how_far())
         is_training = not requests.baseline
+        if not requests.error:
+            self._change_baseline(requests.baseline)
         stepping = requests.step and not (is_training and self._trainer.finished)
         if not stepping and self.state(requests) not in _PLAYING:
             return DriverResult(IDLE_SECONDS)
@@ -121,7 +135,10 @@ class PausableDriver(Driver):
         if not is_training:
             ticks = self._baseline.task.reflex.decision_ticks
             return self._limiter.wait(ticks / BASELINE_TICKS_PER_SECOND)
-        return self._pacer.wait(self._trainer.share_spent) if pace.spreads_budget else 0.0
+        return self._pacer.wait(*self._how_far()) if pace.spreads_budget else 0.0
+
+    def _how_far(self) -> tuple[float, float]:
+        return self._trainer.share_spent, self._trainer.recent_wins.risen
 
 
 class RealTimeDriver(Driver):
@@ -133,17 +150,21 @@ class RealTimeDriver(Driver):
     def play(self, requests: Requests) -> DriverResult:
         if requests.error:
             return DriverResult(IDLE_SECONDS)
+        if not self._baseline.in_progress:
+            self._change_baseline(requests.baseline)
         learner, baseline = self._trainer.rollout, self._baseline
         may_begin = requests.step or self.state(requests) in _PLAYING
         started = baseline.started + learner.started
         if baseline.in_progress or (requests.baseline and not learner.in_progress):
             playing = baseline
-            baseline.limit = math.inf if may_begin and requests.baseline else 0
+            baseline.limit = (
+                math.inf if may_begin and requests.baseline == self._baseline_agent else 0
+            )
             baseline.step()
         else:
             playing = learner
             is_spent, env = self._trainer.share_spent >= 1, learner.env
-            self.run.step(draining=not may_begin or requests.baseline or is_spent)
+            self.run.step(draining=not may_begin or bool(requests.baseline) or is_spent)
             if learner.env is not env:  # a new stage
                 self._baseline = self._new_baseline()
         if (active := playing.env.active).any():

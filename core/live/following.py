@@ -15,6 +15,7 @@ from core.storage.curves import CurveBuilder, Curves
 from core.storage.episodes import EPISODE_TABLE
 from core.storage.folder import TABLES, RunFolder, numbered_files
 from core.storage.manifest import Manifest, Totals
+from core.storage.metrics import metrics_table
 from core.storage.policy import Policy
 from core.storage.record import RunRecord, stored_replays
 from core.storage.tables import TableTail
@@ -58,7 +59,8 @@ class RunFollower:
         folder = self.folder
         files = (folder.manifest_file, folder.episodes, folder.evaluations, folder.baselines)
         stamps: dict[Path, object] = {
-            file: _stamp(file) for file in (*files, folder.replays, folder.latest_fight)
+            file: _stamp(file)
+            for file in (*files, folder.metrics, folder.replays, folder.latest_fight)
         }
         changed = {file for file, stamp in stamps.items() if stamp != self._stamps.get(file)}
         if changed or self.progress is None:
@@ -89,6 +91,7 @@ class RunFollower:
             curves=self._curves.curves(totals),
             baselines=_whole_table(folder.baselines),
             evaluations=_whole_table(folder.evaluations),
+            metrics=_all_metrics(folder.metrics),
             replays=stored_replays(folder, self._ends, actions),
         )
         fight = self.progress and self.progress.fight
@@ -108,7 +111,7 @@ class RunFollower:
     def _blank_record(self, manifest: Manifest) -> RunRecord:
         experiment, none = self.folder.experiment(self._trusted), pl.DataFrame()
         curves = Curves.of(none, Totals(), experiment.settings.training.arenas)
-        return RunRecord(self.folder, manifest, experiment, curves, none, none, None, {}, {})
+        return RunRecord(self.folder, manifest, experiment, curves, none, none, None, {}, {}, none)
 
     def _take_new_episodes(self, checkpointed: Totals, arenas: int) -> Totals:
         new, is_from_start = self._episodes.read()
@@ -125,6 +128,12 @@ class RunFollower:
             ticks=checkpointed.ticks,
             seconds=max(checkpointed.seconds, self._seconds),
         )
+
+
+def _all_metrics(file: Path) -> pl.DataFrame:
+    with file.open(encoding="utf-8-sig", errors="replace") as text:
+        names = text.readline().strip().split(",")
+    return TableTail(file, metrics_table(names)).read()[0]
 
 
 def _whole_table(file: Path) -> pl.DataFrame:

@@ -16,7 +16,7 @@ class Requests:
 
     pace: Pace
     paused: bool = False
-    baseline: bool = False
+    baseline: str = ""  # the agent that plays in the learner's place
     step: bool = False  # once, although paused
     error: str = ""
 
@@ -47,3 +47,4 @@ class Progress:
     error: str = ""
     failures: int = 0  # tells a new error from the same one still standing
     fight: Trajectory | None = None  # a recent one, of a run that this process does not train
+    risen: float = 0.0  # how much of the rise from losing to winning is behind it

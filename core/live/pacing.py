@@ -1,15 +1,18 @@
 """How fast a session trains."""
 
+import math
 import time
 from typing import NamedTuple
 
-PACED_SECONDS = 40.0
+# A paced run shows the untrained agent, and then spreads out its rise and its budget.
+UNTRAINED_SECONDS, RISE_SECONDS, BUDGET_SECONDS = 3.0, 38.0, 16.0
+MOST_CATCHING_UP = 1.0  # seconds
 
 
 class Pace(NamedTuple):
     label: str
     times_real: float | None = None  # slow enough to watch the training itself
-    spreads_budget: bool = False  # spends the budget in TOUR_SECONDS
+    spreads_budget: bool = False  # see LearningPacer
 
 
 PACES = (
@@ -34,20 +37,31 @@ class RateLimiter:
         return 0.0
 
 
-class BudgetPacer:
-    """Holds training back so that its early part, where most is learned, takes the longest."""
+class LearningPacer:
+    """Holds training back, so that the rise from losing to winning takes the longest.
 
-    def __init__(self, share_spent: float) -> None:
-        self._began = time.perf_counter() - _due(share_spent)
+    `risen` is how much of that rise is behind it.
+    """
 
-    def wait(self, share_spent: float) -> float:
-        return max(0.0, self._began + _due(share_spent) - time.perf_counter())
+    def __init__(self, share_spent: float, risen: float) -> None:
+        self._began = time.perf_counter() - _due(share_spent, risen)
+
+    def wait(self, share_spent: float, risen: float) -> float:
+        wait = self._began + _due(share_spent, risen) - time.perf_counter()
+        self._began -= min(0.0, wait + MOST_CATCHING_UP)  # or a slow start would hurry the rise
+        return max(0.0, wait)
 
 
-def _due(share_spent: float) -> float:
-    # The first eighth of the time goes to watching the untrained agent.
-    return PACED_SECONDS * (1 + 7 * min(1.0, share_spent) ** 0.7) / 8 if share_spent else 0.0
+def _due(share_spent: float, risen: float) -> float:
+    if not share_spent:
+        return 0.0
+    return (
+        UNTRAINED_SECONDS
+        + RISE_SECONDS * risen
+        + BUDGET_SECONDS * math.pow(min(1, share_spent), 0.7)
+    )
 
 
-def paced_seconds_left(share_spent: float) -> float:
-    return PACED_SECONDS - _due(share_spent)
+def paced_seconds_left(share_spent: float, risen: float) -> float:
+    """If it goes on to win every fight."""
+    return _due(1, 1) - _due(share_spent, risen)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -33,11 +34,18 @@ class Session(Worker):
     def trajectory(self) -> Trajectory | None:
         return self._driver.trajectory if self._driver else None
 
+    def take_recent_fight(self) -> Callable[[], Trajectory] | None:
+        """A training episode that has ended lately, and has not been taken yet."""
+        with suppress(IndexError):
+            return self._driver.run.recent_fights.pop() if self._driver else None
+        return None
+
     def pause(self, paused: bool) -> None:
         self._change(paused=paused, step=False, error="")
 
-    def play_baseline(self, wanted: bool) -> None:
-        self._change(baseline=wanted)
+    def play_baseline(self, agent: str) -> None:
+        """With no agent, the learner goes on."""
+        self._change(baseline=agent)
 
     def set_pace(self, pace: Pace) -> None:
         self._change(pace=pace)
@@ -133,6 +141,7 @@ class Session(Worker):
             tuple(map(replace, trainer.env.statuses)),
             self._requests.error,
             self.progress.failures,
+            risen=trainer.recent_wins.risen,
         )
 
     def _failed(self, error: Exception) -> None:

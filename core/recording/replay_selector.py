@@ -1,35 +1,37 @@
-"""Chooses the episodes to keep as replays: first, recent, best, worst, and a spread of the rest."""
+"""Chooses the episodes to keep as replays: first, recent, best, worst, losses, and a spread."""
 
 import math
 import sys
 from collections.abc import Callable
 from typing import Protocol
 
+import numpy as np
+
 from core.compiled import kernel
 from core.experiment.experiment import Experiment
 from core.records import Floats, Indices, Table, dtype_of
-from core.saving import UNLIMITED, SavedState, StateDict
+from core.saving import COUNTS, UNLIMITED, SavedState, StateDict
 from core.storage.episodes import Episode, Episodes
 from core.storage.record import Replay
 from core.storage.trajectory import TICK, Trajectory
-from core.worlds.contract import Controls, MobView, PlayerView
+from core.worlds.contract import Controls, MobView, PlayerView, Status
 
-MOST_IN_SPREAD = 40
+MOST_IN_SPREAD, MOST_LOSSES = 40, 12
 FILE_OVERHEAD = 8192  # bytes
 # Copying a trace whenever an episode ends would slow training, so the latest replay is replaced
 # each time the run has grown by this factor.
-LATEST_GROWTH = 1.02
+LATEST_GROWTH, LOSS_GROWTH = 1.02, 1.05
 
 
 @kernel
 def _any_stands_out(
-    rows: Table[Episode], stride: int, first: int, worst: float, best: float
+    rows: Table[Episode], stride: int, first: int, worst: float, best: float, losses: bool
 ) -> bool:
     """Most steps end an episode, and hardly any of those is worth a look from Python."""
     found = False
     for row in rows:
         found |= row.episode % stride == 0 or row.episode < first
-        found |= not worst <= row.score <= best
+        found |= not worst <= row.score <= best or (losses and row.outcome != Status.WIN)
     return found
 
 
@@ -54,7 +56,11 @@ class ReplaySelector:
         self._frame_bytes = dtype_of(PlayerView).itemsize + dtype_of(Controls).itemsize + mob_bytes
         self._special: dict[int, Replay] = {}
         self._spread: dict[int, Replay] = {}  # every `stride`-th episode
-        self._latest_due = 0.0  # decisions
+        self._losses: dict[
+            int, Replay
+        ] = {}  # the latest, which a spread would miss if they are rare
+        self._stored_losses: list[int] = []
+        self._latest_due = self._loss_due = 0.0  # decisions
         self.stride = 1
         self.first, self.latest, self.best, self.worst = sys.maxsize, 0, 0, 0
         self.best_score, self.worst_score = -math.inf, math.inf
@@ -63,7 +69,7 @@ class ReplaySelector:
     def kept(self) -> dict[int, Replay]:
         """As many as fit the budget, the special ones first."""
         kept, room = {}, self._budget
-        for episode, replay in (self._special | self._spread).items():
+        for episode, replay in (self._special | self._losses | self._spread).items():
             if replay.size <= room:
                 kept[episode] = replay
                 room -= replay.size
@@ -74,20 +80,26 @@ class ReplaySelector:
         self._spread = stored
         special = (self.latest, self.best, self.worst, self.first)
         self._special = {n: stored[n] for n in special if n in stored}
+        self._losses = {n: stored[n] for n in self._stored_losses if n in stored}
         self._thin_out()
 
     def offer(self, arenas: Indices, finished: Episodes) -> None:
         rollout, rows = self._rollout, finished.rows
         longest, new = rollout.longest_trace, {}
         wants_latest = rollout.decisions >= self._latest_due or not rollout.in_progress
-        marks = (self.stride, self.first, self.worst_score, self.best_score)
+        wants_loss = rollout.decisions >= self._loss_due
+        marks = (self.stride, self.first, self.worst_score, self.best_score, wants_loss)
         if not longest or not (_any_stands_out(rows, *marks) or wants_latest):
             return
-        columns = (rows[name].tolist() for name in ("episode", "score", "steps"))
-        for arena, episode, score, steps in zip(arenas.tolist(), *columns, strict=True):
+        columns = (rows[name].tolist() for name in ("episode", "score", "steps", "outcome"))
+        for arena, episode, score, steps, outcome in zip(arenas.tolist(), *columns, strict=True):
             if episode <= rollout.untraced or steps >= longest:
                 continue
             new[episode] = arena
+            if outcome != Status.WIN and rollout.decisions >= self._loss_due:
+                latest = list(self._losses.items())[1 - MOST_LOSSES :]
+                self._losses = dict(latest) | {episode: self._replay(arena)}
+                self._loss_due = rollout.decisions * LOSS_GROWTH
             if episode < self.first:
                 self.first = episode
             if score > self.best_score:
@@ -108,6 +120,7 @@ class ReplaySelector:
     def state_dict(self) -> StateDict:
         return {
             "stride": self.stride,
+            "losses": np.array(list(self._losses), np.int64),
             "first": self.first,
             "latest": self.latest,
             "best": self.best,
@@ -121,6 +134,9 @@ class ReplaySelector:
         self.first, self.latest, self.best, self.worst = (
             saved.integer(name, (0, sys.maxsize)) for name in ("first", "latest", "best", "worst")
         )
+        if "losses" in saved.names():  # format 1 kept none
+            saved.fill("losses", losses := np.zeros(saved.rows("losses"), np.int64), COUNTS)
+            self._stored_losses = losses.tolist()
         self.best_score = saved.number("best_score", UNLIMITED)
         self.worst_score = saved.number("worst_score", UNLIMITED)
 

@@ -8,12 +8,14 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from core.experiment.learners import BASELINES
 from core.report import palette
 from core.report.palette import Chart
 from core.report.series import Series
 from core.report.statistics import mean_curve
 from core.report.style import TITLE_WIDTH, add_legend, label_axes, new_figure, series_styles
 from core.storage.curves import OUTCOME_METRICS, XAxis, metric_means
+from core.storage.episodes import IN_MINECRAFT
 from core.storage.manifest import StageEnd
 from core.storage.policy import conditions_of
 from core.storage.record import RunRecord
@@ -39,6 +41,8 @@ def chart_figure(chart: Chart, all_series: list[Series], axis: XAxis) -> Figure:
     records = [series.runs[0].record for series in all_series]
     first = records[0]
     share_a_baseline = all(_setting_of(record) == _setting_of(first) for record in records)
+    agents = [record.manifest.agent for record in records]
+    has_learner = not {*agents} <= {*BASELINES}
     figure = new_figure(f"{chart.title}: {', '.join(sorted(names))}")
     legend: dict[str, Any] = {}
     for index, metric in enumerate(chart.metrics):
@@ -46,13 +50,28 @@ def chart_figure(chart: Chart, all_series: list[Series], axis: XAxis) -> Figure:
             1, len(chart.metrics), index + 1, title=_PANEL_TITLES.get(metric, "")
         )
         for series, (dashes, colour) in zip(all_series, series_styles(), strict=False):
+            record = series.runs[0].record
+            if has_learner and record.manifest.agent in BASELINES:  # it stays as it is
+                played = pl.concat(run.episodes for run in series.runs)
+                legend |= _plot_level(axes, played, metric, series.label, colour)
+                continue
             legend |= _plot_series(axes, series, metric, axis, colour, dashes)
+            if all_series[1:] and not series.runs[1:] and len(greedy := record.evaluations):
+                (dots,) = axes.plot(
+                    greedy[axis.column], greedy[metric], ".", color=colour, alpha=0.6
+                )
+                legend[f"{series.label}: greedy"] = dots
+            if not (share_a_baseline or series.runs[1:]):
+                random = record.baselines.filter(agent="random")
+                legend |= _plot_level(axes, random, metric, f"{series.label}: random", colour)
         if len(all_series) == 1 and len(all_series[0].runs) == 1:
             legend |= _plot_details(axes, first, metric, axis)
         else:
             legend |= _plot_stages(axes, all_series, axis)
         if share_a_baseline:
-            legend |= _plot_baselines(axes, first.baselines, metric)
+            legend |= _plot_baselines(
+                axes, first.baselines.filter(~pl.col("agent").is_in(agents)), metric
+            )
         label_axes(axes, axis.label, chart.unit)
         if metric in OUTCOME_METRICS:
             axes.set_ylim(-3, 103)
@@ -126,14 +145,21 @@ def _plot_stages(axes: Axes, all_series: list[Series], axis: XAxis) -> dict[str,
 
 
 def _plot_baselines(axes: Axes, baselines: pl.DataFrame, metric: str) -> dict[str, Any]:
-    legend = {}
+    legend: dict[str, Any] = {}
     for (agent,), episodes in baselines.group_by("agent", maintain_order=True):
         colour = palette.baseline_colour(agent)
-        if np.isfinite(mean := metric_means(episodes)[metric]):
-            legend[f"{agent} baseline"] = axes.axhline(
-                mean, color=colour, linestyle="--", linewidth=1.2
-            )
+        legend |= _plot_level(
+            axes, episodes, metric, agent if agent == IN_MINECRAFT else f"{agent} baseline", colour
+        )
     return legend
+
+
+def _plot_level(
+    axes: Axes, episodes: pl.DataFrame, metric: str, label: str, colour: str
+) -> dict[str, Any]:
+    if not np.isfinite(mean := metric_means(episodes)[metric]):
+        return {}
+    return {label: axes.axhline(mean, color=colour, linestyle="--", linewidth=1.2)}
 
 
 def reward_figure(all_series: list[Series], axis: XAxis) -> Figure:

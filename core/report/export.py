@@ -17,17 +17,20 @@ from core.experiment.experiment import UserClass
 from core.experiment.learners import BASELINES, LEARNER_SECTIONS
 from core.experiment.overrides import as_text
 from core.experiment.section import flatten
+from core.experiment.synopsis import synopsis
 from core.inspection.table_view import TableView, dimensions_of
 from core.report import palette
 from core.report.curve_figures import chart_figure, reward_figure
 from core.report.delays import delay_figure, delays_table
 from core.report.heatmap_figure import heatmap_figure
 from core.report.metrics_figure import metrics_figure
+from core.report.outcome_figures import outcomes_figure, paths_figure, results_figure
 from core.report.policies import copy_policies
 from core.report.series import Series, load_series
 from core.report.statistics import comparisons_table, results_table
 from core.report.style import report_style, save_figure
 from core.storage.curves import XAxis
+from core.storage.episodes import IN_MINECRAFT
 from core.storage.files import write_bytes, write_text
 from core.storage.folder import RunFolder
 from core.storage.manifest import Manifest
@@ -37,9 +40,8 @@ from core.storage.tables import csv_bytes
 MOST_HEATMAPS = 6
 MOST_NAMED = 5  # runs in an error
 REPORT_FILE = "report.html"
-_IS_RANDOM = (
-    pl.col("agent") == "random"
-)  # the other baseline is a person, who plays in the simulator
+_IS_PERSON = pl.col("agent") == "human"  # who plays in the simulator, wherever the run is
+_IS_IN_GAME = pl.col("agent") == IN_MINECRAFT
 
 
 class RunsLeftOut(InputError):
@@ -113,7 +115,7 @@ def _write(
     pictures = []
     with report_style():
         # On one core, unless the caller has given joblib workers.
-        figures = _figures(all_series, tables["delays"], axis, view)
+        figures = _figures(all_series, tables, axis, view)
         saving = (delayed(save_figure)(figure, folder / name) for name, figure in figures)
         for title, png in Parallel(return_as="generator", batch_size=1)(saving):
             pictures.append((title, base64.b64encode(png.read_bytes()).decode()))
@@ -127,16 +129,21 @@ def _heatmap_name(index: int) -> str:
 
 
 def _figures(
-    all_series: list[Series], delays: pl.DataFrame, axis: XAxis, view: TableView | None
+    all_series: list[Series], tables: dict[str, pl.DataFrame], axis: XAxis, view: TableView | None
 ) -> Iterator[tuple[str, Figure]]:
+    if playable := _playable(all_series):
+        yield "paths", paths_figure(playable)
+    if len(tables["results"]):
+        yield "results", results_figure(all_series, tables["results"])
+    yield "outcomes", outcomes_figure(all_series, axis)
     for name, chart in palette.CHARTS.items():
         yield name, chart_figure(chart, all_series, axis)
     if any(series.runs[0].record.experiment.fight.mob_columns > 1 for series in all_series):
         yield "kills", chart_figure(palette.KILLS, all_series, axis)
-    if len(delays):
-        yield "delays", delay_figure(delays)
+    if len(tables["delays"]):
+        yield "delays", delay_figure(tables["delays"])
     yield "reward_terms", reward_figure(all_series, axis)
-    if any(len(series.runs[0].metrics) for series in all_series):
+    if any(len(series.runs[0].record.metrics) for series in all_series):
         yield "metrics", metrics_figure(all_series, axis)
     records = (series.runs[0].record for series in all_series)
     learned = [
@@ -146,6 +153,11 @@ def _figures(
     ]
     for index, (record, policy) in enumerate(learned[:MOST_HEATMAPS]):
         yield _heatmap_name(index), heatmap_figure(record.manifest.name, record, policy, view)
+
+
+def _playable(all_series: list[Series]) -> list[Series]:
+    firsts = ((series, series.runs[0]) for series in all_series)
+    return [each for each, run in firsts if run.can_be_scored and not run.record.missing_code()]
 
 
 def _all_episodes(all_series: list[Series]) -> pl.DataFrame:
@@ -161,8 +173,13 @@ def _all_episodes(all_series: list[Series]) -> pl.DataFrame:
         for run in series.runs
         for phase, world, frame in (
             ("training", run.record.manifest.world, run.episodes),
-            ("baseline", run.record.manifest.world, run.record.baselines.filter(_IS_RANDOM)),
-            ("baseline", "simulator", run.record.baselines.filter(~_IS_RANDOM)),
+            (
+                "baseline",
+                run.record.manifest.world,
+                run.record.baselines.filter(~_IS_PERSON & ~_IS_IN_GAME),
+            ),
+            ("baseline", "simulator", run.record.baselines.filter(_IS_PERSON)),
+            ("greedy", "minecraft", run.record.baselines.filter(_IS_IN_GAME)),
             ("held-out", "simulator", run.held_out),
         )
     )
@@ -171,7 +188,7 @@ def _all_episodes(all_series: list[Series]) -> pl.DataFrame:
 def _all_metrics(all_series: list[Series]) -> pl.DataFrame:
     """Where a scalar is itself named `run` or `seed`, our column has that name in brackets."""
     frames = (
-        run.metrics.select(
+        run.record.metrics.select(
             pl.lit(series.label).alias("(run)"),
             pl.lit(run.record.manifest.seed, pl.Int64).alias("(seed)"),
             pl.all(),
@@ -203,7 +220,9 @@ def _page(
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     return environment.from_string(template).render(
         version=VERSION,
+        fights=dict.fromkeys(synopsis(each.runs[0].record.experiment) for each in all_series),
         pictures=pictures,
+        openers=int(bool(_playable(all_series))),  # the paths show the fight
         manifests=manifests,
         settings={
             key: ["–" if each.get(key) is None else as_text(each[key]) for each in columns]

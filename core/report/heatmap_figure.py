@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 
+from core.inspection.fights import early_policy
 from core.inspection.heatmap import Heatmap, colour_range, heatmap_of
 from core.inspection.scenes import MOST_SCENES
 from core.inspection.table_view import TableView
@@ -20,7 +21,6 @@ from core.storage.policy import Policy
 from core.storage.record import RunRecord
 from core.training.evaluation import playing_agent
 
-EARLY_SHARE = 0.05  # of the training behind the saved policy
 UNVISITED_HATCH = "////"
 # What fits into the figure:
 TITLE_CHARACTERS, LONGEST_LABEL, MOST_COLUMNS, MOST_ROWS = 80, 24, 36, 16
@@ -30,9 +30,7 @@ PLOT_POINTS, SMALLEST_MARK = (380, 150), 3.5  # the width of all panels, and the
 def heatmap_figure(
     label: str, record: RunRecord, late: Policy, view: TableView | None = None
 ) -> Figure:
-    earlier = [at for at in sorted(record.history) if at <= late.about.decisions * EARLY_SHARE]
-    first = earlier[-1] if any(earlier) else min(filter(None, record.history), default=None)
-    stages = {"Early": late if first is None else record.history[first](), "Saved policy": late}
+    stages = {"Early": early_policy(record, late), "Saved policy": late}
     heatmaps = [
         heatmap_of(playing_agent(record.experiment, policy, MOST_SCENES), view)
         for policy in stages.values()
@@ -52,7 +50,7 @@ def heatmap_figure(
         axes.set_title("\n".join(lines), fontsize=size)
     for axes in grid[-1] if len(titles) < 3 else [grid[-1][len(titles) // 2]]:
         axes.set_xlabel(heatmaps[0].x_title)
-    unit = f"{quantity.name} (discounted reward points)"
+    unit = quantity.name + " (discounted reward points)" * bool(quantity.unit)
     figure.colorbar(images[0], ax=grid, label=unit, shrink=0.8)
 
     remarks = [f"{heatmaps[0].key}: the {quantity.marked}", heatmaps[0].unseen]

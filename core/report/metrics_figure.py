@@ -16,7 +16,7 @@ COLUMNS, MOST_PLOTS = 3, 18
 def metrics_figure(all_series: list[Series], axis: XAxis) -> Figure:
     """Of each series' first seed."""
     runs = [series.runs[0] for series in all_series]
-    found = dict.fromkeys(name for run in runs for name in run.metrics.columns[1:])
+    found = dict.fromkeys(name for run in runs for name in run.record.metrics.columns[1:])
     names = list(found)[:MOST_PLOTS]
     columns, rows = min(COLUMNS, len(names)), math.ceil(len(names) / COLUMNS)
     title = "Diagnostics" + f", the first {MOST_PLOTS} of {len(found)}" * (len(found) > MOST_PLOTS)
@@ -29,7 +29,9 @@ def metrics_figure(all_series: list[Series], axis: XAxis) -> Figure:
         axes.xaxis.set_major_formatter("{x:,.10g}")
         axes.tick_params(labelsize=7)
         for series, run, (dashes, colour) in zip(all_series, runs, series_styles(), strict=False):
-            if name in run.metrics and len(logged := run.metrics["decisions", name].drop_nulls()):
+            if name in run.record.metrics and len(
+                logged := run.record.metrics["decisions", name].drop_nulls()
+            ):
                 x = run.record.curves.position(logged["decisions"].to_numpy(), axis)
                 label = series.label + f", seed {run.record.manifest.seed}" * (len(series.runs) > 1)
                 (legend[label],) = axes.plot(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PURPLE = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
 SKY, VERMILION, YELLOW, GREY = "#56b4e9", "#d55e00", "#c9b800", "#858b94"
-SERIES = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW)
+SERIES = (BLUE, ORANGE, PURPLE, SKY, VERMILION, YELLOW)  # green is for the greedy policy
 HEAT = "viridis"
 
 TERMS = {
@@ -25,7 +25,7 @@ TERMS = {
 
 
 def baseline_colour(agent: str) -> str:
-    return PURPLE if agent == "human" else GREY
+    return {"human": PURPLE, "scripted": "#a0764b", "in Minecraft": VERMILION}.get(agent, GREY)
 
 
 class Chart(NamedTuple):

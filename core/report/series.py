@@ -11,6 +11,7 @@ from core import api
 from core.errors import InputError
 from core.experiment.experiment import UserClass
 from core.storage.folder import RunFolder
+from core.storage.labels import labels_of, numbered
 from core.storage.record import RunRecord, read_run
 from core.studies.plan import STUDY_FILE, Plan
 from core.training.evaluation import HELD_OUT_EPISODES
@@ -39,10 +40,6 @@ class ReportedRun:
     def can_be_scored(self) -> bool:
         """It has a policy, and the simulator can play its fight."""
         return self.record.policy is not None and not self.record.experiment.fight.unsimulated
-
-    @cached_property
-    def metrics(self) -> pl.DataFrame:
-        return self.record.folder.scalars(self.record.manifest)
 
     @cached_property
     def held_out(self) -> pl.DataFrame:
@@ -114,11 +111,10 @@ def load_series(
     if not series:
         raise InputError(f"{sources[0]} has no finished run. Repeat its `study` command.")
 
-    taken: set[str] = set()
-    labels = [one.label for one in series]
-    for one in series:
-        if labels.count(one.label) > 1:
-            numbered = (f"{one.label} ({count})" for count in range(1, 2 * len(series)))
-            one.label = next(label for label in numbered if label not in {*taken, *labels})
-            taken.add(one.label)
+    alone = [one for one in series if not (one.source / STUDY_FILE).exists()]
+    names = labels_of([one.runs[0].record.manifest for one in alone])
+    for one, name in zip(alone, names, strict=True):
+        one.label = name
+    for one, label in zip(series, numbered([one.label for one in series]), strict=True):
+        one.label = label
     return series, missing

@@ -37,13 +37,13 @@ def bootstrap_interval(samples: tuple[Array, ...], statistic: Any) -> tuple[Arra
     return result.confidence_interval.low, result.confidence_interval.high
 
 
-def mean_curve(series: Series, metric: str, axis: XAxis) -> Band:
+def mean_curve(series: Series, metric: str, axis: XAxis, with_interval: bool = True) -> Band:
     """The mean of the seeds' moving means, as far as all of them go."""
     runs = [run.record.curves for run in series.runs]
     end = min(curves.extent(axis) for curves in runs)
     curves = [each.sample(metric, axis, CURVE_POINTS, (0.0, end)) for each in runs]
     if len(curves) == 1:
-        x, _, mean, window = curves[0]
+        x, _, mean, window, _ = curves[0]
         return Band(x, mean, mean, mean, window)
     x = np.linspace(0, end, CURVE_POINTS + 1)[1:]
     seeds = np.stack([np.interp(x, curve.x, curve.mean, left=np.nan) for curve in curves], axis=-1)
@@ -51,6 +51,8 @@ def mean_curve(series: Series, metric: str, axis: XAxis) -> Band:
     seeds[x < max(curve.x[0] for curve in curves)] = np.nan
     with warnings.catch_warnings(action="ignore"):  # of stretches without a win, or a loss
         mean = np.nanmean(seeds, axis=-1)
+    if not with_interval:
+        return Band(x, mean, mean, mean, curves[0].window)
     has_gaps = np.isnan(seeds[np.isfinite(mean)]).any()
     low, high = bootstrap_interval((seeds,), np.nanmean if has_gaps else np.mean)  # far quicker
     return Band(x, mean, low, high, curves[0].window)
@@ -85,12 +87,12 @@ def results_table(all_series: list[Series]) -> pl.DataFrame:
 
 
 def results_over(seeds: list[pl.DataFrame]) -> dict[str, Any]:
-    """The interval is over seeds; for a single run, over its episodes."""
+    """The interval is over seeds; for one run, or seeds that all agree, over episodes."""
     by_seed = pl.DataFrame([metric_means(episodes) for episodes in seeds])
-    if len(seeds) > 1:
+    if by_seed["wins"].n_unique() > 1:
         low, high = bootstrap_interval((by_seed["wins"].to_numpy(),), np.mean)
     else:
-        low, high = 100 * np.array(summarise(seeds[0])["win_rate_interval"])
+        low, high = 100 * np.array(summarise(pl.concat(seeds))["win_rate_interval"])
     means = by_seed.fill_nan(None).mean().row(0, named=True)
     outcomes = sum(map(Outcomes.of, seeds), Outcomes())
     return {

@@ -47,7 +47,7 @@ def series_styles() -> Iterator[tuple[str, str]]:
     return itertools.cycle(itertools.product(("-", "--", "-.", ":"), palette.SERIES))
 
 
-def _wrapped(text: str, width: int) -> str:
+def wrapped(text: str, width: int) -> str:
     """A swept list may be longer than a line, and then breaks after its commas."""
     words = (word.replace(",", ", ") if len(word) > width / 2 else word for word in text.split(" "))
     return textwrap.fill(" ".join(map(str.rstrip, words)), width)
@@ -56,13 +56,13 @@ def _wrapped(text: str, width: int) -> str:
 def new_figure(title: str, height: float = 4.0) -> Figure:
     figure = Figure((WIDTH, height), layout="constrained")
     # Not matplotlib's own wrapping, which reads dollar signs as mathematics.
-    figure.suptitle(_wrapped(title, TITLE_WIDTH))
+    figure.suptitle(wrapped(title, TITLE_WIDTH))
     return figure
 
 
 def add_legend(figure: Figure, entries: dict[str, Any]) -> None:
     """Below the plots, where it hides nothing."""
-    labels = [_wrapped(entry, LEGEND_WIDTH - 8) for entry in entries]
+    labels = [wrapped(entry, LEGEND_WIDTH - 8) for entry in entries]
     widths = [8 + len(label) for label in labels]  # characters, with the handle
     columns = len(widths) if sum(widths) <= LEGEND_WIDTH else max(1, LEGEND_WIDTH // max(widths))
     rows = -(-len(entries) // columns) + sum(label.count("\n") for label in labels)

@@ -1,5 +1,7 @@
 """A run in progress: a trainer, and all that keeps its folder up to date."""
 
+import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
 
@@ -11,7 +13,7 @@ from core.recording.replay_selector import ReplaySelector
 from core.records import Indices
 from core.rng import Stream
 from core.runs.checkpoint_writer import CheckpointWriter
-from core.runs.latest_fight import LatestFight
+from core.runs.latest_fight import LatestFight, capture_first
 from core.runs.resume import read_checkpoint, stored_policies, whole_replays
 from core.runs.run_logs import RunLogs
 from core.saving import SavedState, to_arrays
@@ -22,6 +24,7 @@ from core.storage.manifest import Change, Manifest
 from core.storage.policy import Policy
 from core.storage.record import RunRecord
 from core.storage.tables import read_table
+from core.storage.trajectory import Trajectory
 from core.training.budget import Budget
 from core.training.evaluation import Evaluation
 from core.training.trainer import Trainer, TrainerCallback
@@ -29,6 +32,7 @@ from core.worlds.contract import Status
 
 FLUSH_SECONDS = 0.5
 BASELINE_EPISODES = 200
+RECENT_FIGHTS, SAMPLE_SECONDS = 24, 0.05
 
 
 class ActiveRun(TrainerCallback):
@@ -46,6 +50,8 @@ class ActiveRun(TrainerCallback):
         self.resources.callback(self._writer.close)
         self._flushed_at = self._saved_at = 0.0  # on the run's clock
         self._has_unsaved_episodes = False
+        self.recent_fights: deque[Callable[[], Trajectory]] = deque(maxlen=RECENT_FIGHTS)
+        self._sample_due = 0.0
         self._baseline: Evaluation | None = None
         self._was_interrupted = False  # in the middle of a step, which leaves no state to save
 
@@ -126,6 +132,7 @@ class ActiveRun(TrainerCallback):
             evaluator.history[best.decisions] if best else trainer.latest_policy(),
             {decisions: _constant(kept) for decisions, kept in evaluator.history.items()},
             self._replays.kept,
+            logs.metrics,
         )
 
     def add_baseline(self, results: pl.DataFrame) -> None:
@@ -194,6 +201,7 @@ class ActiveRun(TrainerCallback):
         else:
             self._replays.offer(arenas, finished)
             self._latest.offer(self.trainer.rollout, arenas, finished)
+            self._sample(arenas, finished)
 
     def on_metrics(self, metrics: dict[str, float]) -> None:
         self.logs.add_metrics(metrics)
@@ -207,6 +215,12 @@ class ActiveRun(TrainerCallback):
             self.flush()
         if self._latest.is_waiting:
             self._writer.do(self._latest.take())
+
+    def _sample(self, arenas: Indices, finished: Episodes) -> None:
+        if (now := time.perf_counter()) > self._sample_due:
+            self._sample_due = now + SAMPLE_SECONDS
+            if fight := capture_first(self.trainer.rollout, arenas, finished):
+                self.recent_fights.append(fight)
 
     def _load_state(self, saved: SavedState) -> None:
         self.trainer.load_state_dict(saved)

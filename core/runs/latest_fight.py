@@ -14,6 +14,15 @@ from core.storage.trajectory import Trajectory
 GAP_SECONDS = 2.0
 
 
+def capture_first(
+    source: EpisodeSource, arenas: Indices, finished: Episodes
+) -> Callable[[], Trajectory] | None:
+    """The first of some episodes that have just ended, if all of it was traced."""
+    episode = finished.rows[0]
+    is_whole = episode.episode > source.untraced and episode.steps < source.longest_trace
+    return source.capture(int(arenas[0]))[0] if is_whole else None
+
+
 class LatestFight:
     def __init__(self, folder: RunFolder) -> None:
         self._file = folder.latest_fight
@@ -27,9 +36,8 @@ class LatestFight:
 
     def offer(self, source: EpisodeSource, arenas: Indices, finished: Episodes) -> None:
         if (now := time.perf_counter()) > self._due and self._is_ours:
-            episode = finished.rows[0]
-            if episode.episode > source.untraced and episode.steps < source.longest_trace:
-                self._waiting, self._due = source.capture(int(arenas[0]))[0], now + GAP_SECONDS
+            self._waiting = capture_first(source, arenas, finished)
+            self._due = now + GAP_SECONDS * self.is_waiting
 
     def take(self) -> Callable[[], None]:
         """The writing of the fight that waits, which any thread may do."""

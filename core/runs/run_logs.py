@@ -26,6 +26,7 @@ class RunLogs:
         self.baseline_table = TableWriter(folder.baselines, BASELINE_TABLE)
         self._evaluation_table = TableWriter(folder.evaluations, EVALUATION_TABLE)
         self._metrics_table = TableWriter(folder.metrics, metrics_table([]))
+        self.metrics = metrics_frame(self._metrics_table.form, [])  # as far as it is written
         self._uncounted: list[Episodes] = []
         self._unwritten = Episodes.blank(0)
         self._unwritten_metrics: list[dict[str, float]] = []
@@ -75,6 +76,8 @@ class RunLogs:
         self._evaluation_table.append(evaluations[self._evaluation_table.rows :])
         metrics = metrics_frame(self._metrics_table.form, self._unwritten_metrics)
         if self._metrics_table.append(metrics, metrics_table(metrics.columns)):
+            if len(metrics):
+                self.metrics = pl.concat([self.metrics, metrics], how="diagonal", rechunk=True)
             self._unwritten_metrics = []
 
     def resume(self, fingerprints: dict[str, Fingerprint], evaluations: int) -> pl.DataFrame:
@@ -88,7 +91,7 @@ class RunLogs:
         self.baselines = self.baseline_table.take_over(baselines)
         self._evaluation_table.take_over(evaluated, most_rows=evaluations)
         self._metrics_table.form = metrics_table(list(metrics.checksums))
-        self._metrics_table.take_over(metrics)
+        self.metrics = self._metrics_table.take_over(metrics)
         stored = self._episode_table.take_over(episodes)
         self._count(stored)
         return stored

@@ -73,6 +73,7 @@ class Curve(NamedTuple):
     raw: Array  # the sampled episodes' own values
     mean: Array  # over the `window` episodes up to each; NaN where none of them counts
     window: int
+    episodes: Array  # the numbers of the sampled ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,13 +107,13 @@ class Curves:
         positions: Array = np.interp(decisions, self.table[_END_DECISIONS], self._positions(axis))
         return positions
 
-    def episode_at(self, position: float, axis: XAxis) -> int:
-        """The number of the episode that ended nearest to there."""
-        distances = np.abs(self._positions(axis)[1:] - position)
-        return int(self.table[_EPISODE, 1 + distances.argmin()])
-
     def sample(
-        self, metric: str, axis: XAxis, points: int, span: tuple[float, float] = (0, np.inf)
+        self,
+        metric: str,
+        axis: XAxis,
+        points: int,
+        span: tuple[float, float] = (0, np.inf),
+        smoothing: float = 1,
     ) -> Curve:
         """Up to `points` points within `span`, averaged over a window that suits it."""
         xs = self._positions(axis)
@@ -124,8 +125,9 @@ class Curves:
         if len(columns) and columns[-1] != last:
             columns = np.append(columns, last)
         back = self._columns_back(self.table[_COUNT, last] - self.table[_COUNT, first - 1])
-        raw = self.table[_RAW + _INDEX[metric], columns]
-        return Curve(xs[columns], raw, self._mean(metric, columns, back), back * self.stride)
+        back, raw = max(1, round(back * smoothing)), self.table[_RAW + _INDEX[metric], columns]
+        mean = self._mean(metric, columns, back)
+        return Curve(xs[columns], raw, mean, back * self.stride, self.table[_EPISODE, columns])
 
     def recent(self, metric: str) -> float:
         """Where the whole run's curve ends."""

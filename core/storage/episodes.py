@@ -12,6 +12,7 @@ from core.storage.tables import TableFormat
 from core.worlds.contract import Status
 
 DECIMALS = 4
+IN_MINECRAFT = "in Minecraft"  # the agent, among the baselines, for a run's policy in the game
 OUTCOMES = {Status.WIN: "win", Status.DEATH: "death", Status.TIMEOUT: "timeout"}
 TERM_COLUMNS = tuple(f"reward_{term}" for term in REWARD_TERMS)
 COLUMNS = pl.Schema(

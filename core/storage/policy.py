@@ -36,6 +36,7 @@ class About(BaseModel):
     task_spec: TaskSpec
     code: dict[str, str] = {}  # the digest of each of the user's classes, by FILE.py:Class
     task_makes_inputs: bool = False  # the user's task computes what the agent sees
+    learns: bool = True
     decisions: int = Field(0, ge=0)  # of training in its own run
     # In that run and those that it began from. Schedules go by this.
     decisions_per_arena: float = Field(0.0, ge=0, allow_inf_nan=False)
@@ -101,6 +102,7 @@ class Policy:
             task_spec=task.spec,
             code={str(code): code.digest for code in experiment.user_code},
             task_makes_inputs=task.overrides_inputs(),
+            learns=agent.learns,
             decisions=decisions,
             decisions_per_arena=decisions_per_arena,
             conditions=conditions_of(experiment),

@@ -34,6 +34,7 @@ class RunRecord:
     policy: Policy | None  # the best
     history: Mapping[int, Callable[[], Policy]]  # by decisions
     replays: Mapping[int, Replay]  # by episode
+    metrics: pl.DataFrame  # `decisions`, and the scalars that were logged
 
     @classmethod
     def read(cls, folder: RunFolder, trusted: Sequence[UserClass] = ()) -> RunRecord:
@@ -64,6 +65,7 @@ def read_run(
         policy,
         {at: partial(Policy.load, path) for at, path in numbered_files(folder.history).items()},
         stored_replays(folder, episodes, spec.action_names if spec else None),
+        folder.scalars(manifest),
     )
     return record, episodes
 

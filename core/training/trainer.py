@@ -17,6 +17,7 @@ from core.tasks import make_task
 from core.training.budget import Budget
 from core.training.curriculum import Curriculum
 from core.training.evaluator import PeriodicEvaluator
+from core.training.recent_wins import RecentWins
 from core.training.rollout import Rollout
 from core.training.schedule import Schedule
 from core.worlds.minecraft.address import Address
@@ -60,6 +61,7 @@ class Trainer:
 
         training = experiment.settings.training
         self.budget = Budget.of(training)
+        self.recent_wins = RecentWins(training.arenas)
         self.schedule = Schedule(self.agent.settings, training.arenas)
         self._games, self.curriculum = games, Curriculum(self.agent.task, bool(games))
         self.agent.task = self.curriculum.task
@@ -102,7 +104,8 @@ class Trainer:
             if self.evaluator.underway:
                 self.evaluator.step(self.seconds)
             elif self._needs_evaluation() and not (draining and rollout.in_progress):
-                self.evaluator.begin(self.latest_policy(), self.totals, self.share_spent >= 1)
+                is_last, wins = self.share_spent >= 1, self.recent_wins.share
+                self.evaluator.begin(self.latest_policy(), self.totals, is_last, wins)
             else:
                 self.play(0 if draining else self.budget.episodes, one_tick)
                 if rollout.decisions >= self._metrics_due_at and self.agent.learns:
@@ -153,6 +156,7 @@ class Trainer:
             "rollout": self.rollout.state_dict(),
             "schedule": self.schedule.state_dict(),
             "evaluator": self.evaluator.state_dict(),
+            "recent_wins": self.recent_wins.state_dict(),
             "seconds": self.seconds,
             "earlier_decisions_per_arena": self._earlier_per_arena,
             "metrics_due_at": self._metrics_due_at,
@@ -169,6 +173,7 @@ class Trainer:
         saved.require(is_in_step, "curriculum", "does not fit the episodes in progress")
         self.schedule.load_state_dict(saved.part("schedule"))
         self.evaluator.load_state_dict(saved.part("evaluator"))
+        self.recent_wins.load_state_dict(saved.part("recent_wins"))
         is_behind = self.evaluator.kept_until <= self.rollout.decisions
         saved.require(is_behind, "evaluator.kept_until", "is ahead of the run")
         self.seconds = saved.number("seconds", COUNTS)
@@ -180,6 +185,7 @@ class Trainer:
 
     def _on_episodes(self, arenas: Indices, finished: Episodes) -> None:
         self.curriculum.note(finished)
+        self.recent_wins.note(finished)
         self.callback.on_episodes(arenas, finished)
 
     def _has_spent_budget(self) -> bool:
@@ -192,7 +198,8 @@ class Trainer:
     def _needs_evaluation(self) -> bool:
         if self._has_kept_latest_policy():
             return False
-        return self.rollout.decisions >= self.evaluator.due_at or self._has_spent_budget()
+        is_due = self.evaluator.is_due(self.rollout.decisions, self.recent_wins.share)
+        return is_due or self._has_spent_budget()
 
     def _take_metrics(self) -> None:
         decisions = self.rollout.decisions

@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 from pytest import approx
 
+from app.models.arena_frame import frame_of
 from app.models.viewer import Mode
 from app.panels.arena import camera
 from app.panels.arena.art import SPRITE_PIXELS, sprite_pixels
-from app.panels.arena.frame import frame_of
 from core import api
 from core.kinds.mobs import ARROW, CREATURES, MOB_KINDS, MOB_NAMES
 from core.records import table

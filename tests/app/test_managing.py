@@ -71,7 +71,7 @@ def test_saved_runs_are_renamed_overlaid_opened_continued_and_trashed(
         user.click(tree.viewport(), QPoint(at or 80, area.center().y()))
 
     first = user.monitor.record
-    for name, new_name in (("old", HOSTILE_NAMES[0]), (first.manifest.name, HOSTILE_NAMES[1])):
+    for name, new_name in (("old", HOSTILE_NAMES[0]), ("boss-duel", HOSTILE_NAMES[1])):
         select(name)
         user.press("Rename…")
         dialog = user.dialog(QInputDialog)

@@ -54,11 +54,7 @@ def test_a_studys_runs_are_seen_while_they_train_and_can_be_picked(open_window, 
     user.wait_for(lambda: user.window.toolbar.watched.count() == 5)
     user.pick(user.window.toolbar.watched, names[1])
     user.wait_for(lambda: user.monitor.record.manifest.name == names[1])
-    user.wait_for(
-        lambda: (
-            [run.manifest.name for run in user.window.comparison.overlays.values()] == [names[2]]
-        )
-    )
+    user.wait_for(lambda: list(user.docks.curves["wins"].lines)[-1:] == [names[2]])
     user.wait_for(lambda: user.inspector.answer.heatmap)
 
 

@@ -26,7 +26,7 @@ def test_with_nothing_clicked_it_shows_an_untrained_fight_on_a_calm_screen(open_
     shown = {
         dock.objectName() for dock in user.window.findChildren(QDockWidget) if dock.isVisible()
     }
-    assert shown == {"reward_now", "damage_now", *CHARTS, "values"}
+    assert shown == {"reward_now", "damage_now", *CHARTS, "values", "why", "diagnostics"}
     assert not user.window.timeline.isVisible() and not user.docks.history.isVisible()
     assert user.viewer.caption.startswith("The untrained policy")
     assert user.window.status.world.text() == "Simulator"

@@ -76,6 +76,48 @@ class Driver:
         totals = monitor.record.manifest.totals
         return result | {"decisions": totals.decisions, "seconds": float(seconds) * int(spells)}
 
+    async def crowded(self):
+        """While training, at the usual pace and at the highest."""
+        from app.models.viewer import Mode
+        from core.experiment.files import load_experiment
+        from core.live.pacing import FASTEST, PACED
+
+        # Harmless, so that all forty stay around the player.
+        crowd = load_experiment("horde", {"mobs.count": 40, "mobs.damage": 0})
+        views = {"40 mobs": (crowd, Mode.LIVE), "Wall": (load_experiment("mixed-mobs"), Mode.WALL)}
+        results, viewer = {}, self.window.viewer
+        for name, (experiment, mode) in views.items():
+            await self.monitor.start(experiment, [])
+            viewer.show_gallery(mode) if mode is Mode.WALL else viewer.go_live()
+            await self.until(
+                lambda: self.monitor.record and self.monitor.record.manifest.totals.decisions
+            )
+            for pace in (PACED, FASTEST):
+                self.monitor.set_pace(pace)
+                await asyncio.sleep(6 if pace is PACED else 0.5)
+                self.frames()
+                await asyncio.sleep(6)
+                results[f"{name}, {pace.label}"] = self.frames()
+        return results
+
+    async def paced(self, preset):
+        """When the training wins have come a tenth and nine tenths of the way to 100%."""
+        from core.experiment.files import load_experiment
+
+        monitor, result = self.monitor, {}
+        await monitor.start(load_experiment(preset), [])
+        await self.until(lambda: monitor.record)
+        began = time.perf_counter()
+        for name, share in (("from", 0.1), ("to", 0.9)):
+            await self.until(
+                lambda share=share: monitor.progress.risen >= share or monitor.is_finished
+            )
+            result[name] = time.perf_counter() - began
+        return result | {
+            "evaluations": len(monitor.record.evaluations),
+            "risen": monitor.progress.risen,
+        }
+
     async def restart(self, times):
         """The memory in use after each restart of `horde`, once it has filled its buffers."""
         from core.experiment.files import load_experiment
@@ -106,7 +148,7 @@ class Driver:
         await self.until(lambda: monitor.is_finished)
         result = {"seconds": time.perf_counter() - began, "frames": self.frames()}
         began = time.perf_counter()
-        await export_report(monitor, self.window.comparison, monitor.runs_folder.parent)
+        await export_report(monitor, self.window.comparison, None, monitor.runs_folder.parent)
         return result | {"export": time.perf_counter() - began}
 
     async def explore(self, run, *overlays):
@@ -119,7 +161,7 @@ class Driver:
         began = time.perf_counter()
         await self.monitor.open_run(RunFolder(Path(run)))
         for overlay in overlays:
-            await window.comparison.overlay(RunFolder(Path(overlay)))
+            await window.comparison.overlay(Path(overlay))
         await self.until(lambda: "training" in plot.lines)
         result = {"open": time.perf_counter() - began}
         await self.until(lambda: window.viewer.frame and window.inspector.answer.cell)
@@ -139,7 +181,7 @@ class Driver:
         result["replay"] = time.perf_counter() - began
 
         began = time.perf_counter()
-        await export_clip(window.viewer, window.arena, Path(run).parent / "clip.gif")
+        await export_clip(window.viewer, False, Path(run).parent / "clip.gif")
         result["clip"] = time.perf_counter() - began
 
         window.inspector.set_probing(True)

@@ -38,7 +38,7 @@ def test_an_episode_lies_where_it_ended_and_the_curve_goes_on_to_the_end_of_trai
     ends = {axis: curves.sample("return", axis, 500) for axis in XAxis}
     assert [ends[axis].x[[0, -1]].tolist() for axis in XAxis] == [[7, 1000], [1, 20], [0.1, 50]]
     assert ends[XAxis.DECISIONS].mean[-2:].tolist() == [15.5, 15.5]
-    assert curves.episode_at(20, XAxis.DECISIONS) == 3
+    assert ends[XAxis.DECISIONS].episodes[:3].tolist() == [1, 2, 3]
 
 
 def test_a_mean_spans_at_least_one_episode_an_arena():
@@ -53,7 +53,7 @@ def test_a_summary_of_fixed_size_keeps_exact_means(block_sizes):
         builder.add(frame.slice(added, size))
         added += size
     curves = builder.curves(Totals(decisions=7 * added))
-    x, raw, mean, window = curves.sample("return", XAxis.EPISODES, points=50)
+    x, raw, mean, window, _ = curves.sample("return", XAxis.EPISODES, points=50)
     assert curves.table.shape[1] <= 33 and curves.episodes == x[-1] == added
     assert raw[:-1].tolist() == x[:-1].tolist()
     assert mean[:-1].tolist() == [(at + max(1, at - window + 1)) / 2 for at in x[:-1]]

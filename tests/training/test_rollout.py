@@ -131,7 +131,7 @@ def test_replays_match_the_log_and_include_the_first_best_and_worst(preset, trai
     folder = trained(preset).folder
     episodes, files = read_csv(folder.episodes), numbered_files(folder.replays)
     kept = episodes.filter(episodes["episode"].is_in(list(files)))
-    assert 20 <= len(kept) <= 44
+    assert 20 <= len(kept) <= 56
     assert (kept["episode"][0], kept["return"].min()) == (1, episodes["return"].min())
     assert (
         max(Trajectory.load(file).rewards().sum() for file in files.values())
@@ -209,7 +209,8 @@ def test_training_choosing_the_baseline_and_the_report_share_no_episode(tmp_path
     api.evaluate(experiment, record.policy, 300)
     held_out = {seed for seed in seeds if seed > 9}
     assert len(held_out) == 300 and held_out.isdisjoint(in_training)
-    assert Counter(in_training.values()) == {1: 5 + 200, len(record.evaluations): 100}
+    # The 100 episodes of the four full evaluations begin with the 40 of the short ones.
+    assert Counter(in_training.values()) == {1: 5 + 200, len(record.evaluations): 40, 4: 60}
 
 
 @pytest.mark.parametrize(
@@ -234,13 +235,13 @@ def test_the_best_policy_is_by_wins_then_return_then_the_latest(rows, best):
     )
 
 
-def test_policies_are_kept_at_doubling_gaps_and_evaluated_at_the_set_one_then_every_tenth(tmp_path):
+def test_policies_are_evaluated_at_doubling_gaps_up_to_the_set_one_and_then_every_tenth(tmp_path):
     settings = {"training.arenas": 1, "training.decisions": 900, "training.evaluate_every": 64}
     settings |= {"training.evaluation_episodes": 1, "arena.time_limit": 1}
     record = api.train(api.load_experiment("boss-duel", settings), tmp_path)
     evaluated = [*range(0, 641, 64), 704, 775, 853, 900]
-    assert record.evaluations["decisions"].to_list() == evaluated
-    assert sorted(record.history) == sorted([2, 4, 8, 16, 32, *evaluated])
+    kept = sorted([2, 4, 8, 16, 32, *evaluated])
+    assert record.evaluations["decisions"].to_list() == sorted(record.history) == kept
 
 
 def test_a_budget_is_spent_by_its_first_limit_and_more_training_doubles_what_was_used():

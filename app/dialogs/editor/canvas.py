@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWhe
 from PySide6.QtWidgets import QWidget
 
 from app.dialogs.editor.tools import Stroke, Tool
+from app.models.arena_frame import PLAYER_KIND, ArenaFrame, Fighter
 from app.panels.arena.floor_plan import terrain_plan
-from app.panels.arena.frame import PLAYER_KIND, ArenaFrame, Fighter
 from app.panels.arena.painter import ArenaPainter
 from app.theme import Theme
 from core.editing.draft import Draft

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 
 from app.dialogs.editor.canvas import Canvas
-from app.panels.arena.frame import frame_of
+from app.models.arena_frame import frame_of
 from app.panels.arena.keyboard import Steering
 from core import rules
 from core.experiment.experiment import Experiment

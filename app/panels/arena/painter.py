@@ -7,9 +7,9 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
 from app import widgets
+from app.models.arena_frame import PLAYER_KIND, ArenaFrame, Event, Fighter
 from app.panels.arena import art
 from app.panels.arena.floor_plan import FloorPlan
-from app.panels.arena.frame import PLAYER_KIND, ArenaFrame, Event, Fighter
 from app.theme import Colours, translucent
 from core import rules
 from core.kinds.mobs import ARROW, MOB_NAMES, MOBS
@@ -41,7 +41,8 @@ def _arc(yaw: float, degrees: float) -> tuple[int, int]:
 class ArenaPainter:
     """Fits `blocks` into the pixels of `area`. `to_screen` maps the one to the other."""
 
-    def __init__(self, blocks: QRectF, area: QRectF) -> None:
+    def __init__(self, blocks: QRectF, area: QRectF, smallest: float = SMALLEST_SPRITE) -> None:
+        self._smallest = smallest
         scale = min(area.width() / blocks.width(), area.height() / blocks.height())
         self.scale = scale = max(1e-3, scale)
         offset = area.center() - blocks.center() * scale
@@ -63,7 +64,11 @@ class ArenaPainter:
 
     def floor(self, painter: QPainter, plan: FloorPlan) -> None:
         blocks = QRectF(plan.bounds.min_x, plan.bounds.min_z, *plan.bounds.size)
-        painter.drawImage(self.to_screen.mapRect(blocks), plan.image)
+        area, hint = self.to_screen.mapRect(blocks), QPainter.RenderHint.SmoothPixmapTransform
+        is_shrunk = area.width() * painter.device().devicePixelRatioF() < plan.image.width()
+        painter.setRenderHint(hint, is_shrunk)  # or the textures would make moiré patterns
+        painter.drawImage(area, plan.image)
+        painter.setRenderHint(hint, False)
 
     def fighters(self, painter: QPainter, colours: Colours, arena_frame: ArenaFrame) -> None:
         painter.save()
@@ -85,7 +90,7 @@ class ArenaPainter:
     def _width_of(self, kind: int) -> float:
         """Of a sprite, in pixels."""
         blocks = 2 * rules.HALF_WIDTH if kind == PLAYER_KIND else _WIDTHS[kind]
-        return max(SMALLEST_SPRITE, (blocks + SPRITE_MARGIN) * self.scale)
+        return max(self._smallest, (blocks + SPRITE_MARGIN) * self.scale)
 
     def _aim(self, painter: QPainter, colours: Colours, player: Fighter) -> None:
         painter.setPen(Qt.PenStyle.NoPen)

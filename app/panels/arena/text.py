@@ -3,9 +3,9 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
+from app.models.arena_frame import ArenaFrame
 from app.panels.arena import art
 from app.panels.arena.floor_plan import FloorPlan
-from app.panels.arena.frame import ArenaFrame
 from app.theme import Colours
 from core import rules
 from core.experiment.experiment import Experiment

@@ -56,7 +56,7 @@ class Timeline(QWidget):
             self._roll,
             widgets.button("Step ›", lambda: viewer.step(1)),
             widgets.button("Hit »", lambda: viewer.jump_to_hit(1)),
-            widgets.button("GIF…", export_clip),
+            widgets.button("Clip…", export_clip),
             widgets.button("Live", viewer.go_live),
         ]
         for button in buttons:

@@ -6,14 +6,14 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from app.models.arena_frame import ArenaFrame, frame_of, probed_frame
 from app.models.inspector import Inspector
 from app.models.viewer import Mode, Viewer
 from app.panels.arena import camera
 from app.panels.arena import text as arena_text
 from app.panels.arena.floor_plan import floor_plan
-from app.panels.arena.frame import ArenaFrame, frame_of, probed_frame
 from app.panels.arena.painter import ArenaPainter
-from app.panels.arena.probe_layer import paint_reading
+from app.panels.arena.probe_layer import paint_reading, paint_scale
 from app.theme import Theme
 from core import rules
 from core.inspection.probe import Reading
@@ -23,7 +23,7 @@ from core.storage.trajectory import Trajectory
 MARGIN = 10
 FOOTER_FRAMES = 2
 LARGEST_ZOOM = 6.0
-PROBE_CAPTION = "Drag to move, right-drag to turn. Arrows: its step from there."
+PROBE_CAPTION = "Drag to move, right-drag to turn. Arrows: its step; dots: its turn."
 
 
 class ArenaView(QWidget):
@@ -103,11 +103,6 @@ class ArenaView(QWidget):
             trajectory = None
         view = camera.view_at(fight, self._zoom, trajectory, position)
         return ArenaPainter(view, self._floor_area)
-
-    def paint(self, painter: QPainter, trajectory: Trajectory, frame: int) -> None:
-        """The whole picture, at any frame of any trajectory."""
-        arena_frame = self._frame_of(trajectory, frame)
-        self._paint(painter, self.rect(), trajectory, frame, arena_frame)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         trajectory, frame, arena_frame = self._viewer.trajectory, self._viewer.frame, None
@@ -199,6 +194,9 @@ class ArenaView(QWidget):
         arena_text.write(painter, line, f"{seconds:.1f} s", colours.faint, right=True)
         action = arena_text.action_text(trajectory, frame, self._reading())
         arena_text.write(painter, line, action, colours.text)
+        if reading := self._reading():
+            above = self._line(self._floor_area.bottom() + MARGIN / 2)
+            paint_scale(painter, colours, above, reading)
 
     def _reading(self) -> Reading | None:
         return self._inspector.answer.reading if self._inspector.probe else None

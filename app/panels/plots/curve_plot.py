@@ -1,21 +1,22 @@
 """A metric over training: raw values, their moving mean, greedy evaluations and baselines."""
 
-import itertools
 import math
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 import numpy as np
 import polars as pl
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 
-from app.models.comparison import OVERLAY_COLOURS, Comparison
+from app.models.comparison import Comparison, Overlay
 from app.models.viewer import Viewer
-from app.panels.plots.dots import Dots
+from app.panels.plots.dots import Dots, Shading
 from app.panels.plots.fight_plots import health_ratio
 from app.panels.plots.plot import Plot, pen
 from app.theme import Theme, translucent
+from core.experiment.learners import BASELINES
 from core.records import Array
 from core.report import palette
 from core.report.palette import Chart
@@ -26,6 +27,9 @@ POINTS = 400
 FEW_POINTS = 20  # as early in the real game, where each episode took minutes and must show
 METRIC_COLOURS = (palette.BLUE, palette.VERMILION)
 MOST_BASELINE_DOTS = 300
+CLICK_RADIUS, TICK_HEIGHT = 12, 6  # pixels
+
+Playing = Callable[[int], Coroutine[Any, Any, None]]
 
 
 class CurvePlot(Plot):
@@ -37,12 +41,14 @@ class CurvePlot(Plot):
         self._chart, self._viewer, self._comparison = chart, viewer, comparison
         self._span: tuple[float, float] | None = None
         self._heights: list[Array] = []
+        self._clickable: list[tuple[Array, Array, Array, Playing]] = []  # x, y, and what to play
         self._baselines: tuple[pl.DataFrame | None, dict[str, pl.DataFrame]] = None, {}
         self.item.setMouseEnabled(True, False)
         self.item.vb.sigRangeChangedManually.connect(self._leave_overview)
         self.view.scene().sigMouseClicked.connect(self._click)
         self.view.setToolTip(
-            "Click to replay an episode. Drag and scroll to look closer; right-click to see all."
+            "Click a dot, or a tick on the axis, to play it. "
+            "Drag and scroll to look closer; right-click to see all."
         )
         for signal in (viewer.monitor.replaced, comparison.changed):
             signal.connect(self._overview)
@@ -51,15 +57,14 @@ class CurvePlot(Plot):
         record, comparison = self._viewer.monitor.record, self._comparison
         counts = record and (record.manifest.totals, len(record.baselines), len(record.evaluations))
         run = record and (record.folder, len(record.manifest.marks), len(record.replays))
-        return run, counts, comparison.axis, tuple(comparison.overlays.values()), self._span
+        return run, counts, comparison.view(), self._span
 
     def draw(self) -> str:
         record, axis = self._viewer.monitor.record, self._comparison.axis
-        overlays = list(self._comparison.overlays.values())
-        self.label("bottom", axis.label)
-        end = max(
-            (run.curves.extent(axis) for run in [*overlays, *filter(None, [record])]), default=0
-        )
+        series = self._comparison.series(record)
+        learners = [each for each in series if each.records[0].manifest.agent not in BASELINES]
+        end = max((each.records[0].curves.extent(axis) for each in learners or series), default=0)
+        self.x_title, self._clickable = axis.label, []
         span = self._span or (0.0, _headroom(end, 1 if axis is XAxis.SECONDS else 10))
         if self._span is None:
             self.item.setXRange(*span, padding=0.02)
@@ -68,35 +73,71 @@ class CurvePlot(Plot):
         if self._two_scales:
             self.second_scale("Taken (health)", self._scale("damage_taken"), palette.VERMILION)
         if record:
-            note = self._draw_run(record, axis, span)
+            note = self._draw_run(record, axis, span, series[0].label * (len(series) > 1))
             self._draw_baselines(record, axis, span)
             self._draw_marks(record, axis)
-        for run, colour in zip(overlays, itertools.cycle(OVERLAY_COLOURS)):
+        for overlay in series[bool(record) :]:
             for index, (metric, name) in enumerate(self._chart.metrics.items()):
-                curve = run.curves.sample(metric, axis, POINTS, span)
-                entry = f"{run.manifest.name} {name}".strip()
-                entry += " (2)" * (entry in self.lines)
-                self._mean(entry, metric, curve.x, curve.mean, colour, dashed=index > 0)
+                self._draw_overlay(overlay, metric, name, span, dashed=index > 0)
         self._fit_heights()
         return note
 
-    def _draw_run(self, record: RunRecord, axis: XAxis, span: tuple[float, float]) -> str:
+    def _draw_run(
+        self, record: RunRecord, axis: XAxis, span: tuple[float, float], label: str
+    ) -> str:
         for (metric, name), colour in zip(
             self._chart.metrics.items(), METRIC_COLOURS, strict=False
         ):
-            curve = record.curves.sample(metric, axis, POINTS, span)
+            curve = record.curves.sample(metric, axis, POINTS, span, self._comparison.smoothing)
+            if len(curve.x) <= FEW_POINTS or metric not in OUTCOME_METRICS:
+                self._offer(metric, curve.x, curve.raw, curve.episodes, self._viewer.replay)
             if len(curve.x) <= FEW_POINTS:
                 self._dots(metric, metric, curve.x, curve.raw, translucent(colour, 0.7), 5)
             elif metric not in OUTCOME_METRICS:
-                self._dots(metric, metric, curve.x, curve.raw, translucent(colour, 0.22), 3)
-            self._mean(name or "training", metric, curve.x, curve.mean, colour)
+                self._dots(
+                    metric,
+                    metric,
+                    curve.x,
+                    curve.raw,
+                    translucent(colour, 0.6 if self.theme.dark else 0.25),
+                    3,
+                )
+            self._mean(f"{label} {name}".strip() or "training", metric, curve.x, curve.mean, colour)
         if len(greedy := record.evaluations) and len(self._chart.metrics) == 1:
             x, y = greedy[axis.column].to_numpy(), greedy[metric].to_numpy()
             self._mean("greedy", metric, x, y, palette.GREEN)
             self._dots("greedy", metric, x, y, QColor(palette.GREEN), 5)
+            self._offer(metric, x, y, greedy["decisions"].to_numpy(), self._viewer.play_policy)
         return f"mean of {min(curve.window, record.curves.episodes):,}" * bool(
             record.curves.episodes
         )
+
+    def _draw_overlay(
+        self, overlay: Overlay, metric: str, name: str, span: tuple[float, float], dashed: bool
+    ) -> None:
+        """A study's arm is the mean of its seeds, in a band from the lowest to the highest."""
+        axis, smoothing = self._comparison.axis, self._comparison.smoothing
+        curves = [
+            run.curves.sample(metric, axis, POINTS, span, smoothing) for run in overlay.records
+        ]
+        entry, x, mean = f"{overlay.label} {name}".strip(), curves[0].x, curves[0].mean
+        entry += " (overlaid)" * (entry in self.lines)
+        is_level = overlay.records[0].manifest.agent in BASELINES
+        if is_level:
+            mean = np.concatenate([curve.raw for curve in curves])
+        elif len(curves) > 1 and all(len(curve.x) for curve in curves):
+            seeds = np.array([np.interp(x, each.x, each.mean, np.nan, np.nan) for each in curves])
+            mean, band = seeds.mean(axis=0), self.keep(("band", entry), Shading)
+            low, high = (end * self._scale(metric) for end in (seeds.min(0), seeds.max(0)))
+            band.show_between(x, low, high, translucent(overlay.colour, 0.22))
+            self._heights += [low, high]
+        if is_level:
+            level = np.nanmean(mean) if np.isfinite(mean).any() else np.nan
+            x, mean, dashed = np.array(span), np.full(2, level), True
+        self._mean(entry, metric, x, mean, overlay.colour, dashed)
+
+    def _offer(self, metric: str, x: Array, y: Array, numbers: Array, play: Playing) -> None:
+        self._clickable.append((x, y * self._scale(metric), numbers, play))
 
     def _draw_baselines(self, record: RunRecord, axis: XAxis, span: tuple[float, float]) -> None:
         if self._baselines[0] is not record.baselines:
@@ -175,14 +216,29 @@ class CurvePlot(Plot):
 
     def _click(self, event: Any) -> None:
         record = self._viewer.monitor.record
+        is_on_axis = event.scenePos().y() > self.item.vb.sceneBoundingRect().bottom() - TICK_HEIGHT
         if event.button() == Qt.MouseButton.RightButton:
             self._overview()
+        elif not is_on_axis and self._play_dot_at(event.scenePos()):
+            return
         elif record and record.replays:
             x = self.item.vb.mapSceneToView(event.scenePos()).x()
-            axis = self._comparison.axis
-            nearest = list(record.replays)[np.abs(_replay_positions(record, axis) - x).argmin()]
-            episode = record.curves.episode_at(x, axis)
-            self._viewer.monitor.notices.run(self._viewer.replay(episode, nearest))
+            distances = np.abs(_replay_positions(record, self._comparison.axis) - x)
+            nearest = list(record.replays)[distances.argmin()]
+            self._viewer.monitor.notices.run(self._viewer.replay(nearest))
+
+    def _play_dot_at(self, position: QPointF) -> bool:
+        at, (width, height) = self.item.vb.mapSceneToView(position), self.item.vb.viewPixelSize()
+        best, nearest = None, float(CLICK_RADIUS)
+        for x, y, numbers, play in self._clickable:
+            pixels = np.nan_to_num(
+                np.hypot((x - at.x()) / width, (y - at.y()) / height), nan=np.inf
+            )
+            if len(x) and pixels.min() <= nearest:
+                best, nearest = (play, int(numbers[pixels.argmin()])), pixels.min()
+        if best:
+            self._viewer.monitor.notices.run(best[0](best[1]))
+        return best is not None
 
 
 def _replay_positions(run: RunRecord, axis: XAxis) -> Array:

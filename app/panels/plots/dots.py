@@ -1,4 +1,4 @@
-"""A plot item for many equal dots, drawn in one call."""
+"""Plot items that are drawn in one call: many equal dots, and a band."""
 
 import numpy as np
 import pyqtgraph as pg
@@ -35,3 +35,15 @@ class Dots(pg.GraphicsObject):  # type: ignore[misc]
     def paint(self, painter: QPainter, *_: object) -> None:
         painter.setPen(self._pen)
         painter.drawPoints(self._points)
+
+
+class Shading(Dots):
+    """The area between two lines."""
+
+    def show_between(self, x: Array, low: Array, high: Array, colour: QColor) -> None:
+        self.show_at(np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]]), colour, 1)
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        painter.setPen(pen("#00000000"))
+        painter.setBrush(self._pen.color())
+        painter.drawPolygon(self._points)

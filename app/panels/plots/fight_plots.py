@@ -53,7 +53,7 @@ class _FightPlot(Plot):
 
     def draw(self) -> str:
         trajectory, frame = self._viewer.trajectory, self._viewer.frame
-        self.label("bottom", "Game time (s)")
+        self.x_title = "Game time (s)"
         seconds = (
             trajectory.players[-1 if self._viewer.mode is Mode.REPLAY else frame].tick
             if trajectory

@@ -6,7 +6,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPen, QResizeEvent
-from PySide6.QtWidgets import QApplication, QLabel, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
 
 from app import widgets
 from app.theme import Theme
@@ -32,8 +32,10 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
 
 
 def pen(colour: str | QColor, width: float = 1, dashed: bool = False) -> QPen:
+    """`width` is in the pixels of a usual screen, where Qt would take those of the device."""
+    ratio = max(screen.devicePixelRatio() for screen in QApplication.screens())
     result: QPen = pg.mkPen(
-        colour, width=width, style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        colour, width=width * ratio, style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
     )
     return result
 
@@ -55,7 +57,11 @@ class Plot(QWidget):
         self.item.disableAutoRange()
         self.header = widgets.fixed_height(QLabel(" "))
         self.header.setTextFormat(Qt.TextFormat.RichText)
-        self.setLayout(widgets.column(self.header, self.view, stretch=self.view, margin=4))
+        self.header.setWordWrap(True)
+        self.header.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.box = widgets.column(self.header, self.view, stretch=self.view, margin=4)
+        self.setLayout(self.box)
+        self.x_title = ""  # it stands in the legend's line, which leaves the plot more room
         self.setMinimumSize(190, 110)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
 
@@ -107,7 +113,7 @@ class Plot(QWidget):
         curve.setZValue(1)
 
     def label(self, side: str, text: str, colour: str | None = None) -> None:
-        if side != "bottom" and self._axis_metrics.horizontalAdvance(text) > self._plot_height():
+        if self._axis_metrics.horizontalAdvance(text) > self._plot_height():
             name, _, unit = text.removesuffix(")").partition(" (")
             text = unit if len(unit) == 1 else name  # the panel's title says the rest
         if self._labels.get(side) != text:
@@ -139,7 +145,10 @@ class Plot(QWidget):
             if self._hover is not None and len(x):
                 value = " " + widgets.compact(y[abs(x - self._hover).argmin()]).replace("nan", "–")
             entries.append(f'<span style="color:{colour}">■</span>&nbsp;{html.escape(name)}{value}')
-        note = self._note if self._hover is None else f"at {widgets.compact(self._hover)}"
+        note = f"by {self.x_title[:1].lower()}{self.x_title[1:]}" + f"; {self._note}" * bool(
+            self._note
+        )
+        note = note if self._hover is None else f"at {widgets.compact(self._hover)}"
         entries.append(f'<span style="color:{self.theme.colours.faint}">{note}</span>')
         self.header.setText(f"<small>{'&nbsp; '.join(entries)}</small>")
 
@@ -165,5 +174,5 @@ class Plot(QWidget):
         self._drawn = None
 
     def _plot_height(self) -> int:
-        """Less the legend above, and the x-axis with its title below."""
-        return self.height() - 4 * self._axis_metrics.height()
+        """Less the legend above, and the x-axis below."""
+        return self.height() - 3 * self._axis_metrics.height()

@@ -16,7 +16,7 @@ from core.worlds.contract import Status
 
 
 class _Bars(QWidget):
-    """The best actions that fit, and always the chosen one."""
+    """The best actions that fit, and always the chosen one. Bars begin at the line for zero."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -38,15 +38,15 @@ class _Bars(QWidget):
             order[-1] = self.chosen
         right = metrics.horizontalAdvance(" −88,888.88")
         left = min(max(map(metrics.horizontalAdvance, self.names)) + 8, self.width() - right - 20)
-        shares, form = (self.values - self.values.min()) / (np.ptp(self.values) or 1), ",.2f"
-        if self.are_probabilities:
-            shares, form = self.values, ".1%"
+        low, high = min(0, self.values.min()), max(0, self.values.max(), self.are_probabilities)
+        scale = max(0, self.width() - left - right) / ((high - low) or 1)
+        zero, form = float(left - low * scale), ".1%" if self.are_probabilities else ",.2f"
         with QPainter(self) as painter:
+            painter.fillRect(QRectF(zero - 0.5, 0, 1, len(order) * line), QColor(colours.faint))
             for place, action in enumerate(order):
                 row, is_chosen = QRectF(0, place * line, self.width(), line), action == self.chosen
-                length = max(0, self.width() - left - right) * (0.03 + 0.97 * shares[action])
                 painter.fillRect(
-                    QRectF(left, row.y() + 3, length, line - 6),
+                    QRectF(zero, row.y() + 3, self.values[action] * scale, line - 6).normalized(),
                     QColor(colours.accent if is_chosen else colours.line),
                 )
                 painter.setPen(QColor(colours.text if is_chosen else colours.faint))

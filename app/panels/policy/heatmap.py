@@ -74,7 +74,7 @@ class HeatmapView(QWidget):
         return area
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        heatmap, cell, _ = self._shown
+        heatmap, cell = self._shown[:2]
         if heatmap is None:
             record = self._inspector.monitor.record
             if record and record.manifest.is_outside:
@@ -91,6 +91,10 @@ class HeatmapView(QWidget):
                 self._paint(painter, heatmap)
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._picture)
+            if cell and heatmap.view is None:
+                # The cells are of a duel, so this one shows what it does in the fight on show.
+                painter.fillRect(self.cell_rect(heatmap, *cell), QColor(self._theme.colours.panel))
+                painter.drawText(self.cell_rect(heatmap, *cell), CENTRE, self._shown.choice)
             if cell:
                 painter.setPen(QPen(QColor(self._theme.colours.danger), 2.5))
                 painter.drawRect(self.cell_rect(heatmap, *cell))
@@ -117,7 +121,7 @@ class HeatmapView(QWidget):
         self._shown = answer
         if answer.heatmap is not before.heatmap:
             self._redraw()
-        elif answer.cell != before.cell:
+        elif (answer.cell, answer.choice) != (before.cell, before.choice):
             self.update()
 
     def _redraw(self) -> None:
@@ -204,7 +208,7 @@ class HeatmapView(QWidget):
         key = metrics.elidedText(key, Qt.TextElideMode.ElideRight, self.width())
         painter.drawText(QRectF(0, area.bottom() + line, self.width(), line), CENTRE, key)
         painter.rotate(-90)
-        unit = f"{heatmap.quantity.symbol} (points)"
+        unit = f"{heatmap.quantity.symbol} ({heatmap.quantity.unit})".removesuffix(" ()")
         for left, title in ((0, heatmap.y_title), (self.width() - line - 2, unit)):
             painter.drawText(
                 QRectF(-self.height(), left, self.height() + line, line), CENTRE, title

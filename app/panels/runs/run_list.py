@@ -1,6 +1,9 @@
-"""The list of saved runs: to open, overlay, rename or delete."""
+"""The list of saved runs and studies: to open, overlay, rename or delete."""
 
 import asyncio
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from PySide6.QtCore import QFile, Qt
 from PySide6.QtGui import QShowEvent
@@ -11,32 +14,52 @@ from app.models.comparison import Comparison
 from app.models.monitor import Monitor
 from core.errors import InputError
 from core.storage.folder import RunFolder
+from core.storage.labels import differences_of, given_name
 from core.storage.library import list_runs
 from core.storage.locks import locked
 from core.storage.manifest import Manifest
+from core.studies.plan import Plan
 
 HEADERS = (
-    "Run (tick to overlay)",
-    "Experiment",
+    "Run or study (tick to overlay)",
     "Agent",
-    "World",
+    "Differs in",
     "Episodes",
-    "Best: wins, deaths, time-outs",
+    "Wins, deaths, time-outs",
+    "Begun",
 )
 Check = Qt.CheckState
 
 
 class _Row(QTreeWidgetItem):
-    def __init__(self, folder: RunFolder, manifest: Manifest, overlaid: bool) -> None:
+    def __init__(self, path: Path, cells: list[str], is_study: bool = False) -> None:
+        super().__init__(cells)
+        self.folder, self.is_study = RunFolder(path), is_study
+        for column, text in enumerate(cells):
+            self.setToolTip(column, widgets.plain_tip(text))
+
+
+def _run_rows(runs: dict[RunFolder, Manifest]) -> Iterator[_Row]:
+    differences = differences_of(list(runs.values()))
+    for (folder, manifest), differs in zip(runs.items(), differences, strict=True):
         wins = "" if manifest.best_win_rate is None else f"{manifest.best_win_rate:.0%}"
         if best := manifest.best_outcomes:
             wins = ", ".join(f"{count / best.episodes:.0%}" for _, count in best)
-        world, episodes = manifest.world.capitalize(), f"{manifest.totals.episodes:,}"
-        super().__init__(
-            [manifest.name, manifest.experiment, manifest.agent, world, episodes, wins]
+        differs = ", ".join(filter(None, ["in Minecraft" * bool(manifest.minecraft), differs]))
+        facts = [f"{manifest.totals.episodes:,}", wins, f"{manifest.created:%d %b %H:%M}"]
+        yield _Row(
+            folder.path,
+            [given_name(manifest) or manifest.experiment, manifest.agent, differs, *facts],
         )
-        self.folder = folder
-        self.setCheckState(0, Check.Checked if overlaid else Check.Unchecked)
+
+
+def _study_rows(folders: Iterable[Path]) -> Iterator[_Row]:
+    for folder in folders:
+        with suppress(InputError, OSError):
+            arms = Plan.read(folder).arms
+            agents = dict.fromkeys(arm.label.partition(", ")[0] for arm in arms)
+            size = f"a study: {len(arms)} series, {len(arms[0].runs)} seeds"
+            yield _Row(folder, [folder.name, ", ".join(agents), size], is_study=True)
 
 
 class RunList(QWidget):
@@ -70,22 +93,27 @@ class RunList(QWidget):
 
     async def _reload(self) -> None:
         runs = dict(await asyncio.to_thread(list_runs, self._monitor.runs_folder))
-        for record in [*self._comparison.overlays.values(), *filter(None, [self._monitor.record])]:
-            runs.setdefault(record.folder, record.manifest)
+        overlays, shown = self._comparison.overlays, self._monitor.record
+        for record in [
+            *(each[0].records[0] for each in overlays.values() if not each[0].label),
+            shown,
+        ]:
+            if record:
+                runs.setdefault(record.folder, record.manifest)
+        studies = sorted((self._monitor.runs_folder.parent / "studies").glob("*/"), reverse=True)
+        rows = [*_run_rows(runs), *_study_rows(dict.fromkeys([*studies, *overlays]))]
+        for row in rows:
+            row.setCheckState(0, Check.Checked if row.folder.path in overlays else Check.Unchecked)
         self.tree.clear()
-        self.tree.addTopLevelItems(
-            [
-                _Row(folder, manifest, folder in self._comparison.overlays)
-                for folder, manifest in runs.items()
-            ]
-        )
+        self.tree.addTopLevelItems(rows)
         for column in range(1, len(HEADERS)):
             self.tree.resizeColumnToContents(column)
+            self.tree.setColumnWidth(column, min(self.tree.columnWidth(column), self.width() // 3))
 
     def _list_new_overlays(self) -> None:
         rows = (self.tree.topLevelItem(index) for index in range(self.tree.topLevelItemCount()))
         ticked = {
-            row.folder
+            row.folder.path
             for row in rows
             if isinstance(row, _Row) and row.checkState(0) == Check.Checked
         }
@@ -97,14 +125,16 @@ class RunList(QWidget):
         return row if isinstance(row, _Row) else None
 
     def _open(self) -> None:
-        if row := self._selected():
+        if (row := self._selected()) and row.is_study:
+            row.setCheckState(0, Check.Checked)
+        elif row:
             self._run(self._monitor.open_run(row.folder))
 
     def _overlay(self, row: _Row) -> None:
         if row.checkState(0) == Check.Checked:
-            self._run(self._comparison.overlay(row.folder))
+            self._run(self._comparison.overlay(row.folder.path))
         else:
-            self._comparison.remove(row.folder)
+            self._comparison.remove(row.folder.path)
 
     def _ask_for_name(self) -> None:
         if row := self._selected():
@@ -126,8 +156,8 @@ class RunList(QWidget):
             await asyncio.wrap_future(session.save())
         else:
             await asyncio.to_thread(folder.rename, name)
-        if folder in self._comparison.overlays:
-            await self._comparison.overlay(folder)
+        if folder.path in self._comparison.overlays:
+            await self._comparison.overlay(folder.path)
         await self._reload()
 
     async def _delete(self) -> None:
@@ -141,5 +171,5 @@ class RunList(QWidget):
             raise InputError(
                 f"There is no trash for {row.folder.path}. Delete the folder yourself."
             )
-        self._comparison.remove(row.folder)
+        self._comparison.remove(row.folder.path)
         await self._reload()

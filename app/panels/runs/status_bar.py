@@ -76,7 +76,10 @@ class StatusBar(QStatusBar):
         if (
             monitor.pace.spreads_budget and not monitor.games
         ):  # the pace, unless the work itself takes longer
-            left = max(paced_seconds_left(share), (1 - share) * totals.seconds / share)
+            left = max(
+                paced_seconds_left(share, monitor.progress.risen),
+                (1 - share) * totals.seconds / share,
+            )
         return [f"{widgets.compact(made / seconds)} decisions/s", f"{_duration(left)} left"]
 
 

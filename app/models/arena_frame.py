@@ -73,8 +73,13 @@ class ArenaFrame(NamedTuple):
         )
 
 
-def frame_of(trajectory: Trajectory, frame: int, experiment: Experiment) -> ArenaFrame:
+def frame_of(
+    trajectory: Trajectory, frame: int, experiment: Experiment, is_plain: bool = False
+) -> ArenaFrame:
+    """A plain one has only the bodies."""
     players, mobs = np.asarray(trajectory.players)[:, None], np.asarray(trajectory.mobs)
+    if is_plain:
+        return ArenaFrame(_player(players, frame), _mobs(mobs, frame, experiment.full_health))
     trail = slice(max(0, frame - TRAIL_FRAMES), frame + 1, 3)
     # A mob from a spawner has no trail until it has been there long enough.
     has_trail = (mobs["health"][trail] > 0).all(axis=0) & (mobs["health"][frame] > 0)
