@@ -1,10 +1,9 @@
 """Makes every picture in docs/pictures from real runs: `uv run docs/make_pictures.py`.
 
-It needs a display of at least 1366 x 768, such as xvfb-run's, and takes about two minutes.
+It needs a display of at least 1366 x 768, such as xvfb-run's, and takes about four minutes.
 """
 
 import asyncio
-import math
 import os
 import shutil
 import tempfile
@@ -26,6 +25,7 @@ from core.studies.runner import Study
 PICTURES = Path(__file__).parent / "pictures"
 YARD = Path(__file__).parent / "examples" / "yard.toml"
 ANIMATION_WIDTH = 820  # pixels
+ANIMATION_FRAMES = 70  # or a few more
 
 
 async def until(condition):
@@ -38,14 +38,12 @@ async def photograph(widget, name):
     widget.grab().save(str(PICTURES / f"{name}.png"))
 
 
-def is_in_the_open(player, window):
-    """Well into a fight, and away from the walls."""
-    centre = window.monitor.experiment.fight.start_area.centre
-    return player.damage_dealt > 1500 and math.dist((player.x, player.z), centre[:2]) < 12
+def is_in_the_thick_of_it(viewer):
+    return 30 < viewer.trajectory.players[viewer.frame].damage_dealt < 70
 
 
 async def first_run(window):
-    """The window with nothing clicked, at four times the speed."""
+    """The window with nothing clicked, sped up."""
     await window.monitor.begin([])
     await until(lambda: window.viewer.trajectory)
     frames = []
@@ -53,11 +51,10 @@ async def first_run(window):
         image = window.grab().toImage().scaledToWidth(ANIMATION_WIDTH, Qt.SmoothTransformation)
         frames.append(pixels_of(image))
         await asyncio.sleep(0.6)
+    frames = frames[:: max(1, len(frames) // ANIMATION_FRAMES)]
     write_gif(frames, frames[::8], 150, PICTURES / "learning.gif")
     window.notices.clear()
-    await until(
-        lambda: is_in_the_open(window.viewer.trajectory.players[window.viewer.frame], window)
-    )
+    await until(lambda: is_in_the_thick_of_it(window.viewer))
     await photograph(window, "window")
 
 
@@ -69,7 +66,8 @@ async def tools(window, theme):
     await until(lambda: window.monitor.is_finished)
     window.notices.clear()
     await window.viewer.replay(max(window.monitor.record.replays))
-    window.viewer.seek(window.viewer.trajectory.hits()[8] + 1)
+    hits = window.viewer.trajectory.hits()
+    window.viewer.seek(hits[len(hits) // 2] + 1)
     window.docks.reveal("damage")
     window.explain_menu.history.trigger()
     await photograph(window, "replay")
@@ -88,7 +86,7 @@ async def tools(window, theme):
 
 async def pictures_of_the_window(application):
     theme = Theme(application)
-    window = Window(load_experiment("boss-duel"), theme)
+    window = Window(load_experiment("mixed-mobs"), theme)
     window.show()
     share_the_interpreter(application)
     await first_run(window)
