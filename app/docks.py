@@ -136,6 +136,16 @@ class Docks:
             [docks[name] for name in ("reward_now", "score", "values")], [250, 370, 380], DOWN
         )
 
+    def share_width(self, before: int, now: int) -> None:
+        """The docks keep their shares of a window whose width has changed."""
+        shown = [
+            dock
+            for dock in self.by_name.values()
+            if not (dock.isFloating() or dock.visibleRegion().isEmpty())
+        ]
+        widths = [round(dock.width() * now / before) for dock in shown]
+        self._window.resizeDocks(shown, widths, ACROSS)
+
     def _fit_titles(self) -> None:
         """A dock among others is named by its tab, so its plot gets the title's room."""
         for dock in self.by_name.values():

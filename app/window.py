@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from app import widgets
@@ -105,6 +105,11 @@ class Window(QMainWindow):
             self._closing = True
             self.notices.run(self._save_and_close())
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Qt would give the arena all that a wider window adds."""
+        if 0 < event.oldSize().width() != event.size().width():
+            self.docks.share_width(event.oldSize().width(), event.size().width())
+
     def interrupt(self) -> None:
         """Ctrl-C: close without waiting for an export, or for a user's code that hangs."""
         if not self._closing:
@@ -148,7 +153,7 @@ class Window(QMainWindow):
         self.viewer.advance(seconds)
         if self.viewer.is_gallery:
             self.gallery.advance(seconds)
-            self.gallery_view.update()
+            self.gallery_view.refresh()
         else:
             self.arena.refresh()
         self.timeline.refresh()

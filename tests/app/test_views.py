@@ -177,3 +177,14 @@ def test_a_policy_plays_in_the_game_beside_its_curves(open_window, stand_in):
     assert (user.monitor.record.folder, user.totals.decisions) == (run, totals.decisions)
     played = user.monitor.record.baselines.filter(agent="in Minecraft")
     assert played["kills"][0] == game.truths[0].kills
+
+
+def test_the_plots_keep_their_share_of_a_wider_window(open_window, yard, qtbot):
+    window = opened(open_window, yard).window
+    plots = [window.docks.by_name[name] for name in ("values", "score", "wins")]
+    window.docks.arrange()
+    qtbot.wait(50)
+    shares = [plot.width() / window.width() for plot in plots]
+    window.resize(2000, 740)
+    qtbot.wait(50)
+    assert [plot.width() / window.width() for plot in plots] == pytest.approx(shares, abs=0.02)
