@@ -99,7 +99,8 @@ def _game(address: Address, required: bool) -> Finding:
             name, "problem" if required else "note", f"{str(fault).capitalize()}. {cure}"
         )
     if version.startswith(KNOWN_VERSIONS):
-        return Finding(name, "ok", f"Malmo {version} answers.")
+        next_step = f"To check our rules against it, run `fidelity --minecraft {address}`."
+        return Finding(name, "ok", f"Malmo {version} answers. {next_step}")
     return Finding(name, "note", f"Malmo {version} answers; the link is written for 0.36 and 0.37.")
 
 

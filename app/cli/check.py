@@ -9,6 +9,7 @@ lazy from core.experiment.overrides import as_text
 lazy from core.tasks import Task
 lazy from core.tasks.choices import notes_on
 lazy from core.training.vetting import vetted_task
+lazy from core.worlds.minecraft.limits import reasons_against
 
 MOST_LISTED = 12
 
@@ -27,6 +28,7 @@ def check(
     notes = [*experiment.notes, *(notes_on(task.spec, experiment) if task else ())]
     stages, (fewest, most) = settings.curriculum or [], fight.opponent_counts
     mobs = [" or ".join(mob.kinds) for mob in fight.mobs] + [prop.kind for prop in fight.props]
+    against_game = list(reasons_against(experiment))
     found: dict[str, Any] = {
         "arena": fight.arena.size if fight.arena else None,
         "floor_y": fight.floor_y,
@@ -48,8 +50,8 @@ def check(
         "agent": settings.agent,
         "curriculum": [stage.model_dump() for stage in stages],
         "simulator": not fight.unsimulated,
-        "minecraft": not fight.unplayable,
-        "reasons": fight.unsimulated,
+        "minecraft": not (fight.unplayable or against_game),
+        "reasons": [*fight.unsimulated, *against_game],
         "notes": notes,
     }
     if json:
@@ -80,7 +82,7 @@ def check(
         "Task": f"{settings.task.name}, played by {settings.agent}",
         **(_rows_of(task) if task else {}),
         **by_stage,
-        "Minecraft": _verdict(found["minecraft"]),
+        "Minecraft": "\n".join([_verdict(found["minecraft"]), *against_game]),
         "Simulator": "\n".join([_verdict(found["simulator"]), *fight.unsimulated]),
         "Notes": "\n".join(notes) or "none",
     }

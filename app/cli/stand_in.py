@@ -8,6 +8,7 @@ from typer import Option
 
 from app.cli import options, output
 from core.errors import InputError
+lazy from core.worlds.stand_in.changes import Changes
 lazy from core.worlds.stand_in.fault_injection import InjectedFault
 lazy from core.worlds.stand_in.mission_run import GroundTruth
 lazy from core.worlds.stand_in.server import HOST, StandIn
@@ -25,6 +26,10 @@ def stand_in(
     ] = None,
     fault_rate: Annotated[
         float | None, Option(min=0, max=1, help="Share of missions with a fault; 0.1 by default.")
+    ] = None,
+    changed: Annotated[
+        list[str] | None,
+        Option("--change", metavar="RULE=VALUE", help="Such as pace=1.2 or delay=4; repeatable."),
     ] = None,
     malmo_version: Annotated[
         str, Option(metavar="X.Y.Z", help="The version it claims.")
@@ -55,6 +60,6 @@ def stand_in(
             output.say(f"Standing in for Minecraft at {HOST}:{server.port}. Ctrl-C stops it.")
 
     rate = USUAL_FAULT_RATE if fault_rate is None else fault_rate
-    server = StandIn(port, malmo_version, seed, injected, rate, report)
+    server = StandIn(port, malmo_version, seed, injected, rate, report, Changes.read(changed or []))
     with suppress(KeyboardInterrupt):
         asyncio.run(server.serve(announce))

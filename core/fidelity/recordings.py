@@ -65,7 +65,9 @@ def _is_off_level(poses: Array) -> Array:
 def _of_malmo(files: dict[str, bytes], source: str) -> Recording:
     mission = read_mission(files["missionInit.xml"], f"{source}/missionInit.xml", has_run=True)
     lines = stamped_lines(files["observations.txt"], f"{source}/observations.txt")
-    observations = [(time, seen) for time, text in lines if (seen := Observation.read(text))]
+    observations = [
+        (time, seen) for time, text in lines if (seen := Observation.read(text.encode()))
+    ]
     rows = np.array(
         [(time, o.total_time, o.x, o.y, o.z, o.yaw) for time, o in observations], float
     ).reshape(-1, 6)

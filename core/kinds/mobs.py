@@ -170,6 +170,15 @@ _RENAMED_IN_1_11 = {
     "MushroomCow": "mooshroom",
     "SnowMan": "snowman",
     "Ozelot": "ocelot",
+    "PrimedTnt": "tnt",
+    "FallingSand": "falling_block",
+    "MinecartRideable": "minecart",
+    "MinecartChest": "chest_minecart",
+    "MinecartCommandBlock": "commandblock_minecart",
+    "MinecartFurnace": "furnace_minecart",
+    "MinecartHopper": "hopper_minecart",
+    "MinecartSpawner": "spawner_minecart",
+    "MinecartTNT": "tnt_minecart",
 }
 
 

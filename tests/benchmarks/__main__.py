@@ -7,7 +7,7 @@ from pathlib import Path
 # The first are what runs when none is named.
 SPEED = ("scaling", "simulator", "commands", "window", "restarts", "million", "link", "study")
 LEARNING = ("learning", "hordes", "fights", "missions", "tactics", "baselines3", "recorder")
-LONG = (*LEARNING, "watching", "transfer", "soak", "endurance")
+LONG = (*LEARNING, "watching", "transfer", "soak", "fuzz", "endurance")
 
 parser = argparse.ArgumentParser(description="Prints what it measures, as rows of a table.")
 parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of: {' '.join(SPEED + LONG)}")

@@ -1,77 +1,73 @@
-"""3,000 episodes against an overclocked stand-in, with a fault in one mission of ten."""
+"""2,000 episodes of `mixed-mobs` against overclocked stand-ins, with a fault in one of ten."""
 
 import json
 import math
 import threading
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 
 import psutil
 
 from core import api
-from tests.helpers import QUICK_FIGHT, read_csv, stand_in_processes
+from tests.helpers import read_csv, stand_in_processes
 
-EPISODES = 3000
-MEASURED_AT = (*range(500, EPISODES, 500), EPISODES - 1)
+RUNS, EPISODES = 4, 500  # side by side, and in each
 
 
-def agrees(row, truth):
+def has_true_result(row, truth):
     if row["outcome"] == "timeout":  # the stand-in played on until the quit arrived
-        return row["kills"] == 0 and row["damage_taken"] <= truth["damage_taken"]
-    same_damage = all(
-        math.isclose(row[key], truth[key], abs_tol=1e-3) for key in ("damage_dealt", "damage_taken")
-    )
-    return same_damage and (row["outcome"] == "death", row["kills"]) == (
-        truth["died"],
-        truth["kills"],
-    )
+        return truth["mobs_left"] > 0 and row["damage_taken"] <= truth["damage_taken"] + 1e-3
+    outcome = "death" if truth["died"] else "undecided" if truth["mobs_left"] else "win"
+    return row["outcome"] == outcome and abs(row["damage_taken"] - truth["damage_taken"]) < 1e-3
 
 
-def run(scratch):
-    settings = QUICK_FIGHT | {
-        "training.episodes": EPISODES,
-        "mobs.damage": 10,
-        "arena.width": 7,
-        "arena.start_distance": 3,
-    }
+def has_true_credit(row, truth):
+    is_same = math.isclose(row["damage_dealt"], truth["damage_dealt"], abs_tol=1e-3)
+    return row["outcome"] == "timeout" or (is_same and row["kills"] == truth["kills"])
+
+
+def soak(folder, seed):
+    """Each logged episode beside the stand-in's account, the faults, and what the process held."""
+    settings = {"agent": "scripted", "training.episodes": EPISODES, "training.seed": seed}
+    settings |= {"minecraft.ms_per_tick": 2, "minecraft.silence_timeout": 1}
     process, usage, log = psutil.Process(), {}, []
 
     def measure(trainer):
-        if (
-            trainer.rollout.ended in MEASURED_AT
-            and trainer.rollout.ended not in usage
-            and trainer.env.statuses[0].doing == "fighting"
-        ):
-            usage[trainer.rollout.ended] = (
+        ended = trainer.rollout.ended
+        if ended % 100 == 99 and trainer.env.statuses[0].doing == "fighting" and ended not in usage:
+            usage[ended] = (
                 f"{process.memory_info().rss / 1e6:.0f} MB, {threading.active_count()} threads, {len(process.net_connections())} sockets"
             )
 
     with stand_in_processes(1, "--fault", "all", "--fault-rate", "0.1", log=log) as games:
-        record = api.train(
-            api.load_experiment("one-zombie", settings), scratch / "run", games, should_stop=measure
-        )
-    rows = read_csv(record.folder.episodes).rows(named=True)
+        experiment = api.load_experiment("mixed-mobs", settings)
+        record = api.train(experiment, folder, games, should_stop=measure)
     truths = [json.loads(line) for line in log]
     # Each episode that was begun is one mission, but for those that found the game away.
     events = [json.loads(line) for line in record.folder.events.read_text().splitlines()]
     causes = [event["cause"] for event in events if event["event"] == "fault"]
     dropped = [event["episode"] for event in events if event["event"] == "episode dropped"]
-    unplayed = [
-        number for number, cause in zip(dropped, causes, strict=True) if "cannot connect" in cause
-    ]
+    unplayed = [n for n, cause in zip(dropped, causes, strict=True) if "cannot connect" in cause]
     pairs = [
         (row, truths[row["episode"] - 1 - sum(n < row["episode"] for n in unplayed)])
-        for row in rows
+        for row in read_csv(record.folder.episodes).rows(named=True)
     ]
-    false = [pair for pair in pairs if not agrees(*pair)]
-    outcomes = read_csv(record.folder.episodes)["outcome"].value_counts(sort=True).rows()
-    yield (
-        "Logged",
-        f"{len(rows)} episodes {outcomes}, of which {len(false)} differ from the stand-in's own account",
-    )
-    yield (
-        "Faults",
-        f"{sum(bool(truth['fault']) for truth in truths)} injected, {len(dropped)} episodes dropped",
-    )
-    for episode, text in usage.items():
-        yield f"At episode {episode}", text
-    for row, truth in false:
+    return pairs, sum(bool(truth["fault"]) for truth in truths), causes, usage
+
+
+def run(scratch):
+    with ProcessPoolExecutor(RUNS) as pool:
+        results = pool.map(soak, [scratch / str(n) for n in range(RUNS)], range(RUNS))
+        pairs, injected, causes, usage = zip(*results, strict=True)
+    pairs, causes = [p for each in pairs for p in each], [c for each in causes for c in each]
+    false = [pair for pair in pairs if not has_true_result(*pair)]
+    miscredited = [pair for pair in pairs if not has_true_credit(*pair)]
+    yield "Logged", dict(Counter(row["outcome"] for row, _ in pairs))
+    yield "With a false outcome or damage taken", len(false)
+    yield "With kills or damage dealt credited wrongly", len(miscredited)
+    yield "Faults injected", sum(injected)
+    yield "Episodes dropped", dict(Counter(cause[:50] for cause in causes))
+    for episode, text in usage[0].items():
+        yield f"One run at episode {episode}", text
+    for row, truth in false + miscredited:
         yield f"Episode {row['episode']}", f"logged {row}, but was {truth}"

@@ -2,12 +2,18 @@ import json
 import tarfile
 from datetime import datetime, timedelta
 
+import numpy as np
 import pytest
+from pytest import approx
 
 from core.errors import InputError
 from core.experiment.files import PRESET_FOLDER
 from core.fidelity.comparison import compare, summary
 from core.fidelity.recordings import read_recordings
+from core.fidelity.scenes import SCENES
+from core.fidelity.takes import simulate
+from core.worlds.stand_in.changes import Changes
+from core.worlds.stand_in.fault_injection import InjectedFault
 
 
 def measured(path):
@@ -55,3 +61,67 @@ def test_walking_and_jumping_match_the_real_game(shared):
     jump = measured(shared / "recordings" / "malmo-0.37-jump-turn")
     assert list(jump["by_motion"]) == ["jumping or hit"]
     assert jump["position_error"] < 0.5
+
+
+SHORT = ("turning", "striking", "reaching", "being struck", "Silverfish")
+QUICKLY = "--json --set minecraft.ms_per_tick=6"
+
+
+@pytest.fixture
+def few_scenes(monkeypatch):
+    monkeypatch.setattr("app.cli.fidelity.SCENES", [each for each in SCENES if each.name in SHORT])
+    monkeypatch.setattr("core.fidelity.takes.SIMULATED_TAKES", 4)
+
+
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [
+        ({}, []),
+        ({"reach": 1.2, "pace": 0.8}, ["Mobs' reach", "Mobs' pace"]),
+        (
+            {"delay": 5, "knock_back": 1.3, "player_reach": 0.9},
+            ["Delay", "Knock-back", "Player's reach"],
+        ),
+    ],
+)
+def test_scenes_in_a_game_name_each_changed_rule_and_no_other(
+    changes, named, command, stand_in, few_scenes, tmp_path
+):
+    game = stand_in(changes=Changes(**changes))
+    result = command(f"fidelity --minecraft {game.address} {QUICKLY}").json
+    assert result["differing"] == named
+    assert {each["verdict"] for each in result["rules"]} <= {"agrees", "differs"}
+    report = json.loads((tmp_path / "fidelity.json").read_text())
+    assert report["settings"]["delay.commands"] == changes.get("delay", 2)
+    lines = report["takes"][0]["lines"]
+    assert "turn 1" in lines and json.loads(lines[0])["zombie_arena"][0]["name"] == "Fighter"
+
+
+def test_every_rule_of_every_scene_shows_in_the_simulator(monkeypatch):
+    monkeypatch.setattr("core.fidelity.takes.SIMULATED_TAKES", 2)
+    values = {
+        (rule.name, rule.case): np.mean([rule.measure(take) for take in takes])
+        for scene in SCENES
+        for takes in [simulate(scene, {})]
+        for rule in scene.rules
+    }
+    assert np.isfinite(list(values.values())).all()
+    # From recordings of the game.
+    assert values["Player's pace", "walking"] == approx(0.2159, abs=1e-3)
+    assert values["Jump", ""] == approx(1.2522, abs=1e-3)
+    assert values["Mobs' pace", "Zombie"] == approx(0.114, abs=1e-3)
+
+
+def test_a_scene_that_cannot_be_played_is_named_and_the_rest_is_kept(
+    command, stand_in, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("app.cli.fidelity.SCENES", SCENES[2:3])
+    game = stand_in(faults=[InjectedFault.PAUSE])
+    result = command(f"fidelity --minecraft {game.address} --set minecraft.ms_per_tick=3")
+    assert result.status == 1 and "'jumping' could not be played: the game is paused" in result.out
+    assert "not measured" in result.out and (tmp_path / "fidelity.json").exists()
+
+
+@pytest.mark.parametrize("line", ["", "run --minecraft 1", "--minecraft 1 --set mobs.count=2"])
+def test_fidelity_refuses_what_it_would_ignore(line, command):
+    assert command(f"fidelity {line}").status == 2

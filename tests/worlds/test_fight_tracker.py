@@ -27,7 +27,9 @@ def seen(time=None, life=20, mob=20, extras=(), **stats):
     entities = [entity("Fighter", "p", life), *extras] + [entity("Zombie", "z", mob)] * (
         mob is not None
     )
-    return Observation.read(json.dumps({"zombie_arena": entities, "TotalTime": time, **stats}))
+    return Observation.read(
+        json.dumps({"zombie_arena": entities, "TotalTime": time, **stats}).encode()
+    )
 
 
 def tracker(scale=1, **settings):
@@ -241,3 +243,18 @@ def test_a_win_waits_to_learn_whether_the_player_or_the_lava_killed(counted, kil
         judge.observe(seen(mob=life, DamageDealt=statistic))
         statuses.append(judge.player.status)
     assert (statuses.index(Status.WIN), judge.player.kills) == (2 if kills else 4, kills)
+
+
+def test_a_clock_that_stands_for_20_observations_is_a_pause():
+    judge = tracker()
+    for _ in range(19):
+        judge.observe(seen(9000))
+    with pytest.raises(Fault, match="paused"):
+        judge.observe(seen(9000))
+
+
+def test_the_server_may_have_the_player_up_to_a_block_from_where_they_have_been():
+    judge = tracker()
+    judge.observe(seen(9001, XPos=1.9, ZPos=2))
+    with pytest.raises(Fault, match="the server has the player in another place"):
+        judge.observe(seen(9002, XPos=2.1, ZPos=2))

@@ -37,6 +37,7 @@ from tests.helpers import (
 )
 
 COSTLY = {"start-error", "vanishing-mob", "intruder", "oversized", "silence", "crash"}
+COSTLY |= {"pause", "frozen-player", "spoilt-world"}
 HAS_MALMO = bool(importlib.util.find_spec("MalmoPython") or importlib.util.find_spec("malmo"))
 ITS_SCHEMAS = os.environ.get("MALMO_XSD_PATH")
 

@@ -19,15 +19,16 @@ from core.worlds.minecraft import protocol
 from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.command_encoder import CommandEncoder
 from core.worlds.minecraft.faults import Busy, Fault, WrongVersion
-from core.worlds.minecraft.mission_xml import MissionXml
+from core.worlds.minecraft.limits import scale_boss
+from core.worlds.minecraft.mission_xml import MissionXml, WorldState
 from core.worlds.minecraft.observation import Observation
-from core.worlds.minecraft.setup_commands import SetupCommands, scale_boss
+from core.worlds.minecraft.setup_commands import SetupCommands
 from tests.helpers import mission_with
 
 
 def sent_for(experiment):
     start = Spawn("", Pose(1e-5, 2.5, -90), experiment.fight.floor_y)
-    mission = MissionXml(experiment, ACTION_CONTROLS).starting_at(start, new_world=True)
+    mission = MissionXml(experiment, ACTION_CONTROLS).starting_at(start, WorldState.UNKNOWN)
     ports = protocol.Ports(1, 2, 3)
     return protocol.mission_init(mission, "0.37.0", "id", ("127.0.0.1", 10000), "127.0.0.1", ports)
 
@@ -86,9 +87,8 @@ def test_our_bytes_are_those_of_microsofts_client(transcript):
         transcript[n] for n in range(16, 21)
     )
     setup = SetupCommands(load_experiment("horde", {"player.sharpness": 5}))
-    assert {transcript[11], transcript[12]} <= {
-        protocol.lines(line) for line in setup.rules_and_gear
-    }
+    lines = {protocol.lines(line.replace("Unbreakable:1,", "")) for line in setup.rules_and_gear}
+    assert {transcript[11], transcript[12]} <= lines
 
 
 def test_the_mods_messages_are_understood(transcript):
@@ -106,7 +106,7 @@ def test_real_observations_are_read_as_they_come(shared):
     texts = [json.dumps(json.loads(line)["observation"]) for line in lines]
     for log in folder.glob("*/observations.txt"):
         texts += [line.partition(" ")[2] for line in log.read_text().splitlines()]
-    assert {Observation.read(text).life for text in texts} == {20}
+    assert {Observation.read(text.encode()).life for text in texts} == {20}
 
 
 def test_every_mission_that_we_send_is_valid_and_has_the_same_arena(shared):

@@ -11,6 +11,7 @@ class CommandEncoder:
         self._per_turn = rules.TURN_DEGREES_PER_SECOND / turn_speed
         self._held = dict.fromkeys(HELD_CONTROLS, 0.0)
         self._hotbar = 1
+        self._has_set_yaw = False  # in the last answer
 
     def commands(self, controls: Controls) -> list[str]:
         wanted = {verb: float(getattr(controls, verb)) for verb in HELD_CONTROLS}
@@ -26,7 +27,10 @@ class CommandEncoder:
         if controls.hotbar and controls.hotbar != self._hotbar:
             self._hotbar = int(controls.hotbar)
             commands += press(f"hotbar.{self._hotbar}")
-        if controls.set_yaw:
+        # Each setYaw is a teleport, and the server ignores the player's steps until the newest is
+        # confirmed. With one in every tick, none might ever be.
+        self._has_set_yaw = bool(controls.set_yaw) and not self._has_set_yaw
+        if self._has_set_yaw:
             commands.append(f"setYaw {controls.yaw % 360:.3f}")
         if controls.attack:  # a held key never swings again
             commands += press("attack")

@@ -5,6 +5,15 @@ class Fault(Exception):
     """Costs at most the episode in progress. The link tries again."""
 
 
+class Paused(Fault):
+    def __init__(self) -> None:
+        super().__init__("the game is paused, as by its Esc menu")
+
+
+class WrongStart(Fault):
+    """No attempt brought the fight to its start."""
+
+
 class Busy(Fault):
     """The game is still starting, cleaning up, or playing another mission."""
 

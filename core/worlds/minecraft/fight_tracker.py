@@ -1,18 +1,24 @@
 """Follows one fight through its observations: its Snapshot, its score, its end, and any fault."""
 
+import math
+from collections import deque
+
 from core.experiment.experiment import Experiment
 from core.kinds.mobs import HOSTILE, MOB_NAMES, MOBS
 from core.records import Table
 from core.worlds.cells import cell_grid
 from core.worlds.contract import Controls, MobView, PlayerView, Snapshots, View
 from core.worlds.minecraft.arrow_tracker import ArrowTracker
-from core.worlds.minecraft.faults import Fault
+from core.worlds.minecraft.faults import Fault, Paused
 from core.worlds.minecraft.observation import Entity, Observation
 from core.worlds.minecraft.wounds import Wound, WoundJudge
 from core.worlds.referee import Referee, begin_judging, credit, judge_snapshot
 
 MOST_UNSEEN = 20  # observations in a row without the player or a living mob
 LONGEST_SKIP = 40  # ticks; in a longer gap a whole exchange of blows could hide
+LONGEST_STANDSTILL = 20  # observations with one time; the client sends them even while paused
+SERVER_LAG = 15  # observations by which the server's place of the player may be behind
+SERVER_TOLERANCE = 1.0  # blocks
 
 
 class FightTracker:
@@ -38,6 +44,8 @@ class FightTracker:
         self._last_seen = dict.fromkeys([name, *columns], 0)
         self._first_time: int | None = None
         self._first_damage: int | None = None
+        self._last_time, self._standstill = -1, 0
+        self._path: deque[tuple[float, float]] = deque(maxlen=SERVER_LAG)
 
     def note(self, controls: Controls) -> None:
         """What has been sent in answer to the newest observation."""
@@ -50,6 +58,7 @@ class FightTracker:
         if observation and own:
             self._keep_time(observation)
             self._follow_player(own, observation)
+            self._check_server_place(own, observation)
             self._follow_mobs(observation.entities or [])
             for wound in self._wounds.confirmed(self._seen, observation.damage_dealt):
                 credit(self._referee.terms[0], self.player, *wound)
@@ -79,6 +88,10 @@ class FightTracker:
         if observation.total_time is None:
             self.player.tick = counted
             return
+        self._standstill = self._standstill + 1 if observation.total_time == self._last_time else 0
+        self._last_time = observation.total_time
+        if self._standstill >= LONGEST_STANDSTILL:
+            raise Paused
         if self._first_time is None:
             self._first_time = observation.total_time - counted
         tick = observation.total_time - self._first_time
@@ -98,6 +111,15 @@ class FightTracker:
                 self._first_damage = observation.damage_taken
             counted = (observation.damage_taken - self._first_damage) / 10
             player.damage_taken = max(player.damage_taken, counted)
+
+    def _check_server_place(self, own: Entity, observation: Observation) -> None:
+        """Mobs strike where the server has the player, which a teleport can hold fast."""
+        self._path.append((own.x, own.z))
+        if observation.x is None or observation.z is None or self._standstill:
+            return
+        server = (observation.x, observation.z)
+        if not any(math.dist(server, each) <= SERVER_TOLERANCE for each in reversed(self._path)):
+            raise Fault("the server has the player in another place than the client has")
 
     def _follow_mobs(self, entities: list[Entity]) -> None:
         living = {entity.id: entity for entity in entities if entity.life is not None}

@@ -1,7 +1,10 @@
 """One Minecraft: plays a mission an episode, and finds its way back after any fault."""
 
 import asyncio
+import math
+import statistics
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -16,9 +19,9 @@ from core.worlds.minecraft import protocol
 from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.command_encoder import CommandEncoder
 from core.worlds.minecraft.episode_start import EpisodeStart
-from core.worlds.minecraft.faults import Busy, Fault
+from core.worlds.minecraft.faults import Busy, Fault, WrongStart
 from core.worlds.minecraft.fight_tracker import FightTracker
-from core.worlds.minecraft.mission_xml import MissionXml
+from core.worlds.minecraft.mission_xml import MissionXml, WorldState
 from core.worlds.minecraft.native import NativeTransport
 from core.worlds.minecraft.observation import Observation
 from core.worlds.minecraft.protocol import Ended
@@ -31,6 +34,9 @@ RETRY_SECONDS = (0.01, 1.0)  # the first pause, which doubles up to the second
 QUIT_SECONDS = 2.0
 CLOSING_SECONDS = 0.3  # the same when we are closing, as after Ctrl-C
 TICKS_TO_MEASURE = 20
+DELAYS_KEPT = 51  # episodes, over which the median is taken
+# After a longer break, the game may have been restarted or have played someone else's mission.
+DRAWING_TRUSTED_SECONDS = 3.0
 MOST_UNANSWERED = 60  # ticks; after more, the episode says nothing about the agent
 
 
@@ -42,7 +48,7 @@ class GameStatus:
     version: str = ""  # empty until the game has answered
     nominal_rate: float = rules.TICKS_PER_SECOND
     tick_rate: float | None = None  # achieved, a second
-    delay: int | None = None  # measured, in ticks
+    delay: int | None = None  # in ticks; the median of those measured
 
     def __str__(self) -> str:
         if self.problem:
@@ -52,6 +58,18 @@ class GameStatus:
             text += f", {self.tick_rate:.0f} of {self.nominal_rate:.0f} ticks/s"
             text += f", delay {self.delay} ticks"
         return text
+
+
+class Listener:
+    """Is told all that passes between the link and a game. This one does nothing with it."""
+
+    def heard(self, frame: bytes) -> None:
+        """An observation, as it came."""
+
+    def said(self, commands: list[str]) -> None: ...
+
+    def saw(self, snapshot: Snapshots) -> None:
+        """Every Snapshot of a fight, including those that come too late to be answered."""
 
 
 class _MissionOver(Fault):
@@ -79,8 +97,10 @@ class Game:
         self._seeds: asyncio.Queue[int] = asyncio.Queue()
         self._tracker: FightTracker | None = None
         self._encoder = CommandEncoder(self._experiment.fight.turn_speed)
-        # Once, to be rid of another run's drawing. Every episode would take 10 s and leak memory.
-        self._needs_new_world = True
+        self.world, self.listener = WorldState.UNKNOWN, Listener()
+        self._left_at = -math.inf  # when the last mission ended
+        self._world_time = 0  # the game's clock at that fight's start
+        self._delays: deque[int] = deque(maxlen=DELAYS_KEPT)
         self._running = False  # a mission has begun and is not known to have ended
         self.status = GameStatus(address, nominal_rate=1000 / experiment.ms_per_tick)
         self.available = False
@@ -91,7 +111,7 @@ class Game:
 
     def answer(self, controls: Controls) -> None:
         if self._tracker and self._tracker.player.status == Status.FIGHTING:
-            self._transport.send(self._encoder.commands(controls))
+            self._send(self._encoder.commands(controls))
             self._tracker.note(controls)
 
     async def run(self) -> None:
@@ -103,12 +123,23 @@ class Game:
                 await self._play(seed)
             except Fault as fault:
                 self.status.problem = str(fault)
+                self._distrust_world(fault)
                 self._publish(None)
             finally:
                 self._tracker = None
                 await self._leave()
             if self.status.problem:
                 await self._find_game()
+
+    def _send(self, commands: list[str]) -> None:
+        self._transport.send(commands)
+        self.listener.said(commands)
+
+    def _distrust_world(self, fault: Fault | None = None) -> None:
+        if isinstance(fault, WrongStart):
+            self.world = WorldState.UNKNOWN
+        elif self.world is WorldState.DRAWN:
+            self.world = WorldState.OURS
 
     async def _find_game(self) -> None:
         pause, longest = RETRY_SECONDS
@@ -129,17 +160,21 @@ class Game:
             if each.kind != ABSENT
         }
         start = mobs.pop(-1)
-        await self._start(self._mission.starting_at(start, self._needs_new_world))
-        self._needs_new_world = False
+        if time.monotonic() - self._left_at > DRAWING_TRUSTED_SECONDS:
+            self._distrust_world()
+        await self._start(self._mission.starting_at(start, self.world))
+        was_drawn, self.world = self.world is WorldState.DRAWN, WorldState.DRAWN
 
         self.status.doing, name = "setting up", self._mission.player_name
-        episode_start = EpisodeStart(self._setup, name, self._transport.send, self._look)
+        episode_start = EpisodeStart(self._setup, name, self._send, self._look)
         first, columns = await episode_start.prepare(start, mobs)
-        self.status.doing, self.status.problem, self.status.delay = (
-            "fighting",
-            "",
-            episode_start.delay,
-        )
+        if first.total_time is not None:
+            if was_drawn and first.total_time < self._world_time:
+                raise Fault("the game has opened another world, without the arena")
+            self._world_time = first.total_time
+        self._delays.append(episode_start.delay)
+        self.status.delay = statistics.median_low(self._delays)
+        self.status.doing, self.status.problem = "fighting", ""
         self._encoder = CommandEncoder(self._experiment.fight.turn_speed)
         self._tracker = FightTracker(self._experiment, name, columns, self._setup.scale)
         await self._fight(self._tracker, first)
@@ -183,8 +218,9 @@ class Game:
             # Every observation counts toward the score, but only the newest is answered.
             newer = False
             for observation in observations:
-                if tracker.player.status == Status.FIGHTING:
-                    newer |= tracker.observe(observation)
+                if tracker.player.status == Status.FIGHTING and tracker.observe(observation):
+                    newer = True
+                    self.listener.saw(tracker.snapshot)
             if newer:
                 self._publish(tracker.snapshot)
             if tracker.player.tick >= TICKS_TO_MEASURE:
@@ -206,6 +242,8 @@ class Game:
         if isinstance(frames, Ended):
             self._running = False
             raise _MissionOver(frames)
+        for frame in frames:
+            self.listener.heard(frame)
         return [Observation.read(frame) for frame in frames]
 
     async def _leave(self) -> None:
@@ -213,7 +251,8 @@ class Game:
         self.status.doing = "ending"
         try:
             if self._running:
-                self._transport.send(["quit"])
+                # The mobs would go on fighting until the next mission has been set up.
+                self._send([*self._setup.clear(self._setup.kinds), "quit"])
                 task = asyncio.current_task()
                 patience = CLOSING_SECONDS if task and task.cancelling() else QUIT_SECONDS
                 with suppress(Fault):
@@ -221,7 +260,7 @@ class Game:
                         while not isinstance(await self._transport.receive(), Ended):
                             pass
         finally:
-            self._running = False
+            self._running, self._left_at = False, time.monotonic()
             await self._transport.release()
 
 

@@ -1,21 +1,32 @@
 """The mission that is sent to the game: the user's own, with what the link needs added."""
 
 from collections.abc import Collection
+from copy import deepcopy
+from enum import Enum, auto
 
 from lxml import etree
 
+from core import rules
 from core.experiment.experiment import Experiment
 from core.experiment.mission import document as xml
 from core.experiment.mission.document import Element
 from core.experiment.mission.reader import fighters
 from core.experiment.places import Bounds, Spawn
 from core.experiment.terrain import ROOM_HEIGHT
+from core.worlds.minecraft.limits import TRACKING_RANGE
 
 ENTITIES_KEY = "zombie_arena"
-OPEN_FIELD_RANGE = 80  # blocks; the server tells a client of no mob farther away
 SET_UP_MS = 60_000  # added to the mission's time limits, as the link times the fight itself
 LEAST_Y_RANGE = 8
 CONTINUOUS_VERBS = ("move", "strafe", "turn", "attack", "jump", "use")
+
+
+class WorldState(Enum):
+    """What we know of the world that the game has open."""
+
+    UNKNOWN = auto()  # it is made anew, which takes 10 s and leaks memory
+    OURS = auto()  # the arena is drawn again
+    DRAWN = auto()  # the arena stands as this mission draws it
 
 
 def _add(parent: Element, name: str, /, **attributes: object) -> Element:
@@ -49,7 +60,7 @@ def _in_default_namespace(element: Element, parent: Element | None = None) -> El
 
 class MissionXml:
     def __init__(self, experiment: Experiment, verbs: Collection[str] = ()) -> None:
-        """`verbs` are the controls that will be used, of which two need a handler of their own."""
+        """`verbs` are the controls that will be used, of which `sprint` needs a handler."""
         self._fight = experiment.fight
         self._root = _in_default_namespace(xml.parse(experiment.mission.xml.encode()))
         self._agent = fighters(self._root)[0]
@@ -60,20 +71,33 @@ class MissionXml:
         settings = _ensure(self._root, "ModSettings")
         self._root.insert(1, settings)
         _ensure(settings, "MsPerTick").text = str(experiment.ms_per_tick)
+        if experiment.ms_per_tick < rules.MS_PER_TICK:
+            # Otherwise ticks come in bunches, one to each refresh of the screen, and turn unevenly.
+            _ensure(settings, "PrioritiseOffscreenRendering").text = "true"
         self._prepare_world(xml.require(self._root, "ServerSection/ServerHandlers"))
         self._prepare_handlers(_ensure(self._agent, "AgentHandlers"), verbs)
         # Gear is handed out by command, but only an Inventory makes the mod clear the old.
         _ensure(_ensure(self._agent, "AgentStart"), "Inventory")
+        shapes = xml.find_all(self._root, "ServerSection/ServerHandlers/DrawingDecorator/*")
+        self._has_lasting_drawing = (
+            experiment.mission.mode == "Adventure"  # in which the player breaks no block
+            and not (self._fight.spawners or self._fight.unsimulated)
+            and not any(xml.name_of(shape) == "DrawItem" for shape in shapes)
+        )
 
-    def starting_at(self, start: Spawn, new_world: bool) -> str:
+    def starting_at(self, start: Spawn, world: WorldState) -> str:
         """The mission on one line."""
         generator = xml.require(self._root, "ServerSection/ServerHandlers/*")
-        generator.set("forceReset", str(new_world).lower())
+        generator.set("forceReset", str(world is WorldState.UNKNOWN).lower())
         placement = _ensure(xml.require(self._agent, "AgentStart"), "Placement")
         place = {"x": start.pose.x, "y": start.y, "z": start.pose.z}
         place |= {"yaw": start.pose.yaw % 360, "pitch": self._fight.pitch}
         placement.attrib.update({name: f"{value:.3f}" for name, value in place.items()})
-        return etree.tostring(self._root, encoding="unicode")
+        mission = deepcopy(self._root)
+        if world is WorldState.DRAWN and self._has_lasting_drawing:
+            # Drawing sets every block twice, and each change of a lamp relights the room.
+            _remove(mission, "ServerSection/ServerHandlers/DrawingDecorator")
+        return etree.tostring(mission, encoding="unicode")
 
     def _prepare_world(self, handlers: Element) -> None:
         # Mobs are summoned once the player is ready, as drawn ones would have wandered off.
@@ -106,17 +130,17 @@ class MissionXml:
 
     def _prepare_handlers(self, handlers: Element, verbs: Collection[str]) -> None:
         _ensure(handlers, "ObservationFromFullStats")
+        _ensure(handlers, "ObservationFromChat")
+        _ensure(handlers, "ObservationFromFullInventory").set("flat", "false")
         entities = _ensure(handlers, "ObservationFromNearbyEntities")
         for other in entities:  # Malmo mislabels the lists if their frequencies differ
             other.attrib.pop("update_frequency", "")
-        reach = max(self._fight.arena.size) + 2 if self._fight.arena else OPEN_FIELD_RANGE
-        height = LEAST_Y_RANGE if self._fight.is_closed else OPEN_FIELD_RANGE
+        reach = max(self._fight.arena.size) + 2 if self._fight.arena else TRACKING_RANGE
+        height = LEAST_Y_RANGE if self._fight.is_closed else TRACKING_RANGE
         _add(entities, "Range", name=ENTITIES_KEY, xrange=reach, yrange=height, zrange=reach)
 
-        for name in ("ContinuousMovement", "AbsoluteMovement", "Chat", "MissionQuit"):
+        for name in ("ContinuousMovement", "AbsoluteMovement", "Chat", "MissionQuit", "Inventory"):
             _remove(_ensure(handlers, f"{name}Commands"), "ModifierList")
-        if "hotbar" in verbs:
-            _remove(_ensure(handlers, "InventoryCommands"), "ModifierList")
         # Its other keys would take `jump`, `attack` and `use` from continuous movement.
         _remove(handlers, "HumanLevelCommands")
         if "sprint" in verbs:

@@ -5,6 +5,7 @@ from collections.abc import Container
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from core.worlds.minecraft.mission_xml import ENTITIES_KEY
+from core.worlds.minecraft.protocol import text_of
 
 # Every mob has an id of its own, with which a cache of all strings would fill up.
 _CONFIG = ConfigDict(allow_inf_nan=False, cache_strings="keys")
@@ -26,6 +27,13 @@ class Entity(BaseModel):
     life: float | None = None  # drops and orbs have none; a corpse has 0
 
 
+class ItemStack(BaseModel):
+    inventory: str  # a chest's is listed too, while the player looks at it
+    index: int
+    type: str
+    quantity: int
+
+
 class Observation(BaseModel):
     model_config = _CONFIG
 
@@ -39,16 +47,19 @@ class Observation(BaseModel):
     y: float | None = Field(None, alias="YPos")
     z: float | None = Field(None, alias="ZPos")
     yaw: float | None = Field(None, alias="Yaw")
+    inventory: list[ItemStack] | None = None
+    slot_in_hand: int | None = Field(None, alias="currentItemIndex")
     # The client's view. Recordings of other programs mostly use the second name.
     entities: list[Entity] | None = Field(
         None, validation_alias=AliasChoices(ENTITIES_KEY, "entities")
     )
+    chat: list[str] = Field(default_factory=list, alias="Chat")  # since the last observation
 
     @classmethod
-    def read(cls, frame: bytes | str) -> Observation | None:
+    def read(cls, frame: bytes) -> Observation | None:
         """None if the frame is malformed."""
         try:
-            return cls.model_validate_json(frame)
+            return cls.model_validate_json(text_of(frame))
         except ValidationError:
             return None
 

@@ -58,6 +58,11 @@ class FrameBuffer:
         return frames
 
 
+def text_of(frame: bytes) -> str:
+    """The mod writes in the JVM's default charset, whatever it declares. We need only ASCII."""
+    return frame.decode("ascii", "replace")
+
+
 def lines(*texts: str) -> bytes:
     # The mod decodes with the JVM's default charset, so only ASCII is safe.
     return "".join(f"{text}\n" for text in texts).encode("ascii", "xmlcharrefreplace")
@@ -120,7 +125,7 @@ def require_ok(reply: bytes) -> None:
 def read_control(frame: bytes) -> Started | Ended | None:
     """A message on the mission control channel. A ping gives None."""
     try:
-        root = xml.parse(frame)
+        root = xml.parse(text_of(frame).encode())
         if xml.name_of(root) == "MissionInit":
             port = xml.integer(xml.require(root, "ClientAgentConnection/ClientCommandsPort"))
             if not 0 < port < 2**16:

@@ -1,21 +1,24 @@
 """The commands that set a fight up."""
 
-import math
 import re
 from collections.abc import Iterable
 
-from core import rules
 from core.errors import InputError
 from core.experiment.experiment import Experiment
+from core.experiment.gear import FIRST_ARMOUR_SLOT
 from core.experiment.places import Spawn
-from core.kinds.items import item_kind
+from core.kinds.items import FIST, armour_of, item_kind
 from core.kinds.mobs import MOB_KINDS, command_name
+from core.worlds.minecraft.command_encoder import press
+from core.worlds.minecraft.limits import scale_boss
 
 SHARPNESS_ID = 16
 ARMOUR_SLOTS = ("feet", "legs", "chest", "head")
-LARGEST_SCALE = 1000
 STACK = 64
+FIRST_BAG_SLOT, OFF_HAND_SLOT = 9, 40
 _BOW = ',HandItems:[{id:"minecraft:bow",Count:1b},{}]'
+# A nitwit. Raising a shield at any other villager would open a trade, which takes all the keys.
+_NO_TRADES = ",Profession:5"
 
 
 def _word(name: str) -> str:
@@ -25,26 +28,19 @@ def _word(name: str) -> str:
     return name
 
 
-def scale_boss(experiment: Experiment) -> tuple[int, int]:
-    """The factor that brings mob health under Minecraft's cap, and the Sharpness to match it."""
-    health, sharpness = experiment.settings.mobs.health or 0, experiment.settings.player.sharpness
-    if health <= rules.HEALTH_CAP:
-        return 1, sharpness
-    if experiment.fight.gear.bow_slot is not None:
-        raise InputError(
-            f"Minecraft caps health at {rules.HEALTH_CAP:g}, and arrows cannot be scaled to match. "
-            "Lower mobs.health."
-        )
-    weapon = item_kind(experiment.fight.gear.weapon).damage
-    damage = weapon + rules.sharpness_damage(sharpness)
-    for factor in range(math.ceil(health / rules.HEALTH_CAP), LARGEST_SCALE):
-        level = max(0, round((damage / factor - weapon) / rules.SHARPNESS_DAMAGE) - 1)
-        if math.isclose(weapon + rules.sharpness_damage(level), damage / factor, rel_tol=0.005):
-            return factor, level
-    raise InputError(
-        f"Minecraft caps health at {rules.HEALTH_CAP:g}, and no sword deals a matching share of "
-        f"{damage:g} damage. Lower mobs.health or raise player.sharpness."
-    )
+def _wears_out(item: str | None) -> bool:
+    """In the game. The simulator has no wear."""
+    return item_kind(item) is not FIST or armour_of((item or "",))[0] > 0
+
+
+def _slot_name(slot: int) -> str:
+    if slot == OFF_HAND_SLOT:
+        return "slot.weapon.offhand"
+    if slot >= FIRST_ARMOUR_SLOT:
+        return f"slot.armor.{ARMOUR_SLOTS[slot - FIRST_ARMOUR_SLOT]}"
+    if slot >= FIRST_BAG_SLOT:
+        return f"slot.inventory.{slot - FIRST_BAG_SLOT}"
+    return f"slot.hotbar.{slot}"
 
 
 class SetupCommands:
@@ -57,6 +53,8 @@ class SetupCommands:
         self.spawned_kinds = {spawner.kind for spawner in self.fight.spawners}
         for kind in self.kinds:
             _word(kind.lower())
+        self.game_rules = self._game_rules()
+        self.items = self._items()
         self.rules_and_gear = self._rules() + self._gear()
 
     def health_of(self, column: int, kind: str) -> float | None:
@@ -65,42 +63,60 @@ class SetupCommands:
             return self._health
         return MOB_KINDS[kind].health if MOB_KINDS[kind].simulated else None
 
-    def _rules(self) -> list[str]:
-        settings = self._experiment.settings
-        return [
-            "chat /gamerule sendCommandFeedback false",
-            f"chat /gamerule naturalRegeneration {str(settings.player.regeneration).lower()}",
-            "chat /gamerule doMobLoot false",
+    def _game_rules(self) -> dict[str, str]:
+        return {
+            "sendCommandFeedback": "false",
+            "naturalRegeneration": str(self._experiment.settings.player.regeneration).lower(),
+            "doMobLoot": "false",
             # This stops natural spawning and zombies' reinforcements, but no spawner.
-            "chat /gamerule doMobSpawning false",
+            "doMobSpawning": "false",
             # The terrain must stay as it was drawn.
-            "chat /gamerule mobGriefing false",
-            "chat /gamerule doFireTick false",
-            f"chat /difficulty {settings.arena.difficulty}",
+            "mobGriefing": "false",
+            "doFireTick": "false",
+        }
+
+    def _rules(self) -> list[str]:
+        """A rule's name alone makes the game say its value in the chat."""
+        return [
+            *(f"chat /gamerule {name} {value}" for name, value in self.game_rules.items()),
+            f"chat /difficulty {self._experiment.settings.arena.difficulty}",
+            *(f"chat /gamerule {name}" for name in self.game_rules),
         ]
 
-    def _gear(self) -> list[str]:
-        """Whatever is not replaced here is as the mission's own Inventory has it."""
-        gear, inventory = self.fight.gear, self._experiment.mission.inventory
-        drawn = {stack.slot: stack.item for stack in inventory}
-        items = {
-            f"hotbar.{slot}": _word(item or "air")
-            for slot, item in enumerate(gear.hotbar)
-            if slot == 0 or item != drawn.get(slot)
-        }
-        if gear.weapon and self._sharpness:
-            items["hotbar.0"] += f" 1 0 {{ench:[{{id:{SHARPNESS_ID},lvl:{self._sharpness}}}]}}"
-        if gear.shield:
-            items["weapon.offhand"] = "shield"
+    def _items(self) -> dict[int, tuple[str, int]]:
+        """What is handed out, and how many, by slot. The rest is as the mission has it."""
+        gear = self.fight.gear
+        drawn = {stack.slot: stack.item for stack in self._experiment.mission.inventory}
+        wanted = dict(enumerate(gear.hotbar))
         if self._experiment.settings.player.armour:
-            worn = gear.armour or ("air",) * len(ARMOUR_SLOTS)
-            items |= {f"armor.{slot}": item for slot, item in zip(ARMOUR_SLOTS, worn, strict=True)}
-        has_bow = any(item_kind(item).shoots for item in gear.hotbar)
-        for slot, given in enumerate(range(0, gear.arrows * has_bow, STACK)):
-            items[f"inventory.{slot}"] = f"arrow {min(STACK, gear.arrows - given)}"
-        return ["chat /clear @p arrow"] * has_bow + [
-            f"chat /replaceitem entity @p slot.{slot} {item}" for slot, item in items.items()
-        ]
+            wanted |= enumerate(gear.armour or [None] * len(ARMOUR_SLOTS), FIRST_ARMOUR_SLOT)
+        else:
+            wanted |= {slot: item for slot, item in drawn.items() if slot >= FIRST_ARMOUR_SLOT}
+        wanted |= {OFF_HAND_SLOT: "shield"} if gear.shield else {}
+        items = {
+            slot: (_word(item or "air"), 1)
+            for slot, item in wanted.items()
+            if slot == 0 or item != drawn.get(slot) or _wears_out(item)
+        }
+        for slot, given in enumerate(range(0, gear.arrows * self._has_bow, STACK), FIRST_BAG_SLOT):
+            items[slot] = "arrow", min(STACK, gear.arrows - given)
+        return items
+
+    @property
+    def _has_bow(self) -> bool:
+        return any(item_kind(item).shoots for item in self.fight.gear.hotbar)
+
+    def _gear(self) -> list[str]:
+        # A new mission keeps the slot that was in hand, and any poison.
+        commands = [*press("hotbar.1"), "chat /effect @p clear"]
+        commands += ["chat /clear @p arrow"] * self._has_bow
+        for slot, (item, count) in self.items.items():
+            tags = ["Unbreakable:1"] * _wears_out(item)
+            if slot == 0 and item != "air" and self._sharpness:
+                tags.append(f"ench:[{{id:{SHARPNESS_ID},lvl:{self._sharpness}}}]")
+            data = f" 0 {{{','.join(tags)}}}" * bool(tags)
+            commands.append(f"chat /replaceitem entity @p {_slot_name(slot)} {item} {count}{data}")
+        return commands
 
     def clear(self, kinds: Iterable[str]) -> list[str]:
         return [f"chat /kill @e[type={command_name(kind)}]" for kind in sorted(kinds)]
@@ -147,4 +163,5 @@ def _summon(mob: Spawn, with_bow: bool) -> str:
     """With data given, the game adds no babies or gear at random."""
     kind, (x, z, yaw), y = mob
     data = f"Rotation:[{yaw:.1f}f,0f],PersistenceRequired:1{_BOW * with_bow}"
+    data += _NO_TRADES * (kind == "Villager")
     return f"chat /summon {command_name(kind)} {x:.3f} {y:.3f} {z:.3f} {{{data}}}"

@@ -13,6 +13,8 @@ from core.worlds.minecraft.protocol import Ended, FrameBuffer, Ports, Started
 
 CONNECT_SECONDS = 3.0
 REPLY_SECONDS = 30.0  # the game checks a mission against its schemas before it replies
+# The mod looks up its caller's name before it answers, which can take 5 s on Windows.
+PROBE_SECONDS = 12.0
 READ_BYTES = 2**16
 
 
@@ -45,7 +47,7 @@ async def _ask(address: Address, line: bytes, seconds: float = REPLY_SECONDS) ->
 async def probe(address: Address) -> str:
     """The version of the Malmo at `address`. A wrong version reserves nothing, even when busy."""
     try:
-        await _ask(address, protocol.reservation("0.0.0", "probe"), CONNECT_SECONDS)
+        await _ask(address, protocol.reservation("0.0.0", "probe"), PROBE_SECONDS)
     except WrongVersion as answer:
         return answer.version
     raise Fault("it does not answer as Malmo does")

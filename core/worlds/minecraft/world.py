@@ -17,6 +17,7 @@ from core.worlds.contract import Controls, Snapshots, Status
 from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.fight_tracker import FightTracker
 from core.worlds.minecraft.game import Game, GameStatus
+from core.worlds.minecraft.limits import reasons_against
 
 STEP_SECONDS = 0.005  # the longest that `step` waits
 FIRST_CONTACT_SECONDS = 4.0  # the patience for games that have never answered
@@ -40,7 +41,7 @@ class Minecraft:
         self._patience = experiment.settings.minecraft.patience
         self.gives_up = True
         self._faults_in_a_row = 0
-        self._games = [
+        self.games = [
             Game(address, experiment, verbs, partial(self._take, arena))
             for arena, address in enumerate(addresses)
         ]
@@ -52,18 +53,18 @@ class Minecraft:
         # Not new_event_loop(), which under qasync would give a loop of the window's.
         self._loop = asyncio.SelectorEventLoop()
         self._helper = ThreadPoolExecutor(1, "link")  # it has no thread until it is used
-        self._tasks = [self._loop.create_task(game.run()) for game in self._games]
+        self._tasks = [self._loop.create_task(game.run()) for game in self.games]
 
     @property
     def statuses(self) -> list[GameStatus]:
-        return [game.status for game in self._games]
+        return [game.status for game in self.games]
 
     def available(self, arenas: Indices) -> Indices:
-        return np.array([arena for arena in arenas if self._games[arena].available], np.int64)
+        return np.array([arena for arena in arenas if self.games[arena].available], np.int64)
 
     def begin(self, arenas: Indices, seeds: Indices) -> None:
         for arena, seed in zip(arenas, seeds, strict=True):
-            self._games[arena].begin(int(seed))
+            self.games[arena].begin(int(seed))
 
     def step(self) -> Indices:
         began = time.perf_counter()
@@ -83,7 +84,7 @@ class Minecraft:
                     self._faults_in_a_row = 0
             else:
                 self._faults_in_a_row += 1
-                status = self._games[arena].status
+                status = self.games[arena].status
                 self.snapshots.players[arena].status = Status.FAULT
                 self.on_fault(status.address, status.problem)
         self._check_patience(any(fresh.values()))
@@ -91,7 +92,7 @@ class Minecraft:
 
     def send(self, arenas: Indices) -> None:
         for arena in arenas:
-            self._games[arena].answer(self.controls[arena])
+            self.games[arena].answer(self.controls[arena])
 
     def close(self) -> None:
         if not self._loop.is_closed():
@@ -130,7 +131,8 @@ class Minecraft:
         if not self.gives_up:
             return
         known = any(status.version for status in statuses)
-        patience = self._patience if known else min(self._patience, FIRST_CONTACT_SECONDS)
+        is_absent = not known and all(status.problem for status in statuses)
+        patience = min(self._patience, FIRST_CONTACT_SECONDS) if is_absent else self._patience
         hopeless = self._faults_in_a_row > MOST_FAULTS_IN_A_ROW * len(statuses)
         if (hopeless and any(s.problem for s in statuses)) or self._waited > patience:
             causes = "; ".join(f"{s.address}: {s.problem or s.doing}" for s in statuses)
@@ -143,5 +145,7 @@ class Minecraft:
 def _require_playable(experiment: Experiment, addresses: Sequence[Address]) -> None:
     if experiment.fight.unplayable:
         raise InputError(f"The mission cannot be played. {' '.join(experiment.fight.unplayable)}")
+    if reasons := " ".join(reasons_against(experiment)):
+        raise InputError(f"Minecraft cannot play this fight. {reasons}")
     if len(set(addresses)) < len(addresses):
         raise InputError("A game can play only one arena. Give each address once.")

@@ -16,6 +16,8 @@ class InjectedFault(StrEnum):
     WRONG_START = "wrong-start"
     MISSING_MOB = "missing-mob"
     EXTRA_MOB = "extra-mob"
+    LOST_GEAR = "lost-gear"
+    WRONG_RULE = "wrong-rule"
     # During it, and survivable
     MISSING_KEYS = "missing-keys"
     REPEATED_TICKS = "repeated-ticks"
@@ -30,10 +32,13 @@ class InjectedFault(StrEnum):
     OVERSIZED = "oversized"
     SILENCE = "silence"
     CRASH = "crash"
+    PAUSE = "pause"
+    FROZEN_PLAYER = "frozen-player"
+    SPOILT_WORLD = "spoilt-world"
 
 
 def frame(text: str) -> bytes:
-    payload = text.encode()
+    payload = text.encode("cp1252", "replace")  # Java 8's default on a Western Windows
     return len(payload).to_bytes(4, "big") + payload
 
 
@@ -55,7 +60,7 @@ class FrameCorrupter:
             observation["TotalTime"] = self._last_time
         self._last_time = observation.get("TotalTime", self._last_time)
 
-        text = json.dumps(observation, separators=(",", ":"))
+        text = json.dumps(observation, separators=(",", ":"), ensure_ascii=False)
         data, self._held = self._held + frame(text), b""
         match fault:
             case InjectedFault.SILENCE:

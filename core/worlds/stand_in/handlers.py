@@ -1,5 +1,6 @@
 """What a mission's XML tells the mod to observe, obey and stop for."""
 
+import math
 from typing import NamedTuple
 
 from core.experiment.mission import document as xml
@@ -22,6 +23,7 @@ _VERBS = {
 class Range(NamedTuple):
     name: str
     x: float
+    y: float
     z: float
 
 
@@ -30,9 +32,12 @@ class MissionHandlers:
         handlers = xml.require(mission, "AgentSection/AgentHandlers")
         self.player_name = xml.text_of(mission, "AgentSection/Name")
         self.reports_stats = xml.find(handlers, "ObservationFromFullStats") is not None
+        self.reports_chat = xml.find(handlers, "ObservationFromChat") is not None
+        inventory = xml.find(handlers, "ObservationFromFullInventory")
+        self.lists_inventory = inventory is not None and inventory.get("flat") == "false"
         self.ranges = [
             Range(
-                xml.attribute(each, "name"), xml.number(each, "xrange"), xml.number(each, "zrange")
+                xml.attribute(each, "name"), *(xml.number(each, f"{axis}range") for axis in "xyz")
             )
             for each in xml.find_all(handlers, "ObservationFromNearbyEntities/Range")
         ]
@@ -41,8 +46,20 @@ class MissionHandlers:
         generator = xml.require(mission, "ServerSection/ServerHandlers/*")
         self.world = (self.player_name, generator.get("generatorString"))
         self.forces_reset = generator.get("forceReset") == "true"
+        self.waits_for_screen = not xml.flag(
+            mission, "ModSettings/PrioritiseOffscreenRendering", False
+        )
+        self.allows_spawning = xml.flag(
+            mission, "ServerSection/ServerInitialConditions/AllowSpawning", False
+        )
+        self.placement = xml.find(mission, "AgentSection/AgentStart/Placement")
+        self.draws = xml.find(mission, "ServerSection/ServerHandlers/DrawingDecorator") is not None
         shapes = xml.find_all(mission, "ServerSection/ServerHandlers/DrawingDecorator/DrawCuboid")
         self.cuboids: list[Shape] = list(filter(None, map(shape_of, shapes)))
+        self.blocks_drawn = sum(
+            math.prod(high - low + 1 for low, high in zip(box.low, box.high, strict=True))
+            for box in self.cuboids
+        )
 
 
 def _obeyed_verbs(handlers: Element) -> set[str]:

@@ -1,19 +1,40 @@
 """Carries out Malmo's commands, and the chat commands that matter to a fight."""
 
-import math
 import re
 from contextlib import suppress
 
 from core import rules
+from core.experiment.mission.vocabulary import ENTITY_NAMES, LIFELESS_ENTITY_NAMES
 from core.experiment.places import Pose, Spawn
-from core.kinds.items import ARMOUR_PIECES, HOTBAR_SLOTS, armour_of, item_kind, item_number
-from core.kinds.mobs import MOB_NAMES, command_name
 from core.worlds.stand_in.handlers import MissionHandlers
+from core.worlds.stand_in.inventory import Item
 from core.worlds.stand_in.level import Level
 
 LONGEST_CHAT = 256
+LOADED_BLOCKS = 96  # around the player, at Malmo's render distance
 _NUMBER = r"(-?[\d.]+)"
-_MALMO_NAMES = {command_name(name): name for name in MOB_NAMES}
+_ENTITIES = ENTITY_NAMES | LIFELESS_ENTITY_NAMES | {"Arrow"}
+# Malmo's names are those from before Minecraft 1.11. These are written apart from the client's.
+_OLD_NAMES = {
+    "zombie_pigman": "PigZombie",
+    "magma_cube": "LavaSlime",
+    "wither": "WitherBoss",
+    "mooshroom": "MushroomCow",
+    "snowman": "SnowMan",
+    "ocelot": "Ozelot",
+    "tnt": "PrimedTnt",
+    "falling_block": "FallingSand",
+    "minecart": "MinecartRideable",
+    "tnt_minecart": "MinecartTNT",
+    "commandblock_minecart": "MinecartCommandBlock",
+} | {
+    f"{load}_minecart": f"Minecart{load.title()}"
+    for load in ("chest", "furnace", "hopper", "spawner")
+}
+_FIRST_SLOTS = {"slot.hotbar": 0, "slot.inventory": 9}
+_NAMED_SLOTS = {"slot.weapon.offhand": 40} | {
+    f"slot.armor.{part}": slot for slot, part in enumerate(("feet", "legs", "chest", "head"), 36)
+}
 
 
 def _finite(text: str) -> float:
@@ -27,8 +48,11 @@ def _unit(text: str) -> float:
 
 
 def _kind(game_name: str) -> str:
+    """Malmo's name of it; empty if the game knows no such thing."""
     game_name = game_name.removeprefix("minecraft:")
-    return _MALMO_NAMES.get(game_name) or game_name.title().replace("_", "")
+    name = game_name.title().replace("_", "")
+    is_known = name in _ENTITIES and name not in _OLD_NAMES.values()
+    return _OLD_NAMES.get(game_name) or name * is_known
 
 
 def obey(level: Level, handlers: MissionHandlers, line: str) -> None:
@@ -36,8 +60,8 @@ def obey(level: Level, handlers: MissionHandlers, line: str) -> None:
     verb, _, argument = line.partition(" ")
     if (verb := verb.lower()) not in handlers.verbs:
         return
-    controls, body = level.controls, level.body
-    with suppress(ValueError):
+    controls = level.controls
+    with suppress(ValueError, KeyError):
         match verb:
             case "move" | "strafe":
                 setattr(controls, verb, _unit(argument))
@@ -52,10 +76,9 @@ def obey(level: Level, handlers: MissionHandlers, line: str) -> None:
             case "setpitch":
                 level.player.pitch = min(max(_finite(argument), -90), 90)
             case "tp":
-                body.x, y, body.z = map(_finite, argument.split())
-                body.y, body.level = y - level.floor_y, math.floor(y - level.floor_y)
-                body.vx = body.vz = body.fall_distance = 0.0
-            case "chat":
+                x, y, z = map(_finite, argument.split())
+                level.move_player(x, y, z)
+            case "chat" if _is_balanced(argument[:LONGEST_CHAT]):
                 _chat(level, argument[:LONGEST_CHAT].split())
             case _ if verb.startswith("hotbar.") and argument == "1":
                 controls.hotbar = int(verb.removeprefix("hotbar."))
@@ -63,28 +86,27 @@ def obey(level: Level, handlers: MissionHandlers, line: str) -> None:
 
 def _chat(level: Level, words: list[str]) -> None:
     match words:
-        case ["/gamerule", "naturalRegeneration", value]:
-            level.config.regeneration = value == "true"
-        case ["/gamerule", "doMobLoot", value]:
-            level.drops_loot = value == "true"
+        case ["/gamerule", name, value]:
+            level.game_rules[name] = value
+        case ["/gamerule", name]:
+            level.chat.append(f"{name} = {level.game_rules[name]}")
         case ["/difficulty", "peaceful" | "easy" | "normal" | "hard" as difficulty]:
             level.is_peaceful = difficulty == "peaceful"
             level.config.difficulty = rules.DIFFICULTIES.get(difficulty, rules.EASY)
         case ["/effect", "@p", "instant_health", _, strength] if level.body.health > 0:
             healed = 4 << min(int(strength), 10)
             level.body.health = min(rules.PLAYER_HEALTH, level.body.health + healed)
+        case ["/effect", "@p", "clear"]:
+            level.body.poison_ticks = 0
         case ["/clear", "@p", "arrow"]:
-            level.player.arrows = 0
+            level.inventory.remove_all("arrow")
         case ["/replaceitem", "entity", "@p", slot, item, *data]:
             _equip(level, slot, item.removeprefix("minecraft:"), data)
         case ["/kill", selector]:
             for key in _select(level, selector):
                 level.kill(key)
         case ["/summon", kind, x, y, z, *data]:
-            yaw = re.search(rf"Rotation:\[{_NUMBER}", text := "".join(data))
-            pose = Pose(_finite(x), _finite(z), _finite(yaw[1]) if yaw else 0.0)
-            # As in the game, any data at all takes away the gear that a mob would be born with.
-            level.add(Spawn(_kind(kind), pose, _finite(y)), has_bow=not data or "bow" in text)
+            _summon(level, _kind(kind), tuple(map(_finite, (x, y, z))), "".join(data))
         case ["/entitydata", selector, *data]:
             for key in _select(level, selector):
                 _change_mob(level, level.things[key].column, "".join(data))
@@ -98,22 +120,30 @@ def _select(level: Level, selector: str) -> list[str]:
 
 
 def _equip(level: Level, slot: str, item: str, data: list[str]) -> None:
-    config, (_, place, *which) = level.config, [*slot.split("."), ""]
-    level.player.arrows += int(data[0] if data else 1) if item == "arrow" else 0
-    if place == "hotbar" and int(which[0]) in range(HOTBAR_SLOTS):
-        config.hotbar[int(which[0])] = item_number(item)
-        if which[0] == "0":
-            sharpness = re.search(r"id:16s?,lvl:(\d+)", "".join(data))
-            config.enchantment_damage = rules.sharpness_damage(
-                int(sharpness[1]) if sharpness else 0
-            )
-            level.player.charge = 0
-    elif slot == "slot.weapon.offhand":
-        config.has_shield = item_kind(item).blocks
-    elif place == "armor":
-        pieces = dict(zip(("feet", "legs", "chest", "head"), ARMOUR_PIECES, strict=True))
-        level.armour[pieces.get(which[0], "")] = item
-        level.body.armour, level.body.toughness = armour_of(tuple(level.armour.values()))
+    kind, _, number = slot.rpartition(".")
+    index = _NAMED_SLOTS.get(slot) or _FIRST_SLOTS[kind] + int(number)
+    tags = "".join(data[2:])
+    sharpness = re.search(r"id:16s?,lvl:(\d+)", tags)
+    figures = (int(data[0]) if data else 1, int(sharpness[1]) if sharpness else 0)
+    level.inventory.put(index, Item(item, *figures, "Unbreakable:1" in tags))
+
+
+def _summon(level: Level, kind: str, place: tuple[float, ...], data: str) -> None:
+    x, y, z = place
+    is_loaded = max(abs(x - level.body.x), abs(z - level.body.z)) < LOADED_BLOCKS
+    if kind and is_loaded and not level.is_spoilt:
+        yaw = re.search(rf"Rotation:\[{_NUMBER}", data)
+        pose = Pose(x, z, _finite(yaw[1]) if yaw else 0.0)
+        # As in the game, any data at all takes away the gear that a mob would be born with.
+        level.add(Spawn(kind, pose, y), has_bow=not data or "bow" in data)
+
+
+def _is_balanced(text: str) -> bool:
+    """The game refuses a command whose data has a bracket too many or too few."""
+    brackets = re.sub(r"[^][{}]", "", text)
+    while (shorter := re.sub(r"\[]|{}", "", brackets)) != brackets:
+        brackets = shorter
+    return not brackets
 
 
 def _change_mob(level: Level, column: int | None, data: str) -> None:

@@ -1,5 +1,6 @@
 """The stand-in's world. As in the game, mobs, rules and statistics outlive a mission."""
 
+import math
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,21 +8,33 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core import rules
-from core.experiment.fight import resolve_fight
+from core.experiment.fight import Fight, resolve_fight
 from core.experiment.gear import Gear
 from core.experiment.mission import Mission
 from core.experiment.places import Pose, Spawn
 from core.experiment.roster import MobPlan
 from core.experiment.settings import MOST_MOBS, ArenaSettings, DelaySettings, Settings
-from core.kinds.items import HOTBAR_SLOTS, item_number
+from core.kinds.items import HOTBAR_SLOTS
 from core.kinds.mobs import HOSTILE, MOB_KINDS, MOB_NAMES
 from core.worlds.geometry import Vector
-from core.worlds.simulator.state import PLAYER
+from core.worlds.simulator.state import NOBODY, PLAYER
 from core.worlds.simulator.tick import summon, tick_each
 from core.worlds.simulator.world import Simulator
+from core.worlds.stand_in.inventory import Inventory, Item
 
 ARCHERS = 40  # for whose arrows there are columns
 STUCK_TICKS = 1200  # for which an arrow stays
+_GAME_RULES = dict.fromkeys(
+    [
+        "doFireTick",
+        "doMobLoot",
+        "doMobSpawning",
+        "mobGriefing",
+        "naturalRegeneration",
+        "sendCommandFeedback",
+    ],
+    "true",
+)
 _ARENA = np.zeros(1, np.int64)
 # The sockets supply the delay, and the mission's own handlers end it.
 _SETTINGS = Settings(delay=DelaySettings(commands=1), arena=ArenaSettings(start_distance=0))
@@ -51,8 +64,11 @@ class Statistics:
 
 
 class Level:
-    def __init__(self, mission: Mission, seed: int, before: Level | None) -> None:
-        self.simulator = _empty_simulator(mission, seed)
+    def __init__(
+        self, mission: Mission, seed: int, before: Level | None, is_redrawn: bool = True
+    ) -> None:
+        self.fight: Fight = before.fight if before and not is_redrawn else _open_fight(mission)
+        self.simulator = _empty_simulator(self.fight, seed)
         state, snapshots = self.simulator.state, self.simulator.snapshots
         self.config, self.player, self.score = (
             state.config[0],
@@ -63,17 +79,18 @@ class Level:
         self.controls, self.seen = self.simulator.controls[0], snapshots.mobs[0]
         self.floor_y = int(self.config.floor_y)
 
-        items = {stack.slot: stack.item for stack in mission.inventory}
-        self.config.hotbar[:] = [item_number(items.get(slot)) for slot in range(HOTBAR_SLOTS)]
-        self.player.arrows = sum(
-            each.quantity for each in mission.inventory if each.item == "arrow"
-        )
-        self.armour = {item.partition("_")[2]: item for slot, item in items.items() if slot >= 36}
+        self.inventory = Inventory(self.config, self.player, self.body)
+        for stack in mission.inventory:
+            self.inventory.put(stack.slot, Item(stack.item, stack.quantity))
+        if before and before.body.health > 0:
+            self.player.slot, self.body.poison_ticks = before.player.slot, before.body.poison_ticks
+            self.body.is_afflicted = self.body.poison_ticks > 0
+        self.game_rules: dict[str, str] = before.game_rules if before else dict(_GAME_RULES)
+        self.is_spoilt: bool = bool(before and before.is_spoilt)  # no mob can be summoned
+        self.chat: list[str] = []  # not yet observed
         self.things: dict[str, LevelEntity] = {}
         self.is_peaceful: bool = bool(before and before.is_peaceful)
-        self.drops_loot: bool = before.drops_loot if before else True
         self.config.difficulty = before.config.difficulty if before else rules.NORMAL
-        self.config.regeneration = before.config.regeneration if before else True
         self._earlier: Statistics = before.statistics() if before else Statistics()
 
     def statistics(self) -> Statistics:
@@ -90,6 +107,11 @@ class Level:
             if thing.life:
                 x, y, z = thing.place
                 yield Spawn(thing.name, Pose(x, z, thing.yaw), y)
+
+    def move_player(self, x: float, y: float, z: float) -> None:
+        body = self.body
+        body.x, body.y, body.z, body.level = x, y - self.floor_y, z, math.floor(y - self.floor_y)
+        body.vx = body.vz = body.fall_distance = 0.0
 
     def add(self, spawn: Spawn, has_bow: bool = False) -> None:
         name, (x, z, yaw), y = spawn
@@ -119,6 +141,9 @@ class Level:
     def tick(self) -> None:
         if self.body.health <= 0:
             self.simulator.controls[:] = 0
+        self.config.regeneration = self.game_rules["naturalRegeneration"] == "true"
+        if self.player.clicked != NOBODY:
+            self.inventory.wear_weapon()
         simulator, health = self.simulator, self.bodies["health"].sum()
         tick_each(simulator.state, simulator.snapshots, simulator.controls, _ARENA)
         self.controls.attack = self.controls.set_yaw = False
@@ -144,7 +169,7 @@ class Level:
             thing.life = view.health
             if not view.present:
                 del self.things[key]
-                if self.drops_loot:
+                if self.game_rules["doMobLoot"] == "true":
                     self.put(LevelEntity("rotten_flesh", thing.place))
             return
         arrow = self.simulator.state.arrows[0][column - len(self.mobs)]
@@ -157,18 +182,21 @@ class Level:
             thing.column, thing.expires = None, self.score.tick + STUCK_TICKS
 
 
-def _empty_simulator(mission: Mission, seed: int) -> Simulator:
+def _open_fight(mission: Mission) -> Fight:
     """With the mission's terrain, room for every mob that may be summoned, and no end."""
     fight = resolve_fight(mission, _SETTINGS)
     plans = (MobPlan((kind,), fight.player_start) for kind in ("Skeleton", "Villager"))
     archer, villager = (plan._replace(has_bow=True) for plan in plans)
-    fight = replace(
+    return replace(
         fight,
         mobs=(archer,) * ARCHERS + (villager,) * (MOST_MOBS - ARCHERS),
         gear=Gear(("bow",) * HOTBAR_SLOTS, False, 1, fight.gear.armour),
         time_limit_ms=2**50,
         unsimulated=(),
     )
+
+
+def _empty_simulator(fight: Fight, seed: int) -> Simulator:
     simulator = Simulator(fight, _SETTINGS, 1)
     simulator.begin(_ARENA, np.array([seed]))
     seen = simulator.snapshots.mobs

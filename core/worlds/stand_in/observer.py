@@ -1,31 +1,39 @@
 """What the mod reports of a tick. The server's statistics come a tick after the client's view."""
 
+import math
 from typing import Any
 
-from core.worlds.stand_in.handlers import MissionHandlers
+from core.worlds.stand_in.client import Client
+from core.worlds.stand_in.handlers import MissionHandlers, Range
 from core.worlds.stand_in.level import Level, LevelEntity
 
 PLAYER_ID = "00000000-0000-3000-8000-000000000001"
+TRACKED_BLOCKS = 80  # the server tells a client of nothing farther away
 
 
 class Observer:
-    def __init__(self, level: Level, handlers: MissionHandlers) -> None:
-        self._level, self._handlers = level, handlers
-        self._last_stats: dict[str, Any] = {}
+    def __init__(self, level: Level, handlers: MissionHandlers, client: Client) -> None:
+        self._level, self._handlers, self._client = level, handlers, client
+        self._from_server: dict[str, Any] = {}
 
     def observe(self) -> dict[str, Any]:
-        player, entities = self._level.body, self._entities()
-        observation = self._last_stats | {
-            reach.name: [
-                entity
-                for entity in entities
-                if abs(entity["x"] - player.x) < reach.x and abs(entity["z"] - player.z) < reach.z
-            ]
-            for reach in self._handlers.ranges
+        handlers, level, entities = self._handlers, self._level, self._entities()
+        observation = self._from_server | {
+            reach.name: [entity for entity in entities if _is_seen(entity, entities[0], reach)]
+            for reach in handlers.ranges
         }
-        if self._handlers.reports_stats:
-            self._last_stats = self._stats()
+        if handlers.reports_chat and level.chat:
+            observation["Chat"], level.chat = level.chat, []
+        self._from_server = self._stats() if handlers.reports_stats else {}
+        self._from_server |= self._inventory() if handlers.lists_inventory else {}
         return observation
+
+    def _inventory(self) -> dict[str, Any]:
+        stacks = [
+            {"type": item.name, "index": slot, "quantity": item.count, "inventory": "inventory"}
+            for slot, item in self._level.inventory.items.items()
+        ]
+        return {"inventory": stacks, "currentItemIndex": int(self._level.player.slot)}
 
     def _stats(self) -> dict[str, Any]:
         player, totals = self._level.body, self._level.statistics()
@@ -37,9 +45,7 @@ class Observer:
             "Food": int(self._level.player.food),
             "IsAlive": True,  # in the game too, until the mission ends
             "Name": self._handlers.player_name,
-            "XPos": player.x,
-            "YPos": player.y + self._level.floor_y,
-            "ZPos": player.z,
+            **dict(zip(("XPos", "YPos", "ZPos"), self._client.server_place, strict=True)),
             "Pitch": self._level.player.pitch,
             "Yaw": player.yaw % 360,
             "TotalTime": totals.ticks,
@@ -51,6 +57,11 @@ class Observer:
         own = LevelEntity(self._handlers.player_name, place, body.yaw, body.health)
         others = (_entity(key, thing) for key, thing in level.things.items())
         return [_entity(PLAYER_ID, own) | {"pitch": level.player.pitch}, *others]
+
+
+def _is_seen(entity: dict[str, Any], player: dict[str, Any], reach: Range) -> bool:
+    dx, dy, dz = (math.fabs(entity[axis] - player[axis]) for axis in "xyz")
+    return dx < reach.x and dy < reach.y and dz < reach.z and max(dx, dz) <= TRACKED_BLOCKS
 
 
 def _entity(key: str, thing: LevelEntity) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from core.errors import InputError
 from core.experiment.files import load_experiment
 from core.experiment.mission import Mission
 from core.experiment.mission import document as xml
+from core.worlds.stand_in.changes import Changes
 from core.worlds.stand_in.fault_injection import InjectedFault, frame
 from core.worlds.stand_in.handlers import MissionHandlers
 from core.worlds.stand_in.handshake import AcceptedMission, Handshake
@@ -23,6 +24,8 @@ HOST = "127.0.0.1"
 LONGEST_LINE = 10_000_000
 REQUEST_SECONDS = 10.0
 STALL_TICKS = 100  # how long it is busy, slow or away when that is the fault
+CLEANING_TICKS = 2  # for which it is busy after any mission
+BLOCKS_A_TICK = 2000  # that it draws; the game's rate is unmeasured
 
 
 class StandIn:
@@ -36,9 +39,11 @@ class StandIn:
         faults: Sequence[InjectedFault] = (),
         fault_rate: float = 1.0,
         on_mission: Callable[[GroundTruth], None] = lambda truth: None,
+        changes: Changes | None = None,
     ) -> None:
         self.port, self._on_mission = port, on_mission
-        self._handshake = Handshake(version)
+        self._handshake, self._changes = Handshake(version), changes or Changes()
+        self._knows_caller = False
         self._rng = random.Random(seed)
         self._faults, self._fault_rate = deque(faults), fault_rate
         self._missions = 0
@@ -73,6 +78,9 @@ class StandIn:
     async def _request(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError):
             line = await asyncio.wait_for(reader.readline(), REQUEST_SECONDS)
+            if not self._knows_caller:
+                await asyncio.sleep(self._changes.lookup)
+                self._knows_caller = True
             agent_ip = writer.get_extra_info("peername")[0]
             if reply := self._handshake.reply(line.removesuffix(b"\n"), agent_ip):
                 writer.write(frame(reply))
@@ -92,8 +100,8 @@ class StandIn:
         try:
             with suppress(OSError), ExitStack() as connections:
                 await self._run_mission(accepted, commands_port, fault, connections)
-            if fault is InjectedFault.BUSY:
-                await _stall(accepted.mission)
+            is_slow = fault is InjectedFault.BUSY
+            await _stall(accepted.mission, STALL_TICKS if is_slow else CLEANING_TICKS)
         finally:
             self._handshake.busy = False
 
@@ -116,13 +124,14 @@ class StandIn:
         if fault is InjectedFault.SLOW_START:
             await _stall(mission)
         if fault is InjectedFault.START_ERROR:
-            self._on_mission(GroundTruth(fault, "MOD_CONNECTION_FAILED", False, 0, (), 0, 0, 0))
+            self._on_mission(GroundTruth(fault, "MOD_CONNECTION_FAILED", False, 0, 0, (), 0, 0, 0))
             control.write(frame(_mission_ended("MOD_CONNECTION_FAILED", "")))
             return
 
         handlers = MissionHandlers(xml.require(init, "Mission"))
         level = self._enter(mission, handlers)
-        mission_run = MissionRun(mission, handlers, level, fault, self._rng)
+        mission_run = MissionRun(mission, handlers, level, fault, self._rng, self._changes)
+        await _stall(mission, min(STALL_TICKS, handlers.blocks_drawn // BLOCKS_A_TICK))
         xml.require(init, "ClientAgentConnection/ClientCommandsPort").text = str(commands_port)
         control.write(frame(etree.tostring(init, encoding="unicode")))
         status = "CRASHED"
@@ -145,7 +154,10 @@ class StandIn:
         """The mission's world: the last one, if it is the same, less what the drawing removes."""
         is_same = self._world == handlers.world and not handlers.forces_reset
         before = self._level if is_same else None
-        level = Level(mission, self._rng.getrandbits(62), before)
+        level = Level(mission, self._rng.getrandbits(62), before, handlers.draws)
+        if before and not handlers.draws and (start := handlers.placement) is not None:
+            level.move_player(*(xml.number(start, axis) for axis in "xyz"))
+            level.body.yaw = xml.number(start, "yaw", 0.0)
         for mob in before.living() if before else ():
             if not any(box.holds((mob.pose.x, mob.y, mob.pose.z)) for box in handlers.cuboids):
                 level.add(mob)
@@ -163,8 +175,8 @@ def _compile_kernels() -> None:
     level.tick()
 
 
-async def _stall(mission: Mission) -> None:
-    await asyncio.sleep(STALL_TICKS * mission.ms_per_tick / 1000)
+async def _stall(mission: Mission, ticks: int = STALL_TICKS) -> None:
+    await asyncio.sleep(ticks * mission.ms_per_tick / 1000)
 
 
 def _mission_ended(status: str, reason: str) -> str:

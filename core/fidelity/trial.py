@@ -1,0 +1,106 @@
+"""Plays the scenes in a game and in the simulator, and says in which rules they differ."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from core import VERSION, rules
+from core.experiment.settings import LONGEST_DELAY
+from core.fidelity.scenes import DELAY, TURN_NOISE
+from core.fidelity.takes import Rule, Scene, Take, Transcript, play_in_game, simulate
+from core.worlds.minecraft.address import Address
+from core.worlds.minecraft.mission_xml import WorldState
+
+MOST_TAKES = 3  # a scene that seems to differ is played again, as mobs act by chance
+CHANCE = (5, 95)  # the percentiles of the simulator's takes that the tolerance is added to
+MOST_TURN_NOISE = 0.4  # that the setting allows
+
+
+class Finding(NamedTuple):
+    rule: str
+    case: str
+    unit: str
+    simulated: float
+    measured: float  # NaN if no take showed it
+    verdict: Literal["agrees", "differs", "not measured"]
+
+
+class Trial:
+    """`settings` are the link's. `delay` is the one that the simulator is expected to need."""
+
+    def __init__(self, address: Address, settings: Mapping[str, Any], delay: int) -> None:
+        self._address, self._link_settings = address, settings
+        self._world = WorldState.UNKNOWN
+        self.findings: list[Finding] = []
+        self.problems: dict[str, str] = {}  # by scene, of those that could not be played
+        self.settings: dict[str, float] = {"delay.commands": delay}  # to train with
+        self._transcripts: list[dict[str, Any]] = []
+
+    def run(self, scene: Scene) -> None:
+        simulated = simulate(scene, {"delay.commands": self.settings["delay.commands"]})
+        takes, findings = [], [_compare(rule, simulated, []) for rule in scene.rules]
+        for take in self._takes(scene):
+            takes.append(take)
+            findings = [_compare(rule, simulated, takes) for rule in scene.rules]
+            if all(finding.verdict == "agrees" for finding in findings):
+                break
+        if takes:
+            self.problems.pop(scene.name, None)
+        self.findings += findings
+        for finding in findings:
+            if finding.rule == DELAY and finding.measured >= 1:
+                self.settings["delay.commands"] = min(round(finding.measured), LONGEST_DELAY)
+            if finding.rule == TURN_NOISE and finding.measured >= 0:
+                self.settings["delay.turn_noise"] = min(round(finding.measured, 2), MOST_TURN_NOISE)
+
+    def _takes(self, scene: Scene) -> Iterator[Take]:
+        for _ in range(MOST_TAKES):
+            transcript = Transcript()
+            self._transcripts.append({"scene": scene.name, "lines": transcript.lines})
+            problem = play_in_game(
+                scene, self._link_settings, self._address, self._world, transcript
+            )
+            self._world = WorldState.OURS
+            if problem:
+                self.problems[scene.name] = self._transcripts[-1]["problem"] = problem
+            else:
+                yield transcript.take
+
+    @property
+    def differing(self) -> list[str]:
+        return list(dict.fromkeys(each.rule for each in self.findings if each.verdict == "differs"))
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "version": VERSION,
+            "rules_version": rules.VERSION,
+            "link": dict(self._link_settings),
+            "settings": self.settings,
+            "differing": self.differing,
+            "problems": self.problems,
+            "rules": [
+                each._asdict() | ({"measured": None} if math.isnan(each.measured) else {})
+                for each in self.findings
+            ],
+        }
+
+    def report(self) -> dict[str, Any]:
+        return self.summary() | {"takes": self._transcripts}
+
+
+def _values(rule: Rule, takes: Sequence[Take]) -> list[float]:
+    return [value for value in map(rule.measure, takes) if math.isfinite(value)]
+
+
+def _compare(rule: Rule, simulated: Sequence[Take], takes: Sequence[Take]) -> Finding:
+    expected, seen = _values(rule, simulated), _values(rule, takes)
+    low, high = np.percentile(expected, CHANCE) + np.array([-1, 1]) * rule.tolerance
+    measured = float(np.median(seen)) if seen else math.nan
+    finding = Finding(
+        rule.name, rule.case, rule.unit, float(np.median(expected)), measured, "agrees"
+    )
+    if low <= measured <= high:
+        return finding
+    return finding._replace(verdict="differs" if seen else "not measured")
