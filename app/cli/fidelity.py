@@ -24,7 +24,7 @@ REPORT_NAME = "fidelity.json"
 
 def fidelity(
     record: Annotated[
-        Path | None, Argument(metavar="[RECORD]", help="A Malmo record (folder or .tgz), or a run.")
+        Path | None, Argument(metavar="RECORD", help="A Malmo record (folder or .tgz), or a run.")
     ] = None,
     game: Annotated[
         str | None,

@@ -10,7 +10,6 @@ from functools import cache
 
 from core.api import load_experiment
 from core.errors import ZombieArenaError
-from core.experiment.controls import parse_action
 from core.experiment.experiment import Experiment
 from core.experiment.files import PRESET_FOLDER, PRESETS
 from core.experiment.mission import document, read_mission
@@ -128,7 +127,10 @@ _WALK = (
 PARSERS = {
     "Missions": (mission, [(PRESET_FOLDER / f"{name}.xml").read_bytes() for name in PRESETS]),
     "Settings": (setting, _SETTINGS.split()),
-    "Actions": (lambda data: parse_action(text(data)), [b"move -1, strafe 0.5", b"hotbar.2 1"]),
+    "Actions": (
+        lambda data: apply_overrides(Settings(), {"task.actions": [text(data), "move 0"]}),
+        [b"move -1, strafe 0.5", b"hotbar.2 1"],
+    ),
     "Addresses": (lambda data: Address.parse(text(data)), [b"10000", b"a.b:1", b"[::1]:10000"]),
     "Control messages": (control_channel, [frame(x) for x in (text(INIT), _ENDED, _MISMATCH)]),
     "Observations": (fight, [observation(1)]),

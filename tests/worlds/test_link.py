@@ -261,6 +261,7 @@ def test_the_stand_in_answers_requests_as_the_mod_does(stand_in):
     assert ask(b"MALMO_REQUEST_CLIENT:0.37.0:20000:a") == b"MALMOBUSY"
     assert ask(b"MALMO_CANCEL_REQUEST") == b"MALMOOK"
     assert ask(b"<MissionInit") == b""
+    assert b"no duration" in ask(b"MALMO_REQUEST_CLIENT:0.37.0:soon:a")
 
 
 def test_without_the_malmo_package_its_transport_says_so(monkeypatch, tmp_path):

@@ -1,6 +1,7 @@
 """What the mod answers on its own port: to reservations, and to the missions it is offered."""
 
 import asyncio
+import re
 import time
 from typing import NamedTuple
 
@@ -52,8 +53,10 @@ class Handshake:
             return f"MALMOERRORVERSIONMISMATCH in reservation string {mismatch}"
         if self.busy or self._reserved:
             return "MALMOBUSY"
-        milliseconds, _, self._reserved_for = request.removeprefix(expected).partition(":")
-        self._reserved_until = time.perf_counter() + int(milliseconds) / 1000
+        if not (terms := re.fullmatch(r"([0-9]{1,9}):(.*)", request.removeprefix(expected))):
+            return "MALMOERRORThe reservation has no duration."
+        self._reserved_for = terms[2]
+        self._reserved_until = time.perf_counter() + int(terms[1]) / 1000
         return "MALMOOK"
 
     def _cancel(self) -> str:
