@@ -102,7 +102,7 @@ def daylight_tracker(tmp_path, kind):
 
 def test_a_mob_that_burns_far_away_earns_nothing_however_the_player_swings(tmp_path):
     judge = daylight_tracker(tmp_path, "Zombie")
-    for life in range(20, -1, -1):
+    for life in (*range(20, 0, -1), 0, 0, 0, 0):
         judge.note(SWING)
         judge.observe(seen(mob=None, extras=[entity("Zombie", "z", life) | {"x": 9}]))
     assert (judge.player.status, judge.player.kills, judge.player.damage_dealt) == (
@@ -150,17 +150,33 @@ def test_a_wound_is_the_players_for_30_observations_after_a_swing(later, is_faul
 
 
 @pytest.mark.parametrize(
-    ("later", "x", "z", "left", "dealt"),
-    [(6, 1, 7, 13, 7), (7, 1, 7, 13, 0), (6, 1, 7.1, 13, 0), (6, 3, 4, 13, 0), (6, 1, 4, 19, 0)],
+    ("later", "z", "left", "counted", "dealt"),
+    [
+        (12, 4, 13, 70, 7),  # however late the blow lands
+        (2, 4, 13, 0, 0),  # something else hurt it just after a miss
+        (2, 4, 12, 70, 7),  # a blow and a burn in one tick
+        (2, 9, 12, 70, 0),  # too far away to have had a share of the blow
+    ],
 )
-def test_in_sunlight_it_must_come_soon_near_and_ahead_and_be_no_burn(
-    later, x, z, left, dealt, tmp_path
+def test_in_sunlight_a_wound_is_the_players_as_far_as_the_server_counts_it(
+    later, z, left, counted, dealt, tmp_path
 ):
     judge = daylight_tracker(tmp_path, "Zombie")
     judge.note(SWING)
-    for life in [20] * (later - 1) + [left]:
-        judge.observe(seen(mob=None, extras=[entity("Zombie", "z", life) | {"x": x, "z": z}]))
+    for life, count in [(20, 0)] * (later - 1) + [(left, 0), (left, counted)]:
+        zombie = entity("Zombie", "z", life) | {"z": z}
+        judge.observe(seen(mob=None, extras=[zombie], DamageDealt=count))
     assert judge.player.damage_dealt == dealt
+
+
+def test_a_sweep_counts_with_its_blow_and_nothing_counts_after_the_end():
+    drawing = cuboid("lava", 1, -1, 9) + creature("Zombie", 1, 3) + creature("Zombie", 2, 3)
+    judge = FightTracker(experiment_of(drawing), "Fighter", {"z": 0, "y": 1}, 1)
+    for own, struck, swept, count in ((20, 5, 0.5, 0), (20, 0, 0, 0), (0, 0, 0, 50)):
+        judge.note(SWING)
+        judge.observe(seen(None, own, struck, [entity("Zombie", "y", swept)], DamageDealt=count))
+    player = judge.player
+    assert (player.status, player.kills, player.damage_dealt, player.health) == (1, 2, 5.5, 20)
 
 
 def test_how_a_fight_ends():

@@ -44,6 +44,7 @@ class FightTracker:
         self._last_seen = dict.fromkeys([name, *columns], 0)
         self._first_time: int | None = None
         self._first_damage: int | None = None
+        self._is_decided = False
         self._last_time, self._standstill = -1, 0
         self._path: deque[tuple[float, float]] = deque(maxlen=SERVER_LAG)
 
@@ -56,15 +57,18 @@ class FightTracker:
         self._seen += 1
         own = observation and observation.player(self._name)
         if observation and own:
-            self._keep_time(observation)
-            self._follow_player(own, observation)
-            self._check_server_place(own, observation)
-            self._follow_mobs(observation.entities or [])
+            if not self._is_decided:
+                self._keep_time(observation)
+                self._follow_player(own, observation)
+                self._check_server_place(own, observation)
+                self._follow_mobs(observation.entities or [])
             for wound in self._wounds.confirmed(self._seen, observation.damage_dealt):
                 credit(self._referee.terms[0], self.player, *wound)
-            # A win waits until it is known who dealt the last blow.
+            # The end waits until it is known who dealt the last blows. Nothing later counts.
             is_won = not (self._mobs["health"] * ~self._mobs["bystander"]).any()
-            if self._seen > 1 and not (is_won and self._wounds.is_in_doubt):
+            is_won &= bool(self._referee.terms[0].wins_by_kills)
+            self._is_decided = (is_won or self.player.health <= 0) and self._wounds.is_in_doubt
+            if self._seen > 1 and not self._is_decided:
                 self._judge()
         for who, at in self._last_seen.items():
             if self._seen - at > MOST_UNSEEN:

@@ -1,8 +1,12 @@
-"""Tells the player's doing from other harm. Malmo reports that a mob lost health, but not why."""
+"""Tells the player's doing from other harm. Malmo reports that a mob lost health, but not why.
+
+The server counts what the player's blows take from their targets, so a wound is a blow if that
+count rises by as much. Sweeps and arrows are not counted, and are told by where they fall.
+"""
 
 import math
-from collections import deque
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import NamedTuple
 
 from core import rules
@@ -15,12 +19,12 @@ from core.worlds.contract import Controls, MobView, PlayerView
 from core.worlds.geometry import bearing
 from core.worlds.minecraft.arrow_tracker import Flight
 
-# Observations after a swing within which a wound is its doing: where nothing else can hurt a mob,
-# and elsewhere.
-SURE_SWING_CREDIT, SWING_CREDIT = 30, 6
-SWING_DISTANCE = 5.0  # blocks: the reach, and what both may have moved since
-SWING_SIDEWAYS = 1.5  # blocks from the line of aim
+SWING_CREDIT = 30  # observations after a swing within which a wound can be its doing
+SHOT_CREDIT = 6  # the same after a release, for an arrow that hit before it could be seen
+NEAR = 5.0  # blocks: the reach, and what both may have moved since
+SIDEWAYS = 1.5  # blocks from the line of aim
 STATISTICS_LAG = 3  # observations by which DamageDealt may come before or after a wound
+COUNT_PRECISION = 0.101  # health points; it is in tenths
 BURN = 1.0  # health points, whatever the armour
 BLAST_DISTANCE = 2 * rules.BLAST_POWER + 0.5
 LONG_AGO = -1000
@@ -32,6 +36,14 @@ class Wound(NamedTuple):
     is_fatal: bool
 
 
+class _Doubt(NamedTuple):
+    """A wound that the server's count has yet to confirm."""
+
+    at: int
+    distance: float  # from the player
+    wound: Wound
+
+
 class WoundJudge:
     """Its times are numbers of observations."""
 
@@ -41,9 +53,9 @@ class WoundJudge:
         self._block_damages = {each.contact_damage + each.standing_damage for each in blocks} - {0}
         self._slot, self._is_using = 0, False
         self._swung_at = self._released_at = LONG_AGO
-        self._doubtful: list[tuple[int, Wound]] = []
+        self._doubtful: list[_Doubt] = []
         self._counted: int | None = None
-        self._rises: deque[tuple[int, int]] = deque(maxlen=2 * STATISTICS_LAG)
+        self._rises: list[tuple[int, float]] = []  # when, and by how many health points
 
     @property
     def _in_hand(self) -> ItemKind:
@@ -64,7 +76,7 @@ class WoundJudge:
         return bool(self._doubtful)
 
     def has_just_shot(self, now: int) -> bool:
-        return now - self._released_at <= SWING_CREDIT
+        return now - self._released_at <= SHOT_CREDIT
 
     def by_player(
         self,
@@ -75,44 +87,68 @@ class WoundJudge:
         blasts: Sequence[MobView],
     ) -> list[Wound]:
         """Those of one observation's wounds that are known to be the player's doing."""
+        has_swung = now - self._swung_at <= SWING_CREDIT
         if self._fight.is_closed:
-            return list(wounds) if now - self._swung_at <= SURE_SWING_CREDIT else []
-        shot, unexplained = [], []
+            return list(wounds) if has_swung else []
+        shot = []
         for wound in wounds:
-            if any(_distance(wound.mob, blast) < BLAST_DISTANCE for blast in blasts):
-                continue
-            arrows = [flight.is_players for flight in flights if flight.may_have_hit(wound.mob)]
-            if not arrows:
-                unexplained.append(wound)
-            elif any(arrows) and (wound.is_fatal or not self._is_ordinary(wound)):
+            is_blasted = any(_distance(wound.mob, blast) < BLAST_DISTANCE for blast in blasts)
+            if not is_blasted and self._is_shot(now, player, wound, flights):
                 shot.append(wound)
-
-        # A swing hurts once. So does an arrow that hit before it could be seen.
-        in_reach = [wound for wound in unexplained if self._is_in_reach(now, player, wound.mob)]
-        struck = [wound for wound in in_reach if not self._is_ordinary(wound)]
-        if not struck:
-            self._doubtful += [(now, wound) for wound in in_reach]
-            return shot
-        self._swung_at = self._released_at = LONG_AGO
-        target = min(struck, key=lambda wound: _distance(player, wound.mob))
-        return shot + [
-            each for each in unexplained if each is target or self._is_swept(each, target)
-        ]
+            elif has_swung:
+                before = wound._replace(mob=copy(wound.mob))
+                self._doubtful.append(_Doubt(now, _distance(player, wound.mob), before))
+        return shot
 
     def confirmed(self, now: int, damage_dealt: int | None) -> Iterator[Wound]:
         """Wounds that were in doubt, and that the server's count of blows now shows."""
         if damage_dealt is not None:
             if self._counted is not None and damage_dealt > self._counted:
-                self._rises.append((now, damage_dealt - self._counted))
+                self._rises.append((now, (damage_dealt - self._counted) / 10))
             self._counted = damage_dealt
-        doubtful, self._doubtful = self._doubtful, []
-        for at, wound in doubtful:
-            near = (rise for rise in self._rises if abs(rise[0] - at) <= STATISTICS_LAG)
-            if match := next((rise for rise in near if abs(rise[1] - 10 * wound.lost) <= 1), None):
-                self._rises.remove(match)
-                yield wound
+        rises, self._rises = self._rises, []
+        for at, points in rises:
+            if target := self._target_of(points):
+                yield from self._settle(target, points)
             elif now - at < STATISTICS_LAG:
-                self._doubtful.append((at, wound))
+                self._rises.append((at, points))
+        self._doubtful = [each for each in self._doubtful if now - each.at < STATISTICS_LAG]
+
+    def _target_of(self, points: float) -> _Doubt | None:
+        """A wound of that size, or else a larger one nearby, in which other harm has a share."""
+
+        def is_larger(each: _Doubt) -> bool:
+            return each.wound.lost > points + COUNT_PRECISION
+
+        fitting = [
+            each
+            for each in self._doubtful
+            if each.wound.lost >= points - COUNT_PRECISION
+            and (each.distance <= NEAR or not is_larger(each))
+        ]
+        return min(fitting, key=lambda each: (is_larger(each), each.distance), default=None)
+
+    def _settle(self, target: _Doubt, points: float) -> Iterator[Wound]:
+        struck = target.wound
+        is_shared = struck.lost > points + COUNT_PRECISION
+        yield Wound(struck.mob, points, False) if is_shared else struck
+        others, self._doubtful = [each for each in self._doubtful if each is not target], []
+        for each in others:
+            if each.at == target.at and self._is_swept(each.wound, struck):
+                yield each.wound
+            else:
+                self._doubtful.append(each)
+
+    def _is_shot(
+        self, now: int, player: PlayerView, wound: Wound, flights: Sequence[Flight]
+    ) -> bool:
+        if arrows := [flight.is_players for flight in flights if flight.may_have_hit(wound.mob)]:
+            return any(arrows) and (wound.is_fatal or not self._is_ordinary(wound))
+        if self.has_just_shot(now) and _is_near_and_ahead(player, wound.mob):
+            if is_hit := not self._is_ordinary(wound):
+                self._released_at = LONG_AGO  # an arrow hurts once
+            return is_hit
+        return False
 
     def _is_ordinary(self, wound: Wound) -> bool:
         """Whether it is just what burning or a block would cost."""
@@ -126,17 +162,17 @@ class WoundJudge:
             return wound.lost <= max(amounts)
         return any(math.isclose(wound.lost, each, abs_tol=1e-3) for each in amounts)
 
-    def _is_in_reach(self, now: int, player: PlayerView, mob: MobView) -> bool:
-        distance, angle = _distance(player, mob), abs(bearing(player, mob))
-        off_line = distance * math.sin(math.radians(min(angle, 90))) - MOBS[mob.kind].width / 2
-        is_soon = now - max(self._swung_at, self._released_at) <= SWING_CREDIT
-        return is_soon and distance <= SWING_DISTANCE and off_line <= SWING_SIDEWAYS
-
     def _is_swept(self, wound: Wound, target: Wound) -> bool:
         widths = MOBS[wound.mob.kind].width + MOBS[target.mob.kind].width
         reach = rules.SWEEP_MARGIN[0] + widths / 2 + 1  # and a block, as the client lags
         is_slight = wound.lost <= rules.SWEEP_DAMAGE + 1e-3
         return self._in_hand.sweeps and is_slight and _distance(wound.mob, target.mob) <= reach
+
+
+def _is_near_and_ahead(player: PlayerView, mob: MobView) -> bool:
+    distance, angle = _distance(player, mob), abs(bearing(player, mob))
+    off_line = distance * math.sin(math.radians(min(angle, 90))) - MOBS[mob.kind].width / 2
+    return distance <= NEAR and off_line <= SIDEWAYS
 
 
 def _distance(one: PlayerView | MobView, other: MobView) -> float:

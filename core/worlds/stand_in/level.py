@@ -17,7 +17,7 @@ from core.experiment.settings import MOST_MOBS, ArenaSettings, DelaySettings, Se
 from core.kinds.items import HOTBAR_SLOTS
 from core.kinds.mobs import HOSTILE, MOB_KINDS, MOB_NAMES
 from core.worlds.geometry import Vector
-from core.worlds.simulator.state import NOBODY, PLAYER
+from core.worlds.simulator.state import NOBODY, PLAYER, Cause
 from core.worlds.simulator.tick import summon, tick_each
 from core.worlds.simulator.world import Simulator
 from core.worlds.stand_in.inventory import Inventory, Item
@@ -59,7 +59,7 @@ class Statistics:
 
     ticks: int = 0
     kills: int = 0
-    damage_dealt: float = 0.0
+    damage_dealt: float = 0.0  # to the targets of blows; not by sweeps or arrows
     damage_taken: float = 0.0
 
 
@@ -91,6 +91,7 @@ class Level:
         self.things: dict[str, LevelEntity] = {}
         self.is_peaceful: bool = bool(before and before.is_peaceful)
         self.config.difficulty = before.config.difficulty if before else rules.NORMAL
+        self._dealt_by_blows = 0.0
         self._earlier: Statistics = before.statistics() if before else Statistics()
 
     def statistics(self) -> Statistics:
@@ -98,7 +99,7 @@ class Level:
         return Statistics(
             earlier.ticks + int(score.tick),
             earlier.kills + int(score.kills),
-            earlier.damage_dealt + score.damage_dealt,
+            earlier.damage_dealt + self._dealt_by_blows,
             earlier.damage_taken + score.damage_taken,
         )
 
@@ -142,10 +143,14 @@ class Level:
         if self.body.health <= 0:
             self.simulator.controls[:] = 0
         self.config.regeneration = self.game_rules["naturalRegeneration"] == "true"
-        if self.player.clicked != NOBODY:
+        target = self.bodies[self.player.clicked] if self.player.clicked != NOBODY else None
+        if target is not None:
             self.inventory.wear_weapon()
+            self._dealt_by_blows -= target.losses[Cause.BLOW]
         simulator, health = self.simulator, self.bodies["health"].sum()
         tick_each(simulator.state, simulator.snapshots, simulator.controls, _ARENA)
+        if target is not None:
+            self._dealt_by_blows += target.losses[Cause.BLOW]
         self.controls.attack = self.controls.set_yaw = False
 
         has_hit = self.bodies["health"].sum() < health
