@@ -1,7 +1,12 @@
 """The commands that play a fight."""
 
+import numpy as np
+
 from core import rules
+from core.records import dtype_of
 from core.worlds.contract import HELD_CONTROLS, Controls
+
+_NAMES = dtype_of(Controls).names or ()
 
 
 class CommandEncoder:
@@ -14,7 +19,8 @@ class CommandEncoder:
         self._has_set_yaw = False  # in the last answer
 
     def commands(self, controls: Controls) -> list[str]:
-        wanted = {verb: float(getattr(controls, verb)) for verb in HELD_CONTROLS}
+        given = dict(zip(_NAMES, np.asarray(controls).item(), strict=True))  # quicker than by name
+        wanted = {verb: float(given[verb]) for verb in HELD_CONTROLS}
         for verb in ("turn", "pitch"):
             wanted[verb] *= self._per_turn
         changed = [verb for verb, value in wanted.items() if value != self._held[verb]]
@@ -24,15 +30,15 @@ class CommandEncoder:
             changed.append("strafe")
         commands, self._held = [f"{verb} {wanted[verb]:g}" for verb in changed], wanted
 
-        if controls.hotbar and controls.hotbar != self._hotbar:
-            self._hotbar = int(controls.hotbar)
+        if given["hotbar"] and given["hotbar"] != self._hotbar:
+            self._hotbar = int(given["hotbar"])
             commands += press(f"hotbar.{self._hotbar}")
         # Each setYaw is a teleport, and the server ignores the player's steps until the newest is
         # confirmed. With one in every tick, none might ever be.
-        self._has_set_yaw = bool(controls.set_yaw) and not self._has_set_yaw
+        self._has_set_yaw = bool(given["set_yaw"]) and not self._has_set_yaw
         if self._has_set_yaw:
-            commands.append(f"setYaw {controls.yaw % 360:.3f}")
-        if controls.attack:  # a held key never swings again
+            commands.append(f"setYaw {given['yaw'] % 360:.3f}")
+        if given["attack"]:  # a held key never swings again
             commands += press("attack")
         return commands
 

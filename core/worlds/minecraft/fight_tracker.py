@@ -3,11 +3,13 @@
 import math
 from collections import deque
 
+import numpy as np
+
 from core.experiment.experiment import Experiment
 from core.kinds.mobs import HOSTILE, MOB_NAMES, MOBS
-from core.records import Table
+from core.records import Table, dtype_of
 from core.worlds.cells import cell_grid
-from core.worlds.contract import Controls, MobView, PlayerView, Snapshots, View
+from core.worlds.contract import Controls, MobView, PlayerView, Snapshots
 from core.worlds.minecraft.arrow_tracker import ArrowTracker
 from core.worlds.minecraft.faults import Fault, Paused
 from core.worlds.minecraft.observation import Entity, Observation
@@ -19,6 +21,8 @@ LONGEST_SKIP = 40  # ticks; in a longer gap a whole exchange of blows could hide
 LONGEST_STANDSTILL = 20  # observations with one time; the client sends them even while paused
 SERVER_LAG = 15  # observations by which the server's place of the player may be behind
 SERVER_TOLERANCE = 1.0  # blocks
+_KIND_NUMBERS = {name: number for number, name in enumerate(MOB_NAMES)}
+_HEALTH = list(dtype_of(MobView).names or ()).index("health")
 
 
 class FightTracker:
@@ -65,9 +69,7 @@ class FightTracker:
             for wound in self._wounds.confirmed(self._seen, observation.damage_dealt):
                 credit(self._referee.terms[0], self.player, *wound)
             # The end waits until it is known who dealt the last blows. Nothing later counts.
-            is_won = not (self._mobs["health"] * ~self._mobs["bystander"]).any()
-            is_won &= bool(self._referee.terms[0].wins_by_kills)
-            self._is_decided = (is_won or self.player.health <= 0) and self._wounds.is_in_doubt
+            self._is_decided = self._wounds.is_in_doubt and self._is_over()
             if self._seen > 1 and not self._is_decided:
                 self._judge()
         for who, at in self._last_seen.items():
@@ -75,6 +77,11 @@ class FightTracker:
                 what = "the player" if who == self._name else "a living mob"
                 raise Fault(f"{what} is missing from the observations")
         return bool(own)
+
+    def _is_over(self) -> bool:
+        is_anyone_left = (self._mobs["health"] * ~self._mobs["bystander"]).any()
+        is_won = self._referee.terms[0].wins_by_kills and not is_anyone_left
+        return bool(is_won or self.player.health <= 0)
 
     def note_death(self) -> None:
         """The mission ended in the player's death before an observation showed it."""
@@ -106,7 +113,7 @@ class FightTracker:
     def _follow_player(self, own: Entity, observation: Observation) -> None:
         player, health = self.player, max(0.0, own.life or 0.0)
         self._last_seen[self._name] = self._seen
-        self._place(player, own)
+        player.x, player.y, player.z, player.yaw = self._pose(own)
         player.damage_taken += max(0.0, player.health - health)
         player.health, player.pitch = health, own.pitch
         # Healing can hide part of a wound, which the server's rounded statistic still counts.
@@ -138,19 +145,21 @@ class FightTracker:
         followed = [
             (self._columns[key], each) for key, each in living.items() if key in self._columns
         ]
-        wounds = []
-        for column, entity in followed:
-            mob = self._mobs[column]
-            if (lost := mob.health - self._health_of(column, entity)) > 0:
-                wounds.append(Wound(mob, lost, lost == mob.health))
+        # Whole rows are read and written, as each field of a record takes microseconds.
+        rows = np.asarray(self._mobs).tolist()
+        healths = [self._health_of(*each) for each in followed]
+        wounds = [
+            Wound(self._mobs[column], rows[column][_HEALTH] - health, health == 0)
+            for (column, _), health in zip(followed, healths, strict=True)
+            if health < rows[column][_HEALTH]
+        ]
         if wounds:
             self._credit(wounds, blasts)
-        for column, entity in followed:
-            mob = self._mobs[column]
-            self._place(mob, entity)
-            mob.health, mob.present = self._health_of(column, entity), True
-            mob.kind = MOB_NAMES.index(entity.name) if entity.name in MOB_NAMES else mob.kind
-            if mob.health > 0:
+        for (column, entity), health in zip(followed, healths, strict=True):
+            *_, is_bystander, kind, pitch = rows[column]
+            kind = _KIND_NUMBERS.get(entity.name, kind)
+            self._mobs[column] = (*self._pose(entity), health, True, is_bystander, kind, pitch)
+            if health > 0:
                 self._last_seen[entity.id] = self._seen
             else:
                 self._last_seen.pop(entity.id, None)
@@ -191,6 +200,5 @@ class FightTracker:
         for wound in own:
             credit(self._referee.terms[0], self.player, *wound)
 
-    def _place(self, view: View, entity: Entity) -> None:
-        view.x, view.z, view.yaw = entity.x, entity.z, entity.yaw
-        view.y = entity.y - self._fight.floor_y
+    def _pose(self, entity: Entity) -> tuple[float, float, float, float]:
+        return entity.x, entity.y - self._fight.floor_y, entity.z, entity.yaw

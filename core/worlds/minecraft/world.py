@@ -2,9 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -19,7 +18,7 @@ from core.worlds.minecraft.fight_tracker import FightTracker
 from core.worlds.minecraft.game import Game, GameStatus
 from core.worlds.minecraft.limits import reasons_against
 
-STEP_SECONDS = 0.005  # the longest that `step` waits
+STEP_SECONDS = 0.02  # the longest that `step` waits
 FIRST_CONTACT_SECONDS = 4.0  # the patience for games that have never answered
 MOST_FAULTS_IN_A_ROW = 30  # for each game
 
@@ -48,7 +47,6 @@ class Minecraft:
         # The kernels that judge a fight compile now, and not while a game waits.
         FightTracker(experiment, "", {}, 1).note_death()
         self._fresh: dict[int, Snapshots | None] = {}
-        self._news = asyncio.Event()
         self._waited = 0.0  # seconds in `step` since a game last played
         # Not new_event_loop(), which under qasync would give a loop of the window's.
         self._loop = asyncio.SelectorEventLoop()
@@ -68,7 +66,11 @@ class Minecraft:
 
     def step(self) -> Indices:
         began = time.perf_counter()
-        self._run(self._wait_for_news())
+        timer = self._loop.call_later(STEP_SECONDS, self._loop.stop)
+        try:
+            self._run(self._loop.run_forever)
+        finally:
+            timer.cancel()
         # A game that is making a world has a deadline of its own.
         if not any(status.doing == "loading" for status in self.statuses):
             self._waited += time.perf_counter() - began
@@ -98,31 +100,24 @@ class Minecraft:
         if not self._loop.is_closed():
             for task in self._tasks:
                 task.cancel()
-            self._run(self._wait_for_tasks())
-            self._run(asyncio.sleep(0))  # lets the sockets close
+            for work in (self._wait_for_tasks(), asyncio.sleep(0)):  # which lets the sockets close
+                self._run(partial(self._loop.run_until_complete, work))
             self._loop.close()
             self._helper.shutdown()
 
     async def _wait_for_tasks(self) -> None:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _run(self, work: Awaitable[object]) -> None:
+    def _run(self, run_loop: Callable[[], object]) -> None:
         """A thread can run only one event loop, and a notebook's already does."""
         if asyncio.events._get_running_loop():
-            self._helper.submit(self._loop.run_until_complete, work).result()
+            self._helper.submit(run_loop).result()
         else:
-            self._loop.run_until_complete(work)
+            run_loop()
 
     def _take(self, arena: int, snapshot: Snapshots | None) -> None:
         self._fresh[arena] = snapshot
-        self._news.set()
-
-    async def _wait_for_news(self) -> None:
-        if not self._fresh:
-            self._news.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(STEP_SECONDS):
-                    await self._news.wait()
+        self._loop.stop()  # at once, as an answer may be due
 
     def _check_patience(self, played: bool) -> None:
         statuses = self.statuses
