@@ -62,21 +62,21 @@ def _try_game(game: Address, settings: dict[str, Any], delay: int, out: Path, js
                 trial.run(scene)
                 progress.advance(bar)
     finally:  # what was played before Ctrl-C or a crash is worth a bug report too
-        if trial.findings:
+        if trial.measurements:
             with folder.replacing() as scratch:
                 write_text(scratch / file.name, json_module.dumps(trial.report(), indent=1))
     if json:
         output.print_json(trial.summary() | {"file": str(file)})
     else:
-        _print_findings(trial, file)
+        _print_results(trial, file)
     if trial.problems:
         raise Exit(1)
 
 
-def _print_findings(trial: Trial, file: Path) -> None:
+def _print_results(trial: Trial, file: Path) -> None:
     rows = [
         (rule, case, f"{simulated:.3g}", f"{measured:.3g}".replace("nan", "-"), unit, verdict)
-        for rule, case, unit, simulated, measured, verdict in trial.findings
+        for rule, case, unit, simulated, measured, verdict in trial.measurements
     ]
     order = list(dict.fromkeys(row[0] for row in rows))
     rows.sort(key=lambda row: order.index(row[0]))

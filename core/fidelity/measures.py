@@ -119,9 +119,9 @@ def fleeing_pace(take: Take) -> float:
 
 
 def fuse(take: Take) -> float:
-    """From coming within 3 blocks."""
-    near, gone = _first(_gaps(take) < 3), _first(~take.mob["present"])
-    return float(gone - near) if near and gone else math.nan
+    """From coming within 3 blocks to the blast. The game lists the creeper for a tick longer."""
+    near, blast = _first(_gaps(take) < 3), _first_wound(take.player)
+    return float(blast - near) if near and blast else math.nan
 
 
 def _first_flight(take: Take) -> Array:

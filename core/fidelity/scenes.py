@@ -6,7 +6,7 @@ from functools import partial
 
 from core import rules
 from core.fidelity import measures
-from core.fidelity.takes import Held, Rule, Scene, Take
+from core.fidelity.takes import FixedScene, Held, Rule, Take
 from core.kinds.mobs import MOB_KINDS, MobKind
 
 DELAY, TURN_NOISE = "Delay", "Noise of turning"
@@ -70,8 +70,8 @@ def _provoke(take: Take) -> Held | None:
     return None if take.is_player_hurt else _strike_once(80, take)
 
 
-def _scenes_of_the_player() -> Iterator[Scene]:
-    apart = partial(Scene, ahead=-5, aside=9)
+def _scenes_of_the_player() -> Iterator[FixedScene]:
+    apart = partial(FixedScene, ahead=-5, aside=9)
     turning = (
         Rule(DELAY, "", "ticks", measures.delay, 0.5),
         Rule("Turning", "", "degrees/tick", measures.turn_rate, 0.5),
@@ -93,7 +93,7 @@ def _scenes_of_the_player() -> Iterator[Scene]:
     yield apart("shooting", _shoot, arrow, STILL | {"player.weapon": "bow"})
 
 
-def _scenes_of_melee() -> Iterator[Scene]:
+def _scenes_of_melee() -> Iterator[FixedScene]:
     def of(who: str) -> tuple[Rule, Rule]:
         striker = "Mobs'" if who == "player" else "Player's"
         return (
@@ -103,16 +103,20 @@ def _scenes_of_melee() -> Iterator[Scene]:
 
     (own_reach, mob_thrown), (mob_reach, player_thrown) = of("mob"), of("player")
     blow = Rule("Player's damage", "", POINTS, partial(measures.first_wound, "mob"), 0.05)
-    yield Scene("striking", partial(_strike_once, 45), (blow, mob_thrown), STILL, ahead=2.3)
-    yield Scene("reaching", _creep_and_strike, (own_reach,), FIRM | {"mobs.damage": 0}, ahead=4.6)
-    yield Scene("being struck", _creep_until_struck, (mob_reach, player_thrown), FIRM, ahead=3.1)
+    yield FixedScene("striking", partial(_strike_once, 45), (blow, mob_thrown), STILL, ahead=2.3)
+    yield FixedScene(
+        "reaching", _creep_and_strike, (own_reach,), FIRM | {"mobs.damage": 0}, ahead=4.6
+    )
+    yield FixedScene(
+        "being struck", _creep_until_struck, (mob_reach, player_thrown), FIRM, ahead=3.1
+    )
     blocked = Rule("Shield", "health lost behind it", POINTS, measures.health_lost, 0.05)
-    yield Scene(
+    yield FixedScene(
         "blocking", _creep_behind_shield, (blocked,), FIRM | {"player.shield": True}, ahead=4
     )
 
 
-def _scene_of(kind: MobKind) -> Scene:
+def _scene_of(kind: MobKind) -> FixedScene:
     """One that seeks the player is waited for, and any other is punched."""
     name = kind.name
     measured = [Rule("Mobs' health", name, POINTS, measures.mob_health, 0.05)]
@@ -123,17 +127,17 @@ def _scene_of(kind: MobKind) -> Scene:
         measured.append(Rule("Creepers' fuse", "", "ticks", measures.fuse, 4))
     if kind.seeks_player:
         measured.append(Rule("Mobs' pace", name, SPEED, measures.chasing_pace, 0.008))
-        return Scene(name, _wait_until_hurt, tuple(measured), {}, name, ahead=12)
+        return FixedScene(name, _wait_until_hurt, tuple(measured), {}, name, ahead=12)
     if kind.panic_pace:
         measured.append(Rule("Mobs' pace", f"{name}, fleeing", SPEED, measures.fleeing_pace, 0.015))
     pitch = math.degrees(math.atan2(rules.EYE_HEIGHT - kind.height / 2, ahead := 1.6))
     settings = {"player.weapon": "fist"}
-    return Scene(name, _provoke, tuple(measured), settings, name, ahead, pitch=round(pitch))
+    return FixedScene(name, _provoke, tuple(measured), settings, name, ahead, pitch=round(pitch))
 
 
-def _scene_of_an_archer() -> Scene:
+def _scene_of_an_archer() -> FixedScene:
     arrow = Rule("Arrows' speed", "a skeleton's", SPEED, measures.arrow_speed, 0.1)
-    return Scene("an archer", _wait_until_hurt, (arrow,), {"mobs.bows": True}, "Skeleton", 12)
+    return FixedScene("an archer", _wait_until_hurt, (arrow,), {"mobs.bows": True}, "Skeleton", 12)
 
 
 # The first measures the delay, with which the others are simulated.

@@ -72,7 +72,7 @@ class Rule(NamedTuple):
     tolerance: float  # in its unit, beyond what chance does in the simulator
 
 
-class Scene(NamedTuple):
+class FixedScene(NamedTuple):
     """The player stands in a plain room, and faces one mob."""
 
     name: str
@@ -109,7 +109,7 @@ class Transcript(Listener):
         self.take.add(snapshot, 0)
 
 
-def simulate(scene: Scene, settings: Mapping[str, Any]) -> list[Take]:
+def simulate(scene: FixedScene, settings: Mapping[str, Any]) -> list[Take]:
     experiment, arenas = scene.experiment(settings), np.arange(SIMULATED_TAKES)
     world = Simulator(experiment.fight, experiment.settings, SIMULATED_TAKES)
     world.begin(arenas, arenas)
@@ -123,13 +123,13 @@ def simulate(scene: Scene, settings: Mapping[str, Any]) -> list[Take]:
 
 
 def play_in_game(
-    scene: Scene,
+    scene: FixedScene,
     settings: Mapping[str, Any],
     address: Address,
     state: WorldState,
     transcript: Transcript,
-) -> str:
-    """Returns what went wrong, if anything did."""
+) -> tuple[str, WorldState]:
+    """Returns what went wrong, if anything did, and the state in which it left the world."""
     arena = np.zeros(1, np.int64)
     with closing(Minecraft(scene.experiment(settings), [address])) as world:
         (game,) = world.games
@@ -141,13 +141,13 @@ def play_in_game(
             while True:
                 if len(world.step()):
                     if not _answer(scene, transcript.take, world, 0):
-                        return game.status.problem
+                        return game.status.problem, game.world
                     world.send(arena)
         except RunError as error:
-            return str(error)
+            return str(error), game.world
 
 
-def _answer(scene: Scene, take: Take, world: Simulator | Minecraft, arena: int) -> bool:
+def _answer(scene: FixedScene, take: Take, world: Simulator | Minecraft, arena: int) -> bool:
     """Sets the controls, and tells whether the scene goes on."""
     if world.snapshots.players[arena].status != Status.FIGHTING:
         return False

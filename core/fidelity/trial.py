@@ -9,7 +9,7 @@ import numpy as np
 from core import VERSION, rules
 from core.experiment.settings import LONGEST_DELAY
 from core.fidelity.scenes import DELAY, TURN_NOISE
-from core.fidelity.takes import Rule, Scene, Take, Transcript, play_in_game, simulate
+from core.fidelity.takes import FixedScene, Rule, Take, Transcript, play_in_game, simulate
 from core.worlds.minecraft.address import Address
 from core.worlds.minecraft.mission_xml import WorldState
 
@@ -18,7 +18,7 @@ CHANCE = (5, 95)  # the percentiles of the simulator's takes that the tolerance 
 MOST_TURN_NOISE = 0.4  # that the setting allows
 
 
-class Finding(NamedTuple):
+class Measurement(NamedTuple):
     rule: str
     case: str
     unit: str
@@ -33,36 +33,35 @@ class Trial:
     def __init__(self, address: Address, settings: Mapping[str, Any], delay: int) -> None:
         self._address, self._link_settings = address, settings
         self._world = WorldState.UNKNOWN
-        self.findings: list[Finding] = []
+        self.measurements: list[Measurement] = []
         self.problems: dict[str, str] = {}  # by scene, of those that could not be played
         self.settings: dict[str, float] = {"delay.commands": delay}  # to train with
         self._transcripts: list[dict[str, Any]] = []
 
-    def run(self, scene: Scene) -> None:
+    def run(self, scene: FixedScene) -> None:
         simulated = simulate(scene, {"delay.commands": self.settings["delay.commands"]})
-        takes, findings = [], [_compare(rule, simulated, []) for rule in scene.rules]
+        takes, measurements = [], [_compare(rule, simulated, []) for rule in scene.rules]
         for take in self._takes(scene):
             takes.append(take)
-            findings = [_compare(rule, simulated, takes) for rule in scene.rules]
-            if all(finding.verdict == "agrees" for finding in findings):
+            measurements = [_compare(rule, simulated, takes) for rule in scene.rules]
+            if all(result.verdict == "agrees" for result in measurements):
                 break
         if takes:
             self.problems.pop(scene.name, None)
-        self.findings += findings
-        for finding in findings:
-            if finding.rule == DELAY and finding.measured >= 1:
-                self.settings["delay.commands"] = min(round(finding.measured), LONGEST_DELAY)
-            if finding.rule == TURN_NOISE and finding.measured >= 0:
-                self.settings["delay.turn_noise"] = min(round(finding.measured, 2), MOST_TURN_NOISE)
+        self.measurements += measurements
+        for result in measurements:
+            if result.rule == DELAY and result.measured >= 1:
+                self.settings["delay.commands"] = min(round(result.measured), LONGEST_DELAY)
+            if result.rule == TURN_NOISE and result.measured >= 0:
+                self.settings["delay.turn_noise"] = min(round(result.measured, 2), MOST_TURN_NOISE)
 
-    def _takes(self, scene: Scene) -> Iterator[Take]:
+    def _takes(self, scene: FixedScene) -> Iterator[Take]:
         for _ in range(MOST_TAKES):
             transcript = Transcript()
             self._transcripts.append({"scene": scene.name, "lines": transcript.lines})
-            problem = play_in_game(
+            problem, self._world = play_in_game(
                 scene, self._link_settings, self._address, self._world, transcript
             )
-            self._world = WorldState.OURS
             if problem:
                 self.problems[scene.name] = self._transcripts[-1]["problem"] = problem
             else:
@@ -70,7 +69,9 @@ class Trial:
 
     @property
     def differing(self) -> list[str]:
-        return list(dict.fromkeys(each.rule for each in self.findings if each.verdict == "differs"))
+        return list(
+            dict.fromkeys(each.rule for each in self.measurements if each.verdict == "differs")
+        )
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -82,7 +83,7 @@ class Trial:
             "problems": self.problems,
             "rules": [
                 each._asdict() | ({"measured": None} if math.isnan(each.measured) else {})
-                for each in self.findings
+                for each in self.measurements
             ],
         }
 
@@ -94,13 +95,13 @@ def _values(rule: Rule, takes: Sequence[Take]) -> list[float]:
     return [value for value in map(rule.measure, takes) if math.isfinite(value)]
 
 
-def _compare(rule: Rule, simulated: Sequence[Take], takes: Sequence[Take]) -> Finding:
+def _compare(rule: Rule, simulated: Sequence[Take], takes: Sequence[Take]) -> Measurement:
     expected, seen = _values(rule, simulated), _values(rule, takes)
     low, high = np.percentile(expected, CHANCE) + np.array([-1, 1]) * rule.tolerance
     measured = float(np.median(seen)) if seen else math.nan
-    finding = Finding(
+    result = Measurement(
         rule.name, rule.case, rule.unit, float(np.median(expected)), measured, "agrees"
     )
     if low <= measured <= high:
-        return finding
-    return finding._replace(verdict="differs" if seen else "not measured")
+        return result
+    return result._replace(verdict="differs" if len(seen) > 1 else "not measured")

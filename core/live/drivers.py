@@ -58,8 +58,9 @@ class Driver(ABC):
             self._unlogged.clear()
 
     def _change_baseline(self, agent: str) -> None:
+        if agent != self._baseline_agent:
+            self.log_baseline()  # before training goes on, as each episode says how far that had come
         if agent and agent != self._baseline_agent:
-            self.log_baseline()
             before, self._baseline_agent = self._baseline_agent, agent
             try:
                 self._baseline = self._new_baseline()

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -133,7 +134,10 @@ def test_doctor_finds_one_game_and_misses_another(command, stand_in):
         findings["Simulator"]["verdict"],
         findings[f"Minecraft at {absent}"]["verdict"],
     ) == (1, "ok", "problem")
-    assert findings[f"Minecraft at {present}"]["detail"] == "Malmo 0.36.0 answers."
+    assert re.match(
+        rf"Malmo 0.36.0 answers.*`fidelity --minecraft {present}`",
+        findings[f"Minecraft at {present}"]["detail"],
+    )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")

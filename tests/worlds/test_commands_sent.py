@@ -37,6 +37,7 @@ def test_the_duel_is_set_up_at_a_quarter_of_its_health_and_damage():
         "/gamerule sendCommandFeedback false",
         "/gamerule naturalRegeneration false",
         "/gamerule doMobLoot false",
+        "/gamerule keepInventory true",
         "/gamerule doMobSpawning false",
         "/gamerule mobGriefing false",
         "/gamerule doFireTick false",

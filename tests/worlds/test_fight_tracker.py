@@ -274,3 +274,12 @@ def test_the_server_may_have_the_player_up_to_a_block_from_where_they_have_been(
     judge.observe(seen(9001, XPos=1.9, ZPos=2))
     with pytest.raises(Fault, match="the server has the player in another place"):
         judge.observe(seen(9002, XPos=2.1, ZPos=2))
+
+
+def test_the_servers_count_is_scaled_as_the_boss_is():
+    experiment = experiment_of(creature("Zombie", 1, 3) + creature("Boat", 5, 5))
+    judge = FightTracker(experiment, "Fighter", {"z": 0}, 4)
+    for life, count in ((5, 0), (0, 0), (0, 50)):
+        judge.note(SWING)
+        judge.observe(seen(mob=life, DamageDealt=count))
+    assert (judge.player.kills, judge.player.damage_dealt) == (1, 20)

@@ -99,6 +99,7 @@ def test_everything_that_a_mission_can_draw_has_a_name_that_the_game_knows():
 
 def test_a_minecart_that_does_not_appear_spoils_the_start(stand_in, monkeypatch):
     drawing = room(4) + creature("Zombie", 0.5, 4) + creature("MinecartChest", 3, 3)
+    drawing += creature("ArmorStand", -3, 3)  # which has health, but is no mob
     experiment = experiment_of(drawing, FAST | {"arena.time_limit": 0.5})
     play(experiment, stand_in())
     monkeypatch.delitem(interpreter._OLD_NAMES, "chest_minecart")

@@ -42,7 +42,7 @@ class EpisodeStart:
         self._batch: list[Observation | None] = []  # what the last look brought
         self._chat: set[str] = set()
         # Spawners go on while we look, so their kinds can be too many.
-        self._kinds = HOSTILE | setup.kinds
+        self._kinds = HOSTILE | {kind.name for kind in setup.fight.kinds}
         self._counted_kinds = self._kinds - setup.spawned_kinds
         self.delay = 0  # ticks from an observation to its answer's effect
 

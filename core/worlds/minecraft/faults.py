@@ -7,7 +7,7 @@ class Fault(Exception):
 
 class Paused(Fault):
     def __init__(self) -> None:
-        super().__init__("the game is paused, as by its Esc menu")
+        super().__init__("the game is paused, as by its Esc menu, or its server has stalled")
 
 
 class WrongStart(Fault):

@@ -41,7 +41,7 @@ class FightTracker:
         self._mobs: Table[MobView] = self.snapshot.mobs[0][: fight.mob_columns]
         self._mobs["bystander"][len(fight.opponents) :] = True
         self._arrows = ArrowTracker(self.snapshot.mobs[0][fight.mob_columns :], fight.floor_y)
-        self._wounds = WoundJudge(experiment)
+        self._wounds = WoundJudge(experiment, scale)
         self._referee, self._grid = Referee.of(fight, 1), cell_grid(fight.terrain, fight.floor_y)
         begin_judging(self._referee, self.player, 0)
         self._seen = self._judged_at = 0

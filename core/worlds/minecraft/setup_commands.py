@@ -68,6 +68,7 @@ class SetupCommands:
             "sendCommandFeedback": "false",
             "naturalRegeneration": str(self._experiment.settings.player.regeneration).lower(),
             "doMobLoot": "false",
+            "keepInventory": "true",  # or the next player would pick up what the last one dropped
             # This stops natural spawning and zombies' reinforcements, but no spawner.
             "doMobSpawning": "false",
             # The terrain must stay as it was drawn.

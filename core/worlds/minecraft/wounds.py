@@ -47,7 +47,9 @@ class _Doubt(NamedTuple):
 class WoundJudge:
     """Its times are numbers of observations."""
 
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(self, experiment: Experiment, scale: int) -> None:
+        """The game's health points are worth `scale` of ours."""
+        self._scale, self._precision = scale, scale * COUNT_PRECISION
         self._fight, self._mobs = experiment.fight, experiment.settings.mobs
         blocks = (BLOCK_KINDS[kind] for kind in self._fight.terrain.kinds_used)
         self._block_damages = {each.contact_damage + each.standing_damage for each in blocks} - {0}
@@ -104,7 +106,7 @@ class WoundJudge:
         """Wounds that were in doubt, and that the server's count of blows now shows."""
         if damage_dealt is not None:
             if self._counted is not None and damage_dealt > self._counted:
-                self._rises.append((now, (damage_dealt - self._counted) / 10))
+                self._rises.append((now, self._scale * (damage_dealt - self._counted) / 10))
             self._counted = damage_dealt
         rises, self._rises = self._rises, []
         for at, points in rises:
@@ -118,19 +120,19 @@ class WoundJudge:
         """A wound of that size, or else a larger one nearby, in which other harm has a share."""
 
         def is_larger(each: _Doubt) -> bool:
-            return each.wound.lost > points + COUNT_PRECISION
+            return each.wound.lost > points + self._precision
 
         fitting = [
             each
             for each in self._doubtful
-            if each.wound.lost >= points - COUNT_PRECISION
+            if each.wound.lost >= points - self._precision
             and (each.distance <= NEAR or not is_larger(each))
         ]
         return min(fitting, key=lambda each: (is_larger(each), each.distance), default=None)
 
     def _settle(self, target: _Doubt, points: float) -> Iterator[Wound]:
         struck = target.wound
-        is_shared = struck.lost > points + COUNT_PRECISION
+        is_shared = struck.lost > points + self._precision
         yield Wound(struck.mob, points, False) if is_shared else struck
         others, self._doubtful = [each for each in self._doubtful if each is not target], []
         for each in others:

@@ -29,6 +29,7 @@ _GAME_RULES = dict.fromkeys(
         "doFireTick",
         "doMobLoot",
         "doMobSpawning",
+        "keepInventory",
         "mobGriefing",
         "naturalRegeneration",
         "sendCommandFeedback",
@@ -118,6 +119,8 @@ class Level:
         name, (x, z, yaw), y = spawn
         kind = MOB_KINDS.get(name)
         thing = LevelEntity(name, (x, y, z), yaw, kind.health if kind else None)
+        if name == "ArmorStand":  # which the game counts among the living
+            thing.life = rules.PLAYER_HEALTH
         free = np.flatnonzero(~self.seen["present"][:MOST_MOBS])
         if (name in HOSTILE and self.is_peaceful) or not len(free):
             return
