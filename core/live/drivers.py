@@ -59,7 +59,7 @@ class Driver(ABC):
 
     def _change_baseline(self, agent: str) -> None:
         if agent != self._baseline_agent:
-            self.log_baseline()  # before training goes on, as each episode says how far that had come
+            self.log_baseline()  # now, as its rows say how far training had come
         if agent and agent != self._baseline_agent:
             before, self._baseline_agent = self._baseline_agent, agent
             try:

@@ -73,7 +73,8 @@ def test_a_golden_sword_lasts_more_than_its_32_blows(stand_in):
     settings |= {"arena.time_limit": 45, "task.name": "one-zombie", "mobs.armour": 0}
     drawing = room(4) + creature("Zombie", 0.5, 3)
     experiment = experiment_of(drawing, FAST | settings, items=["golden_sword"])
-    assert api.evaluate(experiment, None, 1, [stand_in().address])["outcome"].to_list() == ["win"]
+    (row,) = api.evaluate(experiment, None, 1, [stand_in().address]).rows(named=True)
+    assert row["outcome"] == "win" and row["ticks"] < 43 * 15  # a fist would need far more swings
 
 
 def test_a_boss_is_scaled_by_what_is_left_of_a_blow_after_armour():
@@ -160,11 +161,11 @@ def test_the_room_is_drawn_again_only_after_a_break(
 
 
 def test_the_slot_in_hand_and_poison_do_not_reach_the_next_episode(stand_in):
-    drawing = room(4) + creature("CaveSpider", 0.5, 2.5)
-    settings = FAST | {"arena.time_limit": 6, "mobs.damage": 0.1}
+    drawing = room(9) + creature("CaveSpider", 8.5, 8.5)
+    settings = FAST | {"arena.time_limit": 9, "mobs.damage": 0.1}
     fights, _ = play(experiment_of(drawing, settings), stand_in(), 3, hotbar=2)
     assert any(fight[-1].damage_taken > 1 for fight in fights[:2])
-    assert [each.health for fight in fights for each in fight[:1]] == [20] * 3
+    assert {each.health for fight in fights for each in fight if each.tick <= 30} == {20}
 
 
 def test_a_villager_has_no_trades_for_a_raised_shield_to_open():
