@@ -283,3 +283,9 @@ def test_the_servers_count_is_scaled_as_the_boss_is():
         judge.note(SWING)
         judge.observe(seen(mob=life, DamageDealt=count))
     assert (judge.player.kills, judge.player.damage_dealt) == (1, 20)
+
+
+def test_a_place_outside_any_world_makes_an_observation_malformed():
+    assert seen(YPos=3e7) is not None
+    assert seen(YPos=1e308) is None
+    assert seen(extras=[entity("Pig", "p") | {"x": -1e308}]) is None

@@ -1,6 +1,7 @@
 """One of Malmo's observations. Any key may be missing, so what is absent stays None."""
 
 from collections.abc import Container
+from typing import Annotated
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
@@ -9,6 +10,7 @@ from core.worlds.minecraft.protocol import text_of
 
 # Every mob has an id of its own, with which a cache of all strings would fill up.
 _CONFIG = ConfigDict(allow_inf_nan=False, cache_strings="keys")
+_Coordinate = Annotated[float, Field(ge=-3.2e7, le=3.2e7)]  # the game's own limit
 
 
 class Entity(BaseModel):
@@ -16,9 +18,9 @@ class Entity(BaseModel):
 
     name: str = ""
     id: str = ""
-    x: float
-    y: float
-    z: float
+    x: _Coordinate
+    y: _Coordinate
+    z: _Coordinate
     yaw: float = 0.0
     pitch: float = 0.0
     motion_x: float = Field(0.0, alias="motionX")
@@ -43,9 +45,9 @@ class Observation(BaseModel):
     life: float | None = Field(None, alias="Life")
     damage_taken: int | None = Field(None, alias="DamageTaken")  # tenths, since the world was made
     damage_dealt: int | None = Field(None, alias="DamageDealt")  # the same, by blows only
-    x: float | None = Field(None, alias="XPos")
-    y: float | None = Field(None, alias="YPos")
-    z: float | None = Field(None, alias="ZPos")
+    x: _Coordinate | None = Field(None, alias="XPos")
+    y: _Coordinate | None = Field(None, alias="YPos")
+    z: _Coordinate | None = Field(None, alias="ZPos")
     yaw: float | None = Field(None, alias="Yaw")
     inventory: list[ItemStack] | None = None
     slot_in_hand: int | None = Field(None, alias="currentItemIndex")
