@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from core import VERSION, rules
-from core.experiment.settings import LONGEST_DELAY
+from core.experiment.settings import DelaySettings
 from core.fidelity.scenes import DELAY, TURN_NOISE
 from core.fidelity.takes import FixedScene, Rule, Take, Transcript, play_in_game, simulate
 from core.worlds.minecraft.address import Address
@@ -15,7 +15,6 @@ from core.worlds.minecraft.mission_xml import WorldState
 
 MOST_TAKES = 3  # a scene that seems to differ is played again, as mobs act by chance
 CHANCE = (5, 95)  # the percentiles of the simulator's takes that the tolerance is added to
-MOST_TURN_NOISE = 0.4  # that the setting allows
 
 
 class Measurement(NamedTuple):
@@ -51,9 +50,9 @@ class Trial:
         self.measurements += measurements
         for result in measurements:
             if result.rule == DELAY and result.measured >= 1:
-                self.settings["delay.commands"] = min(round(result.measured), LONGEST_DELAY)
+                self.settings["delay.commands"] = _capped("commands", round(result.measured))
             if result.rule == TURN_NOISE and result.measured >= 0:
-                self.settings["delay.turn_noise"] = min(round(result.measured, 2), MOST_TURN_NOISE)
+                self.settings["delay.turn_noise"] = _capped("turn_noise", round(result.measured, 2))
 
     def _takes(self, scene: FixedScene) -> Iterator[Take]:
         for _ in range(MOST_TAKES):
@@ -89,6 +88,12 @@ class Trial:
 
     def report(self) -> dict[str, Any]:
         return self.summary() | {"takes": self._transcripts}
+
+
+def _capped(name: str, value: float) -> float:
+    """At the most that this setting of the `delay` section takes."""
+    limits = DelaySettings.model_fields[name].metadata
+    return min(value, *(limit.le for limit in limits if hasattr(limit, "le")))
 
 
 def _values(rule: Rule, takes: Sequence[Take]) -> list[float]:

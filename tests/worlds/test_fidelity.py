@@ -125,3 +125,13 @@ def test_a_scene_that_cannot_be_played_is_named_and_the_rest_is_kept(
 @pytest.mark.parametrize("line", ["", "run --minecraft 1", "--minecraft 1 --set mobs.count=2"])
 def test_fidelity_refuses_what_it_would_ignore(line, command):
     assert command(f"fidelity {line}").status == 2
+
+
+def test_a_delay_too_long_to_train_with_is_reported_and_the_scenes_go_on(
+    command, stand_in, monkeypatch
+):
+    monkeypatch.setattr("app.cli.fidelity.SCENES", [SCENES[0], SCENES[2]])
+    game = stand_in(changes=Changes.model_construct(delay=12))
+    result = command(f"fidelity --minecraft {game.address} --json --set minecraft.ms_per_tick=3")
+    assert result.json["rules"][0]["measured"] >= 12
+    assert result.json["settings"]["delay.commands"] == 10
