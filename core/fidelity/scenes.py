@@ -33,6 +33,12 @@ def _walk(take: Take) -> Held | None:
     return gaits[number] if number < len(gaits) else None
 
 
+def _steady(gait: int) -> slice:
+    """The last frames of that gait in the walk, when the one before has worn off."""
+    end = (gait + 1) * GAIT_FRAMES
+    return slice(end - STEADY_FRAMES, end)
+
+
 def _jump(take: Take) -> Held | None:
     return {"jump": True} if take.frame < 45 else None
 
@@ -78,11 +84,9 @@ def _scenes_of_the_player() -> Iterator[FixedScene]:
         Rule(TURN_NOISE, "", "of a turn", measures.turn_noise, 0.15),
     )
     yield apart("turning", _turn, turning, STILL)
-    ends = range(GAIT_FRAMES, GAIT_FRAMES * len(GAITS) + 1, GAIT_FRAMES)
     gaits = tuple(
-        Rule("Player's pace", gait, SPEED, partial(measures.player_pace, frames), 0.005)
-        for gait, end in zip(GAITS, ends, strict=True)
-        if (frames := slice(end - STEADY_FRAMES, end))
+        Rule("Player's pace", gait, SPEED, partial(measures.player_pace, _steady(number)), 0.005)
+        for number, gait in enumerate(GAITS)
     )
     yield apart("walking", _walk, gaits, STILL | {"player.shield": True})
     yield apart("jumping", _jump, (Rule("Jump", "", "blocks", measures.jump_height, 0.03),), STILL)

@@ -39,10 +39,11 @@ class Trial:
 
     def run(self, scene: FixedScene) -> None:
         simulated = simulate(scene, {"delay.commands": self.settings["delay.commands"]})
-        takes, measurements = [], [_compare(rule, simulated, []) for rule in scene.rules]
+        expected = {rule: _values(rule, simulated) for rule in scene.rules}
+        takes, measurements = [], [_compare(*each, []) for each in expected.items()]
         for take in self._takes(scene):
             takes.append(take)
-            measurements = [_compare(rule, simulated, takes) for rule in scene.rules]
+            measurements = [_compare(*each, takes) for each in expected.items()]
             if all(result.verdict == "agrees" for result in measurements):
                 break
         if takes:
@@ -100,8 +101,8 @@ def _values(rule: Rule, takes: Sequence[Take]) -> list[float]:
     return [value for value in map(rule.measure, takes) if math.isfinite(value)]
 
 
-def _compare(rule: Rule, simulated: Sequence[Take], takes: Sequence[Take]) -> Measurement:
-    expected, seen = _values(rule, simulated), _values(rule, takes)
+def _compare(rule: Rule, expected: list[float], takes: Sequence[Take]) -> Measurement:
+    seen = _values(rule, takes)
     low, high = np.percentile(expected, CHANCE) + np.array([-1, 1]) * rule.tolerance
     measured = float(np.median(seen)) if seen else math.nan
     result = Measurement(

@@ -135,3 +135,8 @@ def test_a_delay_too_long_to_train_with_is_reported_and_the_scenes_go_on(
     result = command(f"fidelity --minecraft {game.address} --json --set minecraft.ms_per_tick=3")
     assert result.json["rules"][0]["measured"] >= 12
     assert result.json["settings"]["delay.commands"] == 10
+
+
+def test_changes_to_the_stand_in_are_read_as_settings_are(command):
+    assert Changes.read(["knock-back = 1.5", "delay=4"]) == Changes(knock_back=1.5, delay=4)
+    assert "both 1 and 2" in command("stand-in --port 0 --change pace=1 --change pace=2").error

@@ -93,9 +93,10 @@ class MissionXml:
         place = {"x": start.pose.x, "y": start.y, "z": start.pose.z}
         place |= {"yaw": start.pose.yaw % 360, "pitch": self._fight.pitch}
         placement.attrib.update({name: f"{value:.3f}" for name, value in place.items()})
-        mission = deepcopy(self._root)
+        mission = self._root
         if world is WorldState.DRAWN and self._has_lasting_drawing:
             # Drawing sets every block twice, and each change of a lamp relights the room.
+            mission = deepcopy(mission)
             _remove(mission, "ServerSection/ServerHandlers/DrawingDecorator")
         return etree.tostring(mission, encoding="unicode")
 

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from core import rules
 from core.errors import InputError
+from core.experiment.overrides import parse_assignments
 from core.worlds.simulator.state import NOBODY, PLAYER
 from core.worlds.stand_in.level import Level
 
@@ -23,9 +24,9 @@ class Changes(BaseModel, frozen=True, extra="forbid"):
     @classmethod
     def read(cls, assignments: list[str]) -> Changes:
         """From texts such as `knock-back=1.5`."""
-        pairs = (each.partition("=") for each in assignments)
+        given = parse_assignments(assignments).items()
         try:
-            return cls.model_validate({name.replace("-", "_"): value for name, _, value in pairs})
+            return cls.model_validate({name.replace("-", "_"): value for name, value in given})
         except ValidationError as error:
             first, names = error.errors()[0], ", ".join(cls.model_fields).replace("_", "-")
             raise InputError(

@@ -4,10 +4,11 @@ import re
 from contextlib import suppress
 
 from core import rules
+from core.experiment.gear import FIRST_ARMOUR_SLOT
 from core.experiment.mission.vocabulary import ENTITY_NAMES, LIFELESS_ENTITY_NAMES
 from core.experiment.places import Pose, Spawn
 from core.worlds.stand_in.handlers import MissionHandlers
-from core.worlds.stand_in.inventory import Item
+from core.worlds.stand_in.inventory import OFF_HAND, Item
 from core.worlds.stand_in.level import Level
 
 LONGEST_CHAT = 256
@@ -32,8 +33,9 @@ _OLD_NAMES = {
     for load in ("chest", "furnace", "hopper", "spawner")
 }
 _FIRST_SLOTS = {"slot.hotbar": 0, "slot.inventory": 9}
-_NAMED_SLOTS = {"slot.weapon.offhand": 40} | {
-    f"slot.armor.{part}": slot for slot, part in enumerate(("feet", "legs", "chest", "head"), 36)
+_NAMED_SLOTS = {"slot.weapon.offhand": OFF_HAND} | {
+    f"slot.armor.{part}": slot
+    for slot, part in enumerate(("feet", "legs", "chest", "head"), FIRST_ARMOUR_SLOT)
 }
 
 

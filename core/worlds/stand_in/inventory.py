@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from core import rules
+from core.experiment.gear import FIRST_ARMOUR_SLOT
 from core.kinds.items import HOTBAR_SLOTS, armour_of, item_kind, item_number
 from core.worlds.simulator.state import Body, Player, SimulatorConfig
 
-OFF_HAND, FIRST_ARMOUR_SLOT = 40, 36
+OFF_HAND = 40
 BLOWS = {"golden": 32, "wooden": 59, "stone": 131, "iron": 250, "diamond": 1561}  # until it breaks
 
 
