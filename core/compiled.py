@@ -9,8 +9,11 @@ from pathlib import Path
 from typing import Any, cast
 
 import numba
+from numba.core.typing.templates import infer_global
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
+
+from core.linking import KernelCompiler
 
 # Kernels take a record, such as a Body, or any that extends it, and numba compiles each apart.
 warnings.filterwarnings("ignore", "(?s).*considered a subtype of Record")
@@ -18,7 +21,7 @@ warnings.filterwarnings("ignore", "(?s).*considered a subtype of Record")
 _CORE = Path(__file__).parent
 # The files without a kernel from which kernels take a constant or the layout of a record.
 _KERNEL_INPUTS = (
-    *("compiled.py", "records.py", "rules.py", "agents/agent.py", "envs/vector.py"),
+    *("compiled.py", "linking.py", "records.py", "rules.py", "agents/agent.py", "envs/vector.py"),
     *("experiment/settings.py", "storage/episodes.py", "storage/trajectory.py", "tasks/scene.py"),
     *("worlds/contract.py", "worlds/simulator/state.py"),
     *("kinds/blocks.py", "kinds/items.py", "kinds/mobs.py", "experiment/places.py"),
@@ -53,6 +56,7 @@ with suppress(OSError):
 _CAN_CACHE = os.access(_CACHE_FOLDER, os.W_OK)  # if not, each start compiles again
 # Dividing by zero gives infinity, as in numpy. No C code calls a kernel, so it needs no wrapper.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_CALLEES: list[object] = []  # numba holds them only weakly
 
 
 def _compile[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
@@ -61,9 +65,22 @@ def _compile[Function: Callable[..., Any]](function: Function, **options: bool) 
     usual_folder, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE_FOLDER)
     try:
         jit: Any = numba.njit
-        return cast("Function", jit(cache=_CAN_CACHE, nogil=True, **_OPTIONS, **options)(function))
+        own = {"cache": _CAN_CACHE, "nogil": True, "pipeline_class": KernelCompiler}
+        return cast("Function", jit(**own, **_OPTIONS, **options)(function))
     finally:
         config.CACHE_DIR = usual_folder
+
+
+def _for_kernels[Function: Callable[..., Any]](function: Function, inlined: bool) -> Function:
+    """Like numba's `register_jitable`, which would compile it again for each kind of caller.
+
+    An option that is left unsaid is inherited from the first caller.
+    """
+    jit: Any = numba.njit
+    own = {"_nrt": False, "fastmath": False, "forceinline": inlined, "no_cpython_wrapper": True}
+    _CALLEES.append(jit(**own, **_OPTIONS)(function))
+    infer_global(function, numba.typeof(_CALLEES[-1]))
+    return function
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -73,8 +90,7 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that kernels inline. When Python calls it, it runs uncompiled."""
-    register: Any = register_jitable
-    return cast("Function", register(_nrt=False, forceinline=True, **_OPTIONS)(function))
+    return _for_kernels(function, inlined=True)
 
 
 def tuple_kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -85,9 +101,7 @@ def tuple_kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `inner_kernel`, for a function that is too long or too seldom run to be inlined."""
-    register: Any = register_jitable
-    # Left unsaid, `forceinline` would be inherited from the caller.
-    return cast("Function", register(_nrt=False, forceinline=False, **_OPTIONS)(function))
+    return _for_kernels(function, inlined=False)
 
 
 def array_kernel[Function: Callable[..., Any]](function: Function) -> Function:
