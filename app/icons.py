@@ -1,22 +1,14 @@
 """The toolbar's icons, as pixel art in the colour of the theme's text."""
 
-import tomllib
-from functools import cache
-from importlib import resources
-
 from PySide6.QtGui import QColor, QIcon, QImage, QPixmap
+
+from app.panels.arena.art import drawings
 
 SIZES = (16, 32, 48)  # pixels, each a whole multiple of an icon's 8
 
 
-@cache
-def _drawings() -> dict[str, str]:
-    art = tomllib.loads(resources.files("resources").joinpath("art.toml").read_text("utf-8"))
-    return dict(art["icons"])
-
-
 def icon(name: str, colour: str) -> QIcon:
-    rows = _drawings()[name].split()
+    rows = drawings()["icons"][name].split()
     image = QImage(len(rows), len(rows), QImage.Format.Format_ARGB32)
     for y, row in enumerate(rows):
         for x, pixel in enumerate(row):

@@ -62,8 +62,8 @@ def _fill(
     return layout
 
 
-def row(*parts: QWidget | QLayout, stretch: QWidget | None = None, margin: int = 0) -> QBoxLayout:
-    return _fill(QHBoxLayout(), parts, stretch, margin)
+def row(*parts: QWidget | QLayout, stretch: QWidget | None = None) -> QBoxLayout:
+    return _fill(QHBoxLayout(), parts, stretch, 0)
 
 
 def column(

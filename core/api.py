@@ -17,6 +17,7 @@ from core.runs.interrupts import deferred_interrupt
 from core.storage.folder import RunFolder
 from core.storage.policy import Policy
 from core.storage.record import RunRecord
+from core.threads import Threads
 from core.training.evaluation import HELD_OUT_EPISODES, Evaluation, summarise
 from core.training.precompile import precompiled
 from core.training.trainer import Trainer
@@ -78,8 +79,9 @@ def evaluate(
         experiment = experiment.adapted({"delay.commands": delay})
     if policy:
         policy.require_own_code(experiment)
-    with blaming(*experiment.user_code):
-        evaluation = Evaluation(experiment, policy, episodes, Stream.HELD_OUT, games)
+    threads = Threads(experiment.settings.training.threads)
+    with blaming(*experiment.user_code), closing(threads):
+        evaluation = Evaluation(experiment, policy, episodes, Stream.HELD_OUT, games, threads)
         rollout = evaluation.rollout
         with closing(rollout.env), precompiled(rollout.task.experiment, learning=False):
             return evaluation.play(on_progress)

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from core import torch_state
-from core.compiled import kernel
+from core.compiled import brief_kernel
 from core.errors import RunError
 from core.records import Array, Indices
 
 
-@kernel
+@brief_kernel
 def _all_finite(values: Array) -> bool:
     finite = True
     for value in values:
@@ -19,7 +19,7 @@ def _all_finite(values: Array) -> bool:
     return finite
 
 
-@kernel
+@brief_kernel
 def all_below(values: Indices, limit: int) -> bool:
     within = True
     for value in values:

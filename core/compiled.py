@@ -13,7 +13,7 @@ from numba.core.typing.templates import infer_global
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
-from core.linking import KernelCompiler
+from core.linking import KernelCache, KernelCompiler
 
 # Kernels take a record, such as a Body, or any that extends it, and numba compiles each apart.
 warnings.filterwarnings("ignore", "(?s).*considered a subtype of Record")
@@ -56,54 +56,65 @@ with suppress(OSError):
 _CAN_CACHE = os.access(_CACHE_FOLDER, os.W_OK)  # if not, each start compiles again
 # Dividing by zero gives infinity, as in numpy. No C code calls a kernel, so it needs no wrapper.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_CALLEES: list[object] = []  # numba holds them only weakly
+_CALLEES: list[Any] = []  # numba holds them only weakly
 
 
 def _compile[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     config: Any = numba.config
-    # numba reads the folder when it wraps a function. Other libraries' kernels keep their own.
+    # numba reads the folder when it makes a cache. Other libraries' kernels keep their own.
     usual_folder, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE_FOLDER)
     try:
         jit: Any = numba.njit
-        own = {"cache": _CAN_CACHE, "nogil": True, "pipeline_class": KernelCompiler}
-        return cast("Function", jit(**own, **_OPTIONS, **options)(function))
+        compiled = jit(pipeline_class=KernelCompiler, **_OPTIONS, **options)(function)
+        if _CAN_CACHE:
+            compiled._cache = KernelCache(function)
+        return cast("Function", compiled)
     finally:
         config.CACHE_DIR = usual_folder
 
 
-def _for_kernels[Function: Callable[..., Any]](function: Function, inlined: bool) -> Function:
+def _for_kernels[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     """Like numba's `register_jitable`, which would compile it again for each kind of caller.
 
     An option that is left unsaid is inherited from the first caller.
     """
     jit: Any = numba.njit
-    own = {"_nrt": False, "fastmath": False, "forceinline": inlined, "no_cpython_wrapper": True}
-    _CALLEES.append(jit(**own, **_OPTIONS)(function))
+    usual = {"_nrt": False, "fastmath": False, "forceinline": False, "no_cpython_wrapper": True}
+    _CALLEES.append(jit(**usual | options, **_OPTIONS)(function))
     infer_global(function, numba.typeof(_CALLEES[-1]))
     return function
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that allocates nothing, and so needs no reference counting."""
+    return _compile(function, _nrt=False, nogil=True)
+
+
+def brief_kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """Like `kernel`, but it keeps the GIL, which would take longer to win back than it runs."""
     return _compile(function, _nrt=False)
 
 
 def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that kernels inline. When Python calls it, it runs uncompiled."""
-    return _for_kernels(function, inlined=True)
+    return _for_kernels(function, forceinline=True)
 
 
 def tuple_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `inner_kernel`, for a function that returns records in a tuple, which no call can."""
-    register: Any = register_jitable
-    return cast("Function", register(_nrt=False, inline="always", **_OPTIONS)(function))
+    return register_jitable(_nrt=False, inline="always", **_OPTIONS)(function)
 
 
 def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `inner_kernel`, for a function that is too long or too seldom run to be inlined."""
-    return _for_kernels(function, inlined=False)
+    return _for_kernels(function)
 
 
 def array_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that calls BLAS or wants its loops vectorised."""
-    return _compile(function, fastmath=True)
+    return _compile(function, fastmath=True, nogil=True)
+
+
+def array_subroutine[Function: Callable[..., Any]](function: Function) -> Function:
+    """Like `subroutine`, for a function that only an `array_kernel` calls."""
+    return _for_kernels(function, _nrt=True, fastmath=True)

@@ -1,9 +1,11 @@
+import math
 import os
 import signal
 import sys
 import threading
 from functools import cache
 from typing import NamedTuple
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -11,9 +13,16 @@ from hypothesis import settings
 from app.cli import main
 from core import api
 from core.report import delays, export, style
+from core.training import evaluator
 from tests.helpers import SHARED, RunningStandIn, json_lines
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("ZOMBIE_ARENA_TEST_PLATFORM", "offscreen")
+# The tests themselves take every core. Those of threads set `training.threads`.
+os.environ["OMP_NUM_THREADS"] = "1"
+# Short evaluations take most of a small run's time, so only the tests that ask for them have them.
+NO_SHORT_EVALUATIONS = {"CHANGE": math.inf, "SHORT_GROWTH": math.inf, "FIRST_GAP": 1}
+SHORT_EVALUATIONS = {name: getattr(evaluator, name) for name in NO_SHORT_EVALUATIONS}
+vars(evaluator).update(NO_SHORT_EVALUATIONS)
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -43,10 +52,17 @@ def _isolated(tmp_path, monkeypatch):
         "checkpoint writer",
         "inspector",
         "recorder",
+        "helper",
         "game player",
         "stand-in",
     )
     assert not [thread.name for thread in threading.enumerate() if thread.name.startswith(ours)]
+
+
+@pytest.fixture
+def short_evaluations():
+    with patch.multiple(evaluator, **SHORT_EVALUATIONS):
+        yield
 
 
 def save_if_wanted(figure, stem):
@@ -107,11 +123,12 @@ def stand_in(_isolated):
 def trained(tmp_path_factory):
     """A preset's finished run, trained once for all tests. They must not change its folder."""
     budgets = {"horde": {"mobs.count": 3, "training.decisions": 300_000}}
-    budgets["horde"] |= {"agent": "dqn", "training.arenas": 64}
+    budgets["horde"] |= {"agent": "dqn", "training.arenas": 64, "training.threads": 2}
 
     @cache
     def run_of(preset):
         experiment = api.load_experiment(preset, budgets.get(preset))
-        return api.train(experiment, tmp_path_factory.mktemp("trained") / preset)
+        with patch.multiple(evaluator, **SHORT_EVALUATIONS):
+            return api.train(experiment, tmp_path_factory.mktemp("trained") / preset)
 
     return run_of

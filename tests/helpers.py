@@ -19,6 +19,7 @@ from core.experiment.mission import read_mission
 from core.experiment.overrides import apply_overrides
 from core.experiment.settings import Settings
 from core.worlds.stand_in.server import StandIn
+lazy from core.training.evaluation import playing_agent
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("ZOMBIE_ARENA_TEST_DATA", ROOT.parent / "shared" / "data"))
@@ -185,3 +186,7 @@ def experiment_of(drawing, settings=None, **mission):
     """A bare mission's, with `settings` changed."""
     read = read_mission(mission_text(drawing, **mission).encode(), "test")
     return Experiment("test", apply_overrides(Settings(), settings or {}), read)
+
+
+def random_agent(experiment, arenas=1):
+    return playing_agent(experiment.with_agent("random"), None, arenas)

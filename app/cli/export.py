@@ -10,6 +10,10 @@ from app.cli import options, output
 lazy from core.inspection.table_view import TableView
 lazy from core.report.export import export as export_report
 lazy from core.storage.curves import XAxis
+lazy from core.studies.workers import local_workers
+lazy from core.threads import free_cores
+
+MOST_WORKERS = 4  # that save figures; each takes as long to start as to save two
 
 
 def export(
@@ -30,7 +34,8 @@ def export(
     json: options.Json = False,
 ) -> None:
     """Write figures (PNG, SVG, PDF), tables (CSV), the policies, and a report (HTML)."""
-    write_report(runs, out, x_axis, [*(agents or ()), *(tasks or ())], json, heatmap)
+    with local_workers(min(free_cores(), MOST_WORKERS)):
+        write_report(runs, out, x_axis, [*(agents or ()), *(tasks or ())], json, heatmap)
 
 
 def write_report(

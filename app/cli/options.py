@@ -16,7 +16,9 @@ lazy from core.experiment.unused import Unused
 Source = Annotated[
     str,
     Argument(
-        metavar="EXPERIMENT", help="boss-duel, one-zombie, horde, a .toml file or a Malmo .xml"
+        metavar="EXPERIMENT",
+        help="A preset (boss-duel, one-zombie, horde, mixed-mobs, "
+        "lava-pit or archery), a .toml file or a Malmo .xml.",
     ),
 ]
 Assignments = Annotated[

@@ -190,7 +190,10 @@ class Monitor(QObject):
         if self.best_policy is None:
             raise InputError("There is no policy yet.")
         await asyncio.to_thread(self.best_policy.save, path)
-        self.notices.tell(f"Saved the best policy so far as {path}.")
+        which = (
+            "best policy so far" if self.record and self.record.manifest.best_result else "policy"
+        )
+        self.notices.tell(f"Saved the {which} as {path}.")
 
     async def open_run(self, folder: RunFolder) -> None:
         if self.is_showing(folder):

@@ -10,7 +10,7 @@ import numpy as np
 
 from core.agents.agent import Steps
 from core.agents.n_step import copy_row
-from core.compiled import kernel
+from core.compiled import brief_kernel, kernel
 from core.records import Array, Floats, Indices, Struct, Table, grid, table
 from core.saving import SavedState, StateDict
 
@@ -35,7 +35,7 @@ class _Store(NamedTuple):
     decisions: Table[Table[Decision]]  # each arena's last but one, and its last
 
 
-@kernel
+@brief_kernel
 def _note(store: _Store, arenas: Indices, chances: Array, values: Floats) -> None:
     for row, arena in enumerate(arenas):
         last_two = store.decisions[arena]
@@ -43,7 +43,7 @@ def _note(store: _Store, arenas: Indices, chances: Array, values: Floats) -> Non
         last_two[1].chance, last_two[1].value = chances[row], values[row]
 
 
-@kernel
+@brief_kernel
 def _add(store: _Store, count: int, steps: Steps, gamma: float) -> None:
     for row, arena in enumerate(steps.arenas):
         step, last_two = store.steps[count + row], store.decisions[arena]
@@ -56,11 +56,30 @@ def _add(store: _Store, count: int, steps: Steps, gamma: float) -> None:
 
 
 @kernel
-def _estimate(steps: Table[Step], decay: float, following: Array, advantages: Array) -> None:
+def _estimate(
+    steps: Table[Step], values: Array, gamma: float, decay: float, following: Array, out: Array
+) -> None:
     for row in range(len(steps) - 1, -1, -1):
         step = steps[row]
-        advantages[row] = step.td_error + (0.0 if step.is_last else decay * following[step.arena])
-        following[step.arena] = advantages[row]
+        change = values[row] - step.value  # it enters this step's δ, and that of the one before
+        out[row] = step.td_error - change + (0.0 if step.is_last else following[step.arena])
+        following[step.arena] = gamma * (change + decay * out[row])
+
+
+class Collected(NamedTuple):
+    steps: Table[Step]
+    features: Floats
+
+    def advantages(self, values: Array, gamma: float, gae_lambda: float) -> Array:
+        """With these `values` in place of those that the steps had."""
+        advantages, arenas = np.empty(len(self.steps)), self.steps["arena"].max() + 1
+        _estimate(self.steps, values, gamma, gae_lambda, np.zeros(arenas), advantages)
+        return advantages
+
+    def load_state_dict(self, saved: SavedState, arenas: int, actions: int) -> None:
+        limits = {"arena": (0, arenas - 1), "action": (0, actions - 1)}
+        saved.fill_records("steps", self.steps, chance=CHANCES, **limits)
+        saved.fill("features", self.features)
 
 
 class StepBuffer:
@@ -89,11 +108,10 @@ class StepBuffer:
         _add(self._store, self.count, steps, gamma)
         self.count += len(steps.arenas)
 
-    def advantages(self, decay: float) -> Array:
-        """`decay` is γ λ."""
-        advantages = np.empty(self.count)
-        _estimate(self.steps, decay, np.zeros(len(self._store.decisions)), advantages)
-        return advantages
+    def take(self) -> Collected:
+        """A copy of the steps, which leave the buffer."""
+        collected, self.count = Collected(self.steps.copy(), self.features.copy()), 0
+        return collected
 
     def forget(self, arenas: Indices) -> None:
         for arena in arenas:
@@ -105,7 +123,5 @@ class StepBuffer:
     def load_state_dict(self, saved: SavedState, actions: int) -> None:
         saved.require(saved.rows("steps") < self._size, "steps", "are too many")
         self.count, decisions = saved.rows("steps"), self._store.decisions
-        limits = {"arena": (0, len(decisions) - 1), "action": (0, actions - 1)}
-        saved.fill_records("steps", self.steps, chance=CHANCES, **limits)
-        saved.fill("features", self.features)
+        Collected(self.steps, self.features).load_state_dict(saved, len(decisions), actions)
         saved.fill_records("decisions", decisions, chance=CHANCES)

@@ -15,6 +15,7 @@ from core.records import Array, Arrays, Floats, Indices, Table, table
 from core.rng import Rng
 from core.saving import SavedState, StateDict, to_arrays
 from core.tasks import Task
+from core.threads import ONE_THREAD, Threads
 from core.user_state import load_attributes, save_attributes
 
 DIVERGED = "Lower the agent's learning rate."
@@ -71,6 +72,7 @@ class Agent:
     policy_arrays: tuple[str, ...] = ()  # the attributes that a policy file holds
     extra_state: tuple[str, ...] = ()  # what else a checkpoint must hold
     learns = True
+    threads: Threads = ONE_THREAD  # in training, those of the run
 
     def __init__(self, task: Task, settings: LearnerSettings, rng: np.random.Generator) -> None:
         self.task = task

@@ -6,42 +6,74 @@ Target   G = r₁ + … + γⁿ⁻¹ rₙ + γⁿ Q_target(sₙ, argmax Q_online
 Update   one Adam step on the Huber loss between Q_online(s, a) and G, for a batch drawn from
          the recent part of the replay memory, every `decisions_per_update` decisions.
          The target network is a copy of the online one, made every `target_updates`.
+         With `overlap`, updates are made in rounds of 16 while play goes on, and each round takes
+         effect when the next begins.
 Policy   `weights`, a Polyak average of the online network, which plays far more steadily than
          the network of any one moment
 """
 
 import math
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from core.agents import network
 from core.agents.agent import Agent, Steps, td_metrics
-from core.agents.n_step import NStep, Returns
+from core.agents.n_step import NStep, Returns, copy_row
 from core.agents.network import NetworkShape, adam, backward, forward, gather, polyak_update
-from core.compiled import array_kernel, inner_kernel
+from core.compiled import array_kernel, array_subroutine, brief_kernel, inner_kernel
 from core.experiment.learners import DqnSettings
-from core.records import Array, Arrays, Floats, Indices
+from core.records import Arrays, Floats, Indices, Table, table
+from core.rng import Rng, random_index, reseed
 from core.saving import SavedState, StateDict
 from core.tasks import Action, Task
+from core.threads import ONE_THREAD, Job, Work
 
 SMALLEST_WINDOW = 20_000  # of the newest steps, from which batches are drawn
 METRICS_STEPS = 128
+UPDATES_A_ROUND = 16  # handing fewer to another thread would cost more than it saves
+# With `overlap`, no batch is drawn from this oldest share of the memory, which play overwrites.
+RESERVE = 0.1
 # Ctrl-C cannot interrupt a kernel, so a batch with more multiplications a layer is taken in parts.
 LARGEST_PRODUCT = 2**30
 
 
-@array_kernel
-def _recent_rows(chances: Array, stored: int, capacity: int) -> Indices:
-    """Early steps are soon out of date, so the part of the memory in use grows with training."""
-    window = min(stored, capacity, max(SMALLEST_WINDOW, stored // 8))
-    rows = np.empty(len(chances), np.int64)
-    for row, chance in enumerate(chances):
-        rows[row] = (stored - 1 - int(chance * window)) % capacity
-    return rows
+class Networks(NamedTuple):
+    """All that an update changes."""
+
+    online: Floats
+    target: Floats
+    average: Floats
+    moments: Floats  # Adam's
 
 
-@array_kernel
+class Round(NamedTuple):
+    """Updates that are made together."""
+
+    updates: int
+    stored: int  # steps, when it began
+    learning_rate: float
+    seed: int  # of its batches
+
+
+class UpdateSettings(NamedTuple):
+    learning_rate: float
+    averaging: float
+    target_updates: int
+
+
+@brief_kernel
+def _draw_rows(
+    generator: Table[Rng], seed: int, newest: int, window: int, capacity: int, rows: Indices
+) -> None:
+    reseed(generator[0], seed)
+    for index in range(len(rows)):
+        rows[index] = (newest - random_index(generator[0], window)) % capacity
+
+
+@array_subroutine
 def _action_values(outputs: Floats, parts: Indices) -> Floats:
     values = np.empty((len(outputs), len(parts)), np.float32)
     for row, out in enumerate(outputs):
@@ -84,7 +116,7 @@ def td_targets(
     return targets
 
 
-@array_kernel
+@array_subroutine
 def huber_gradient(
     weights: Floats, shape: NetworkShape, inputs: Floats, actions: Indices, targets: Floats
 ) -> Floats:
@@ -106,6 +138,31 @@ def td_gradient(
     return huber_gradient(
         online, shape, gather(memory.features, rows), memory.actions[rows], targets
     )
+
+
+@array_kernel
+def _descend(networks: Networks, gradient: Floats, update: int, settings: UpdateSettings) -> None:
+    """Make the `update`-th update, from 1."""
+    online, target, average, moments = networks
+    adam(online, gradient, moments, update, settings.learning_rate)
+    # Early on the average must be short, or it would stay close to the untrained network.
+    polyak_update(average, online, max(settings.averaging, 10 / (10 + update)))
+    if update % settings.target_updates == 0:
+        copy_row(online, target)
+
+
+@array_kernel
+def _update_on_each(
+    networks: Networks,
+    shape: NetworkShape,
+    memory: Returns,
+    batches: Indices,
+    first_update: int,
+    settings: UpdateSettings,
+) -> None:
+    for count in range(len(batches)):
+        gradient = td_gradient(networks.online, networks.target, shape, memory, batches[count])
+        _descend(networks, gradient, first_update + count, settings)
 
 
 def dqn_shape(inputs: int, width: int, actions: Sequence[Action]) -> NetworkShape:
@@ -130,7 +187,8 @@ class Dqn(Agent):
         self.memory = Returns.blank(settings.memory, features)
         self.stored = 0
         self.since_update = 0  # decisions
-        self.updates = 0
+        self.updates = 0  # that have taken effect
+        self._pending: tuple[Round, Job[Networks]] | None = None
 
     def values(self, features: Floats) -> Floats:
         values = q_values(self.online, self.shape, self.task.scaled(features))
@@ -144,13 +202,19 @@ class Dqn(Agent):
             next_features=self.task.scaled(steps.next_features),
             rewards=steps.rewards / settings.reward_scale,
         )
+        if self._pending:
+            room = settings.memory - self._window(stored := self._pending[0].stored)
+            if self.stored + len(steps.arenas) * settings.steps > stored + room:
+                self._finish_round()  # or these steps might overwrite some that it draws
         self.stored = self.n_step.join(scaled, self.memory, self.stored)
         if self.stored >= settings.warm_up:
-            due, self.since_update = divmod(
-                self.since_update + len(steps.arenas), settings.decisions_per_update
-            )
-            for _ in range(due):
-                self._update(learning_rate)
+            self.since_update += len(steps.arenas)
+        if self.since_update >= self._decisions_a_round():
+            due, self.since_update = divmod(self.since_update, settings.decisions_per_update)
+            self._finish_round()
+            self._begin_round(Round(due, self.stored, learning_rate, int(self.rng.integers(2**62))))
+            if not settings.overlap:
+                self._finish_round()
 
     def metrics(self) -> dict[str, float]:
         """Of the online network, over the newest steps in the memory."""
@@ -166,25 +230,56 @@ class Dqn(Agent):
         in_points = td_metrics(targets * settings.reward_scale, values * settings.reward_scale)
         return in_points | {"loss": huber}
 
-    def _update(self, learning_rate: float) -> None:
-        settings = self.settings
-        rows = _recent_rows(self.rng.random(settings.batch), self.stored, settings.memory)
-        gradient = self._gradient(rows)
-        self.updates += 1
-        adam(self.online, gradient, self.moments, self.updates, learning_rate)
-        # Early on the average must be short, or it would stay close to the untrained network.
-        polyak_update(self.weights, self.online, max(settings.averaging, 10 / (10 + self.updates)))
-        if self.updates % settings.target_updates == 0:
-            self.target[:] = self.online
+    def batches(self, of: Round) -> Indices:
+        """The rows of the memory for each of its updates."""
+        rows = np.empty((of.updates, self.settings.batch), np.int64)
+        newest, window, capacity = of.stored - 1, self._window(of.stored), self.settings.memory
+        _draw_rows(table(Rng, 1), of.seed, newest, window, capacity, rows.reshape(-1))
+        return rows
 
-    def _gradient(self, rows: Indices) -> Floats:
+    def _window(self, stored: int) -> int:
+        """Early steps are soon out of date, so the part of the memory in use grows slowly."""
+        usable = int(self.settings.memory * (1 - RESERVE * self.settings.overlap))
+        return min(stored, usable, max(SMALLEST_WINDOW, stored // 8))
+
+    def _decisions_a_round(self) -> int:
+        return self.settings.decisions_per_update * (
+            UPDATES_A_ROUND if self.settings.overlap else 1
+        )
+
+    def _begin_round(self, begun: Round) -> None:
+        threads = self.threads if self.settings.overlap else ONE_THREAD
+        self._pending = begun, Job(partial(self._update, begun), threads)
+
+    def _finish_round(self) -> None:
+        if self._pending:
+            finished, job = self._pending
+            self.online, self.target, self.weights, self.moments = job.result()
+            self.updates, self._pending = self.updates + finished.updates, None
+
+    def _update(self, of: Round) -> Work[Networks]:
+        settings, batches, first = self.settings, self.batches(of), self.updates + 1
+        networks = Networks(*map(np.copy, (self.online, self.target, self.weights, self.moments)))
+        own = UpdateSettings(of.learning_rate, settings.averaging, settings.target_updates)
+        at_once = LARGEST_PRODUCT // (settings.batch * settings.width**2)
+        for done in range(0, of.updates, max(1, at_once)):
+            yield
+            if at_once:
+                some = batches[done : done + at_once]
+                _update_on_each(networks, self.shape, self.memory, some, first + done, own)
+            else:
+                gradient = yield from self._gradient_in_parts(networks, batches[done])
+                _descend(networks, gradient, first + done, own)
+        return networks
+
+    def _gradient_in_parts(self, networks: Networks, rows: Indices) -> Work[Floats]:
+        online, target = networks.online, networks.target
+        gradient = np.zeros_like(online)
         parts = math.ceil(len(rows) * self.settings.width**2 / LARGEST_PRODUCT)
-        if parts == 1:
-            return td_gradient(self.online, self.target, self.shape, self.memory, rows)
-        gradient = np.zeros_like(self.online)
         for part in np.array_split(rows, parts):
             share = len(part) / len(rows)
-            gradient += share * td_gradient(self.online, self.target, self.shape, self.memory, part)
+            gradient += share * td_gradient(online, target, self.shape, self.memory, part)
+            yield
         return gradient
 
     def forget(self, arenas: Indices) -> None:
@@ -195,7 +290,8 @@ class Dqn(Agent):
             return 0
         # The step that completes the warm-up already counts toward the first update.
         to_store = max(0, self.settings.warm_up - 1 - self.stored)
-        return to_store + self.settings.decisions_per_update - self.since_update
+        rounds = 2 if self.settings.overlap and not self._pending else 1
+        return to_store + rounds * self._decisions_a_round() - self.since_update
 
     def load_policy(self, policy: Arrays) -> None:
         super().load_policy(policy)
@@ -212,6 +308,7 @@ class Dqn(Agent):
             "steps_stored": self.stored,
             "decisions_since_update": self.since_update,
             "updates": self.updates,
+            "round": self._pending[0]._asdict() if self._pending else {},
         }
 
     def load_state_dict(self, saved: SavedState) -> None:
@@ -223,7 +320,10 @@ class Dqn(Agent):
         self.n_step.load_state_dict(saved.part("n_step"), actions)
         self.stored = saved.integer("steps_stored")
         self.memory.head(self.stored).load_state_dict(saved.part("memory"), actions)
-        self.since_update = saved.integer(
-            "decisions_since_update", (0, self.settings.decisions_per_update)
-        )
+        self.since_update = saved.integer("decisions_since_update", (0, self._decisions_a_round()))
         self.updates = saved.integer("updates")
+        if (begun := saved.part("round")).names():
+            updates = begun.integer("updates", (1, UPDATES_A_ROUND + self.task.arenas))
+            stored = begun.integer("stored", (1, self.stored))
+            rate = begun.number("learning_rate", (0, 1))
+            self._begin_round(Round(updates, stored, rate, begun.integer("seed")))

@@ -1,6 +1,6 @@
 """How an action is picked: epsilon-greedily from values, or by chance from probabilities."""
 
-from core.compiled import inner_kernel, kernel
+from core.compiled import brief_kernel, inner_kernel
 from core.records import Array, Floats, Indices, Table
 from core.rng import Rng, random, random_index
 
@@ -19,7 +19,7 @@ def _greedy(values: Floats, rng: Rng) -> int:
     return best
 
 
-@kernel
+@brief_kernel
 def epsilon_greedy(
     values: Floats,
     epsilon: float,
@@ -38,7 +38,7 @@ def epsilon_greedy(
             actions[row] = _greedy(values[row], rng)
 
 
-@kernel
+@brief_kernel
 def sample(
     probabilities: Floats,
     epsilon: float,

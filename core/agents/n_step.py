@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.agents.agent import Steps
-from core.compiled import inner_kernel, kernel
+from core.compiled import brief_kernel, inner_kernel
 from core.records import Array, Floats, Indices
 from core.saving import COUNTS, SavedState, StateDict
 
@@ -68,7 +68,7 @@ def copy_row(source: Floats, target: Floats) -> None:
         target[column] = source[column]
 
 
-@kernel
+@brief_kernel
 def _join(pending: Pending, steps: Steps, gamma: float, out: Returns, written: int) -> int:
     n = pending.actions.shape[1]
     for row, arena in enumerate(steps.arenas):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.agents.n_step import copy_row
-from core.compiled import array_kernel
+from core.compiled import array_kernel, array_subroutine
 from core.experiment.controls import ACTION_CONTROLS
 from core.records import Floats, Indices
 from core.tasks import Action
@@ -64,7 +64,7 @@ def initial_weights(shape: NetworkShape, rng: np.random.Generator) -> Floats:
     ).astype(np.float32)
 
 
-@array_kernel
+@array_subroutine
 def _layers(weights: Floats, shape: NetworkShape) -> tuple[Floats, Floats, Floats]:
     second = (shape.inputs + 1) * shape.width
     third = second + (shape.width + 1) * shape.width
@@ -75,7 +75,7 @@ def _layers(weights: Floats, shape: NetworkShape) -> tuple[Floats, Floats, Float
     )
 
 
-@array_kernel
+@array_subroutine
 def _apply(layer: Floats, inputs: Floats, floor: np.float32) -> Floats:
     """max(floor, inputs @ matrix + biases)."""
     outputs: Floats = np.dot(inputs, layer[:-1])
@@ -86,7 +86,7 @@ def _apply(layer: Floats, inputs: Floats, floor: np.float32) -> Floats:
     return outputs
 
 
-@array_kernel
+@array_subroutine
 def forward(weights: Floats, shape: NetworkShape, inputs: Floats) -> tuple[Floats, Floats, Floats]:
     """The activations of the two hidden layers, and the outputs."""
     first, second, third = _layers(weights, shape)
@@ -95,7 +95,7 @@ def forward(weights: Floats, shape: NetworkShape, inputs: Floats) -> tuple[Float
     return hidden, deeper, _apply(third, deeper, np.float32(-1e30))
 
 
-@array_kernel
+@array_subroutine
 def gather(features: Floats, rows: Indices) -> Floats:
     batch = np.empty((len(rows), features.shape[1]), np.float32)
     for row in range(len(rows)):
@@ -103,7 +103,16 @@ def gather(features: Floats, rows: Indices) -> Floats:
     return batch
 
 
-@array_kernel
+@array_subroutine
+def transposed(matrix: Floats) -> Floats:
+    copy = np.empty((matrix.shape[1], matrix.shape[0]), np.float32)
+    for row in range(matrix.shape[0]):
+        for column in range(matrix.shape[1]):
+            copy[column, row] = matrix[row, column]
+    return copy
+
+
+@array_subroutine
 def _through_relu(errors: Floats, activations: Floats, inputs: Floats, gradient: Floats) -> None:
     """Carry `errors` back through a layer's ReLU, in place, and fill that layer's gradient."""
     biases = gradient[-1]
@@ -114,7 +123,7 @@ def _through_relu(errors: Floats, activations: Floats, inputs: Floats, gradient:
     np.dot(inputs.T, errors, gradient[:-1])
 
 
-@array_kernel
+@array_subroutine
 def backward(
     weights: Floats, shape: NetworkShape, activations: tuple[Floats, Floats, Floats], errors: Floats
 ) -> Floats:

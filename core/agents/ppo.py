@@ -2,42 +2,93 @@
 
 Acting   in training, an action is drawn by its probability; otherwise the likeliest is taken
 Update   every `decisions_per_update` decisions, `epochs` passes over them in shuffled batches, each
-         one step of Adam on the loss of `ppo_loss.py`, with the advantages of `advantages.py`
+         one step of Adam on the loss of `ppo_loss.py`, with the advantages of `advantages.py`.
+Overlap  play goes on meanwhile, and each update takes effect when the next begins. Its steps were
+         then chosen by the network before, so it takes their values and chances anew, and weighs
+         each by new chance / old chance. This is the decoupled objective of Hilton, Cobbe and
+         Schulman (2022); without it, `mixed-mobs` learns far more slowly.
 Policy   `weights`, a Polyak average of the online network, as for the DQN
 """
 
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from core import checks
 from core.agents import network
-from core.agents.advantages import StepBuffer
+from core.agents.advantages import Collected, Step, StepBuffer
 from core.agents.agent import DIVERGED, ActContext, Agent, Choices, Steps
 from core.agents.exploration import epsilon_greedy, sample
-from core.agents.network import NetworkShape, adam, backward, forward, gather, polyak_update
+from core.agents.network import (
+    NetworkShape,
+    adam,
+    backward,
+    forward,
+    gather,
+    polyak_update,
+    transposed,
+)
 from core.agents.ppo_loss import LossSettings, Targets, head_softmax, ppo_loss
 from core.compiled import array_kernel
 from core.errors import InputError
 from core.experiment.learners import PpoSettings
-from core.records import Array, Arrays, Floats, Indices
+from core.records import Array, Arrays, Floats, Indices, table
 from core.saving import SavedState, StateDict
 from core.tasks import Action, Task
+from core.threads import ONE_THREAD, Job, Work
 
 FIRST_HEAD_SCALE = 0.01  # of the heads' first weights, so that all actions begin equally likely
+LARGEST_WEIGHT = 2.0  # of a step that the network has since come to favour
 DIAGNOSTICS = ("loss", "entropy", "kl", "td_error", "mean_value")
+
+
+class Update(NamedTuple):
+    collected: Collected
+    learning_rate: float
+    seed: int  # of the order of its batches
+
+
+class Updated(NamedTuple):
+    online: Floats
+    moments: Floats  # Adam's
+    adam_steps: int
+    diagnostics: Array
 
 
 @array_kernel
 def _evaluate(weights: Floats, shape: NetworkShape, inputs: Floats) -> tuple[Floats, Floats]:
     """The probability of each action, and the state's value."""
     outputs = forward(weights, shape, inputs)[2]
-    probabilities = np.ones((len(inputs), len(shape.parts)), np.float32)
-    for row, chances in enumerate(head_softmax(outputs, shape)[0]):
+    chances = head_softmax(outputs, shape)[0]
+    # The rows are innermost, as that loop is long enough to be vectorised.
+    by_output = transposed(chances)
+    by_action = np.ones((len(shape.parts), len(inputs)), np.float32)
+    for action in range(len(shape.parts)):
         for head in range(1, shape.parts.shape[1]):
-            for action in range(len(shape.parts)):
-                probabilities[row, action] *= chances[shape.parts[action, head]]
-    return probabilities, outputs[:, 0].copy()
+            output = shape.parts[action, head]
+            for row in range(len(inputs)):
+                by_action[action, row] *= by_output[output, row]
+    return transposed(by_action), transposed(outputs)[0]
+
+
+@array_kernel
+def _reassess(
+    weights: Floats,
+    shape: NetworkShape,
+    inputs: Floats,
+    actions: Indices,
+    chances: Array,
+    values: Array,
+) -> None:
+    """Fill in the chances of these actions, and the values of these states."""
+    outputs = forward(weights, shape, inputs)[2]
+    by_output = head_softmax(outputs, shape)[0]
+    for row, action in enumerate(actions):
+        chances[row], values[row] = 1.0, outputs[row, 0]
+        for head in range(1, shape.parts.shape[1]):
+            chances[row] *= by_output[row, shape.parts[action, head]]
 
 
 @array_kernel
@@ -89,7 +140,8 @@ class Ppo(Agent):
         self.moments = np.zeros((2, len(self.online)), np.float32)
         self.buffer = StepBuffer(settings.decisions_per_update, task.arenas, features)
         self.diagnostics = np.zeros(len(DIAGNOSTICS))  # of the last update
-        self.adam_steps = self.updates = 0
+        self.adam_steps = self.updates = 0  # that have taken effect
+        self._pending: tuple[Update, Job[Updated]] | None = None
 
     def values(self, features: Floats) -> Floats:
         return _evaluate(self.online, self.shape, self.task.scaled(features))[0]
@@ -117,30 +169,54 @@ class Ppo(Agent):
         features, rewards = self.task.scaled(steps.features), steps.rewards / settings.reward_scale
         self.buffer.add(steps._replace(features=features, rewards=rewards), settings.gamma)
         if self.buffer.count >= settings.decisions_per_update:
-            self._update(learning_rate)
-            self.buffer.count = 0
+            self._finish_update()
+            seed = int(self.rng.integers(2**62))
+            self._begin_update(Update(self.buffer.take(), learning_rate, seed))
+            if not settings.overlap:
+                self._finish_update()
 
-    def _update(self, learning_rate: float) -> None:
-        settings, steps, features = self.settings, self.buffer.steps, self.buffer.features
-        advantages = self.buffer.advantages(settings.gamma * settings.gae_lambda)
-        standardised = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-        returns = steps["value"] + advantages
-        targets = Targets(steps["action"].copy(), steps["chance"].copy(), standardised, returns)
+    def _begin_update(self, update: Update) -> None:
+        threads = self.threads if self.settings.overlap else ONE_THREAD
+        self._pending = update, Job(partial(self._update, update), threads)
+
+    def _finish_update(self) -> None:
+        if self._pending:
+            self.online, self.moments, self.adam_steps, self.diagnostics = self._pending[1].result()
+            self.updates, self._pending = self.updates + 1, None
+            share = max(self.settings.averaging, 10 / (9 + self.updates))
+            polyak_update(self.weights, self.online, share)
+
+    def _update(self, update: Update) -> Work[Updated]:
+        settings, (steps, features) = self.settings, update.collected
+        online, moments, adam_steps = self.online.copy(), self.moments.copy(), self.adam_steps
+        batches, rng = max(1, len(steps) // settings.batch), np.random.default_rng(update.seed)
+        targets = yield from self._targets(update.collected)
         loss = LossSettings(settings.clip, settings.value_weight, settings.entropy_weight)
-        batches = max(1, len(steps) // settings.batch)
         for _ in range(settings.epochs):
             of_batches = []
-            for rows in np.array_split(self.rng.permutation(len(steps)), batches):
-                gradient, seen = ppo_gradient(
-                    self.online, self.shape, features, targets, rows, loss
-                )
-                self.adam_steps += 1
-                adam(self.online, gradient, self.moments, self.adam_steps, learning_rate)
+            for rows in np.array_split(rng.permutation(len(steps)), batches):
+                gradient, seen = ppo_gradient(online, self.shape, features, targets, rows, loss)
+                adam_steps += 1
+                adam(online, gradient, moments, adam_steps, update.learning_rate)
                 of_batches.append(seen)
-        self.updates += 1
-        polyak_update(self.weights, self.online, max(settings.averaging, 10 / (9 + self.updates)))
+                yield
         in_points = np.array([np.abs(steps["td_error"]).mean(), steps["value"].mean()])
-        self.diagnostics[:] = *np.mean(of_batches, axis=0), *in_points * settings.reward_scale
+        diagnostics = np.array([*np.mean(of_batches, axis=0), *in_points * settings.reward_scale])
+        return Updated(online, moments, adam_steps, diagnostics)
+
+    def _targets(self, collected: Collected) -> Work[Targets]:
+        settings, (steps, features) = self.settings, collected
+        actions, chances, values = (steps[name].copy() for name in ("action", "chance", "value"))
+        for first in range(0, len(steps), settings.batch) if settings.overlap else ():
+            rows = slice(first, first + settings.batch)
+            _reassess(
+                self.online, self.shape, features[rows], actions[rows], chances[rows], values[rows]
+            )
+            yield
+        advantages = collected.advantages(values, settings.gamma, settings.gae_lambda)
+        standardised = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        weights = np.minimum(chances / steps["chance"], LARGEST_WEIGHT)
+        return Targets(actions, chances, weights * standardised, values + advantages)
 
     def metrics(self) -> dict[str, float]:
         """Of the last pass of the last update."""
@@ -150,13 +226,19 @@ class Ppo(Agent):
         self.buffer.forget(arenas)
 
     def warm_up_left(self) -> int:
-        return 0 if self.updates else self.settings.decisions_per_update - self.buffer.count
+        rounds = 2 if self.settings.overlap and not self._pending else 1
+        left = rounds * self.settings.decisions_per_update - self.buffer.count
+        return 0 if self.updates else left
 
     def load_policy(self, policy: Arrays) -> None:
         super().load_policy(policy)
         self.online[:] = self.weights
 
     def state_dict(self) -> StateDict:
+        pending = {}
+        if self._pending:
+            collected, learning_rate, seed = self._pending[0]
+            pending = {**collected._asdict(), "learning_rate": learning_rate, "seed": seed}
         return {
             **super().state_dict(),
             "online": self.online,
@@ -165,6 +247,7 @@ class Ppo(Agent):
             "buffer": self.buffer.state_dict(),
             "diagnostics": self.diagnostics,
             "updates": self.updates,
+            "update": pending,
         }
 
     def load_state_dict(self, saved: SavedState) -> None:
@@ -174,3 +257,13 @@ class Ppo(Agent):
         self.buffer.load_state_dict(saved.part("buffer"), len(self.task.actions))
         saved.fill("diagnostics", self.diagnostics)
         self.adam_steps, self.updates = saved.integer("adam_steps"), saved.integer("updates")
+        if (begun := saved.part("update")).names():
+            rows, arenas = begun.rows("steps"), self.task.arenas
+            is_full = 0 <= rows - self.settings.decisions_per_update < arenas
+            begun.require(is_full, "steps", "are not those of an update")
+            collected = Collected(
+                table(Step, rows), np.zeros((rows, self.shape.inputs), np.float32)
+            )
+            collected.load_state_dict(begun, arenas, len(self.task.actions))
+            rate = begun.number("learning_rate", (0, 1))
+            self._begin_update(Update(collected, rate, begun.integer("seed")))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.agents.network import NetworkShape
-from core.compiled import array_kernel
+from core.compiled import array_subroutine
 from core.records import Array, Floats, Indices
 
 
@@ -30,16 +30,19 @@ class LossSettings(NamedTuple):
     entropy_weight: float
 
 
-@array_kernel
+@array_subroutine
 def head_softmax(outputs: Floats, shape: NetworkShape) -> tuple[Floats, Floats]:
     """The probability of each output within its head, and its logarithm."""
     chances, logs = np.zeros_like(outputs), np.zeros_like(outputs)
-    for row, out in enumerate(outputs):
-        for first, end in shape.heads:
-            highest, total = out[first:end].max(), np.float32(0)
+    for row in range(len(outputs)):
+        for head in range(len(shape.heads)):
+            first, end = shape.heads[head, 0], shape.heads[head, 1]
+            highest, total = outputs[row, first], np.float32(0)
+            for each in range(first + 1, end):
+                highest = max(highest, outputs[row, each])
             for each in range(first, end):
                 # With a floor, no product over the heads is denormal, which would be slow.
-                logs[row, each] = max(out[each] - highest, np.float32(-20))
+                logs[row, each] = max(outputs[row, each] - highest, np.float32(-20))
                 chances[row, each] = math.exp(logs[row, each])
                 total += chances[row, each]
             log_total = math.log(total)
@@ -49,7 +52,7 @@ def head_softmax(outputs: Floats, shape: NetworkShape) -> tuple[Floats, Floats]:
     return chances, logs
 
 
-@array_kernel
+@array_subroutine
 def ppo_loss(
     outputs: Floats, shape: NetworkShape, targets: Targets, settings: LossSettings
 ) -> tuple[Floats, tuple[float, float, float]]:

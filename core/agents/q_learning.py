@@ -12,7 +12,7 @@ import numpy as np
 
 from core import checks
 from core.agents.agent import Agent, Steps, td_metrics
-from core.compiled import inner_kernel, kernel
+from core.compiled import brief_kernel, inner_kernel
 from core.errors import InputError
 from core.experiment.learners import QLearningSettings
 from core.records import Array, Floats, Indices
@@ -37,7 +37,7 @@ def _update(q: Array, visits: Array, steps: Batch, row: int, alpha: float, gamma
     return state, action, reward, best_next, old, q[state, action]
 
 
-@kernel
+@brief_kernel
 def _learn(q: Array, visits: Array, steps: Batch, alpha: float, gamma: float) -> Update:
     """Update on each step in turn. Returns the first update, which the window explains."""
     first = _update(q, visits, steps, 0, alpha, gamma)

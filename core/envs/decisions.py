@@ -1,6 +1,6 @@
 """When an arena needs a decision, and what happens on the ticks in between, in either world."""
 
-from core.compiled import inner_kernel, kernel
+from core.compiled import brief_kernel, inner_kernel
 from core.records import Array, Indices, Table
 from core.tasks.reflex import Reflex, react
 from core.tasks.scene import LONG_AGO, NO_ACTION, Scene
@@ -38,7 +38,7 @@ def receive(reflex: Reflex, scene: Scene, controls: Table[Controls], arena: int)
     return False
 
 
-@kernel
+@brief_kernel
 def take_actions(
     reflex: Reflex, scene: Scene, controls: Table[Controls], arenas: Indices, actions: Indices
 ) -> None:
@@ -57,7 +57,7 @@ def take_actions(
                 sighting.shot_at, sighting.fuse = LONG_AGO, 0
 
 
-@kernel
+@brief_kernel
 def read_endings(
     players: Table[PlayerView], arenas: Indices, terminated: Array, ended: Array
 ) -> None:

@@ -11,18 +11,20 @@ from core.envs.decisions import is_due, keep_snapshot, receive
 from core.envs.vector import NO_ARENAS, VectorEnv
 from core.kinds.items import HOTBAR_SLOTS
 from core.recording.replaying import play_again
-from core.records import Floats, Indices, Table
+from core.records import Floats, Indices, Table, table
 from core.saving import SavedState, StateDict
 from core.storage.trajectory import Trajectory
 from core.tasks import Task
 from core.tasks.reflex import Reflex
 from core.tasks.scene import LONG_AGO, NO_ACTION, Scene
+from core.threads import ONE_THREAD, Threads
 from core.worlds.contract import Controls
-from core.worlds.simulator.state import SimulatorState
+from core.worlds.simulator.state import SimulatorState, Workspace
 from core.worlds.simulator.tick import tick
 from core.worlds.simulator.world import Simulator
 
 MOB_TICKS_A_CALL = 250_000  # about 50 ms, as Ctrl-C cannot interrupt a kernel
+MOB_TICKS_A_THREAD = 2000  # fewer take less time than it does to wake a thread
 
 
 @kernel
@@ -32,17 +34,11 @@ def _simulate(
     controls: Table[Controls],
     state: SimulatorState,
     ticks: int,
-    due: Indices,
-) -> int:
-    """Play up to `ticks` ticks, fill `due`, and return its length.
-
-    No arena is due until all are, so that watching a tick at a time gives the learner the same
-    batches as running at full speed.
-    """
-    count, all_due = 0, True
-    for arena in range(len(scene.action_states)):
-        if not scene.action_states[arena].active:
-            continue
+    arenas: Indices,
+) -> bool:
+    """Play up to `ticks` ticks in each, and tell whether all of them then need a decision."""
+    all_due = True
+    for arena in arenas:
         if scene.action_states[arena].action == NO_ACTION:
             keep_snapshot(scene, arena)
         needs_decision, played = is_due(reflex, scene, arena), 0
@@ -51,21 +47,23 @@ def _simulate(
             needs_decision = receive(reflex, scene, controls, arena)
             played += 1
         all_due &= needs_decision
-        due[count] = arena
-        count += 1
-    return count if all_due else 0
+    return all_due
 
 
 class FusedEnv(VectorEnv):
     can_pause = can_repeat = has_spare_arenas = True
 
-    def __init__(self, task: Task, varied: bool = False) -> None:
+    def __init__(self, task: Task, varied: bool = False, threads: Threads = ONE_THREAD) -> None:
         fight = task.experiment.fight
         simulator = Simulator(fight, task.experiment.settings, task.arenas, varied)
         super().__init__(task, simulator)
         self._state, self._varied = simulator.state, varied
         most_ticks = max(1, MOB_TICKS_A_CALL // (task.arenas * fight.columns))
         self._ticks_a_call = min(task.reflex.decision_ticks, most_ticks)
+        self._threads, self._mobs = threads, fight.mob_columns
+        # All threads share the state but for its scratch space.
+        parts = min(threads.count, self._parts(task.arenas, self._ticks_a_call))
+        self._states = [self._state._replace(work=table(Workspace, 1)) for _ in range(parts)]
 
     def for_another(self, task: Task) -> VectorEnv:
         return FusedEnv(task)
@@ -113,6 +111,20 @@ class FusedEnv(VectorEnv):
         self._state.load_state_dict(saved.part("simulator"), last_tick)
 
     def _advance(self, one_tick: bool) -> tuple[Indices, Indices]:
-        ticks, due = 1 if one_tick else self._ticks_a_call, np.empty(len(self.active), np.int64)
-        count = _simulate(self.task.reflex, self.scene, self.controls, self._state, ticks, due)
-        return due[:count], NO_ARENAS
+        """No arena is due until all are.
+
+        So watching a tick at a time gives the learner the same batches as running at full speed.
+        """
+        ticks, arenas = 1 if one_tick else self._ticks_a_call, self.active.nonzero()[0]
+        play = partial(_simulate, self.task.reflex, self.scene, self.controls)
+        if (parts := min(len(self._states), self._parts(len(arenas), ticks))) > 1:
+            shares = zip(self._states, np.array_split(arenas, parts), strict=False)
+            calls = [partial(play, state, ticks, share) for state, share in shares]
+            all_due = all(self._threads.run_all(calls))
+        else:
+            all_due = play(self._state, ticks, arenas)
+        return arenas if all_due else NO_ARENAS, NO_ARENAS
+
+    def _parts(self, arenas: int, ticks: int) -> int:
+        """The most threads that so much work can keep busy."""
+        return arenas * ticks * self._mobs // MOB_TICKS_A_THREAD

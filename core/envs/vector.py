@@ -20,7 +20,7 @@ from core.storage.trajectory import Trajectory
 from core.tasks import Scene, Task
 from core.tasks.scene import NO_ACTION
 from core.worlds.contract import World
-from core.worlds.minecraft.game import GameStatus
+lazy from core.worlds.minecraft.game import GameStatus
 
 NO_ARENAS: Indices = np.empty(0, np.int64)
 

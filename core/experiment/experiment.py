@@ -118,9 +118,11 @@ class Experiment:
 
     @property
     def effective_settings(self) -> dict[str, Any]:
-        """Those in force, by section, without the sections of other learners."""
+        """Those in force, by section, but for other learners' and the count of threads."""
         others = set(LEARNER_SECTIONS) - {self.learner_section}
-        return {name: each for name, each in self.settings.in_force().items() if name not in others}
+        sections = self.settings.in_force()
+        sections["training"].pop("threads", None)
+        return {name: each for name, each in sections.items() if name not in others}
 
     @property
     def ms_per_tick(self) -> int:

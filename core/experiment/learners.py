@@ -37,16 +37,20 @@ def _halving(default: int) -> Any:
     return setting(default, "Decisions an arena until it is halved; 0: never", ge=0)
 
 
-def _width(default: int) -> Any:
-    return setting(default, "Units in each of the two hidden layers", ge=4, le=1024)
+def _width() -> Any:
+    return setting(64, "Units in each of the two hidden layers", ge=4, le=1024)
 
 
 def _averaging(default: float) -> Any:
     return setting(default, "How fast the policy follows the network", gt=0, le=1)
 
 
-def _reward_scale(default: float) -> Any:
-    return setting(default, "Rewards are learned in this unit", gt=0)
+def _reward_scale() -> Any:
+    return setting(1.0, "Rewards are learned in this unit", gt=0)
+
+
+def _overlap() -> Any:
+    return setting(True, "Play on during updates, which then take effect later")
 
 
 class LearnerSettings(Section):
@@ -104,19 +108,25 @@ class DqnSettings(LearnerSettings):
     learning_rate_halving: int = _halving(60_000)
     epsilon_end: float = _last_epsilon(0.05)
     steps: int = setting(6, "The n of n-step returns", ge=1, le=200)
-    width: int = _width(64)
+    width: int = _width()
     batch: int = setting(128, "Steps in one update", ge=1, le=8192)
     decisions_per_update: int = setting(64, "Decisions between updates", ge=1)
     memory: int = setting(60_000, "Steps in the replay memory", ge=100, le=5_000_000)
     warm_up: int = setting(5_000, "Steps stored before the first update", ge=1)
     target_updates: int = setting(20, "Updates between copies to the target network", ge=1)
     averaging: float = _averaging(0.002)
-    reward_scale: float = _reward_scale(1.0)
+    reward_scale: float = _reward_scale()
+    overlap: bool = _overlap()
 
     agent_class = "core.agents.dqn:Dqn"
     shapes_policy = ("width",)
     reads_bins = False
-    learn_at_once: ClassVar = {"steps": 1, "warm_up": 1, "decisions_per_update": 1}
+    learn_at_once: ClassVar = {
+        "steps": 1,
+        "warm_up": 1,
+        "decisions_per_update": 1,
+        "overlap": False,
+    }
 
     def suited_to(self, decisions: int, in_minecraft: bool, from_policy: bool) -> dict[str, Any]:
         # A horde takes about 2,000 updates to learn. With fewer than 8 decisions between them,
@@ -125,6 +135,8 @@ class DqnSettings(LearnerSettings):
         # In the game, 300 decisions are half a minute.
         warm_up = min(max(1, decisions // 16), 300 if in_minecraft else self.warm_up)
         suited: dict[str, Any] = {"warm_up": min(self.warm_up, warm_up)}
+        if in_minecraft or between_updates < self.decisions_per_update:
+            suited["overlap"] = False  # it saves time, but here decisions are what is scarce
         if not from_policy:
             suited["decisions_per_update"] = min(self.decisions_per_update, between_updates)
         elif in_minecraft or between_updates < self.decisions_per_update:
@@ -145,12 +157,13 @@ class PpoSettings(LearnerSettings):
     clip: float = setting(0.2, "How far an update may move a probability ratio", gt=0, le=10)
     entropy_weight: float = setting(0.01, "Of the bonus for an undecided policy", ge=0, le=10)
     value_weight: float = setting(0.5, "Of the value's loss", gt=0, le=100)
-    width: int = _width(64)
+    width: int = _width()
     decisions_per_update: int = setting(USUAL_PPO_UPDATE, "Steps in an update", ge=2, le=1_000_000)
     epochs: int = setting(2, "Passes over those steps", ge=1, le=100)
     batch: int = setting(512, "Steps in one step of Adam", ge=2, le=8192)
     averaging: float = _averaging(0.02)
-    reward_scale: float = _reward_scale(1.0)
+    reward_scale: float = _reward_scale()
+    overlap: bool = _overlap()
 
     agent_class = "core.agents.ppo:Ppo"
     shapes_policy = ("width", "reward_scale")
@@ -162,8 +175,9 @@ class PpoSettings(LearnerSettings):
         # steps more often and more gently.
         between_updates = max(512, decisions // 200)
         if (shrink := USUAL_PPO_UPDATE / between_updates) <= 1:
-            return {}
+            return {"overlap": False} if in_minecraft else {}
         return {
+            "overlap": False,  # it saves time, but here decisions are what is scarce
             "decisions_per_update": min(self.decisions_per_update, between_updates),
             "batch": min(self.batch, max(64, round(self.batch / shrink))),
             "epochs": max(self.epochs, min(10, round(self.epochs * shrink**0.6))),

@@ -53,13 +53,9 @@ def start_floor(
     is_allowed = ~(footholds.is_harmful | footholds.is_wet)
     for end in (*goal.wins, *goal.losses):
         is_allowed &= ~footholds_meeting(end, terrain, ground)
-    xs, zs = (
-        np.clip(np.arange(area[axis], area[axis + 2]) - terrain.origin[2 * axis], 0, size - 1)
-        for axis, size in enumerate(terrain.blocks.shape[::2])
-    )
 
     def heights_of(chosen: Array) -> Array:
-        heights: Array = ground.heights_of(chosen & is_allowed)[np.ix_(xs, zs)]
+        heights: Array = ground.heights_of(chosen & is_allowed)[terrain.columns(area)]
         return heights
 
     safe = heights_of(ground.is_safe)

@@ -119,6 +119,7 @@ class TrainingSettings(Section):
 
     seed: int = setting(0, "One seed for world, learner and evaluation", ge=0, lt=2**63)
     arenas: int = setting(64, "Fights the simulator runs side by side", ge=1, le=4096)
+    threads: int | None = setting(None, "That share the work; never changes a result", ge=1, le=256)
     decisions: int = setting(4_000_000, "The budget", ge=1, lt=2**62)
     episodes: int | None = setting(None, "A budget in episodes instead", ge=1, lt=2**62)
     seconds: float | None = setting(None, "A budget in seconds instead", gt=0)

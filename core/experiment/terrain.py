@@ -48,6 +48,14 @@ class Terrain:
         (x, _, z), (width, _, depth) = self.origin, self.blocks.shape
         return Bounds(x, z, x + width, z + depth)
 
+    def columns(self, area: Bounds) -> tuple[Array, ...]:
+        """The index of an area in any map by x and z. Beyond the edges, the outermost repeat."""
+        xs, zs = (
+            np.clip(np.arange(area[axis], area[axis + 2]) - self.origin[2 * axis], 0, size - 1)
+            for axis, size in enumerate(self.blocks.shape[::2])
+        )
+        return np.ix_(xs, zs)
+
     @cached_property
     def kinds(self) -> Array:
         """Each cell's row in BLOCK_KINDS."""

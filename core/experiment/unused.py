@@ -69,7 +69,7 @@ def reasons_for_no_effect(experiment: Experiment, use: Use) -> dict[str, str]:
                 reasons.setdefault(key, reason)
     reasons = dict(_entries_without_effect(experiment)) | reasons
     if not use.training:
-        del reasons["training.seed"]  # it also picks the episodes of an evaluation
+        del reasons["training.seed"], reasons["training.threads"]  # an evaluation has both too
     return reasons
 
 

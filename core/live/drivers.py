@@ -15,10 +15,10 @@ from core.live.messages import Requests, SessionState
 from core.live.pacing import FASTEST, LearningPacer, Pace, RateLimiter
 from core.live.worker import IDLE_SECONDS
 from core.rng import Stream, stream_seed
-from core.runs.active_run import BASELINE_EPISODES, ActiveRun
+from core.runs.active_run import ActiveRun
 from core.storage.episodes import Episodes
 from core.storage.trajectory import Trajectory
-from core.training.evaluation import playing_agent
+from core.training.evaluation import BASELINE_EPISODES, playing_agent
 from core.training.rollout import Rollout
 
 BASELINE_TICKS_PER_SECOND = 2000  # unwatched; more would only crowd the plots

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from core.compiled import kernel
+from core.compiled import brief_kernel
 from core.experiment.experiment import Experiment
 from core.records import Floats, Indices, Table, dtype_of
 from core.saving import COUNTS, UNLIMITED, SavedState, StateDict
@@ -23,7 +23,7 @@ FILE_OVERHEAD = 8192  # bytes
 LATEST_GROWTH, LOSS_GROWTH = 1.02, 1.05
 
 
-@kernel
+@brief_kernel
 def _any_stands_out(
     rows: Table[Episode], stride: int, first: int, worst: float, best: float, losses: bool
 ) -> bool:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.compiled import inner_kernel, kernel
+from core.compiled import brief_kernel, inner_kernel
 from core.records import Array, Floats, Indices, Table
 from core.storage.trajectory import ACTION, EXPLORED, REWARDS, STATE_VALUE, TICK, VALUES
 from core.worlds.contract import PlayerView
@@ -37,7 +37,7 @@ def _copy(source: Array, target: Floats, first: int) -> None:
         target[first + column] = source[column]
 
 
-@kernel
+@brief_kernel
 def _unroll(ring: Floats, arena: int, first: int, trace: Floats) -> None:
     for row in range(len(trace)):
         _copy(ring[(first + row) % len(ring), arena], trace[row], 0)
@@ -61,7 +61,7 @@ def note_decision(
     _copy(values, row, VALUES)
 
 
-@kernel
+@brief_kernel
 def amend_actions(traces: Traces, arenas: Indices, actions: Indices) -> None:
     """Put them into these arenas' last decisions, where they are worth 1 and the others 0."""
     for row in range(len(arenas) if len(traces.rows) else 0):

@@ -1,7 +1,10 @@
 """Writes a report's folder: figures, tables, every episode, and one page that holds it all."""
 
 import base64
+import itertools
+import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -42,6 +45,8 @@ MOST_NAMED = 5  # runs in an error
 REPORT_FILE = "report.html"
 _IS_PERSON = pl.col("agent") == "human"  # who plays in the simulator, wherever the run is
 _IS_IN_GAME = pl.col("agent") == IN_MINECRAFT
+
+type Figures = Iterator[tuple[str, Figure]]  # each with its file's name
 
 
 class RunsLeftOut(InputError):
@@ -102,46 +107,61 @@ def _write(
     on_written: Callable[[str], None],
 ) -> None:
     commands = copy_policies(all_series, folder)
-    tables = {
-        "results": results_table(all_series),
-        "comparisons": comparisons_table(all_series),
-        "delays": delays_table(all_series),
-    }
-    logs = {"episodes": _all_episodes(all_series), "metrics": _all_metrics(all_series)}
-    for name, table in (logs | tables).items():
-        if len(table):
-            write_bytes(folder / f"{name}.csv", csv_bytes(table))
-            on_written(f"{name}.csv")
-    pictures = []
-    with report_style():
-        # On one core, unless the caller has given joblib workers.
-        figures = _figures(all_series, tables, axis, view)
-        saving = (delayed(save_figure)(figure, folder / name) for name, figure in figures)
-        for title, png in Parallel(return_as="generator", batch_size=1)(saving):
+    with report_style(), ExitStack() as saving:
+        # Workers, where the caller has given joblib some, save these while the policies play.
+        of_training = saving.enter_context(
+            _saved(_training_figures(all_series, axis, view), folder)
+        )
+        tables = {
+            "results": results_table(all_series),
+            "comparisons": comparisons_table(all_series),
+            "delays": delays_table(all_series),
+        }
+        of_results = saving.enter_context(_saved(_result_figures(all_series, tables), folder))
+        logs = {"episodes": _all_episodes(all_series), "metrics": _all_metrics(all_series)}
+        for name, table in (logs | tables).items():
+            if len(table):
+                write_bytes(folder / f"{name}.csv", csv_bytes(table))
+                on_written(f"{name}.csv")
+        pictures = []
+        for title, png in itertools.chain(of_results, of_training):
             pictures.append((title, base64.b64encode(png.read_bytes()).decode()))
             on_written(png.name)
     left_out = ["/".join(path.parts[-2:]) for path in missing]
     write_text(folder / REPORT_FILE, _page(all_series, left_out, pictures, tables, commands))
 
 
+@contextmanager
+def _saved(figures: Figures, folder: Path) -> Iterator[Iterator[tuple[str, Path]]]:
+    """Each figure's title and PNG, once it is saved. No worker writes after the block."""
+    parallel = Parallel(return_as="generator", batch_size=1, pre_dispatch="all")
+    saved = parallel(delayed(save_figure)(figure, folder / name) for name, figure in figures)
+    try:
+        yield saved
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # of the jobs that an error has cancelled
+            saved.close()
+
+
 def _heatmap_name(index: int) -> str:
     return f"q_values_{index + 1}" if index else "q_values"
 
 
-def _figures(
-    all_series: list[Series], tables: dict[str, pl.DataFrame], axis: XAxis, view: TableView | None
-) -> Iterator[tuple[str, Figure]]:
+def _result_figures(all_series: list[Series], tables: dict[str, pl.DataFrame]) -> Figures:
     if playable := _playable(all_series):
         yield "paths", paths_figure(playable)
     if len(tables["results"]):
         yield "results", results_figure(all_series, tables["results"])
+    if len(tables["delays"]):
+        yield "delays", delay_figure(tables["delays"])
+
+
+def _training_figures(all_series: list[Series], axis: XAxis, view: TableView | None) -> Figures:
     yield "outcomes", outcomes_figure(all_series, axis)
     for name, chart in palette.CHARTS.items():
         yield name, chart_figure(chart, all_series, axis)
     if any(series.runs[0].record.experiment.fight.mob_columns > 1 for series in all_series):
         yield "kills", chart_figure(palette.KILLS, all_series, axis)
-    if len(tables["delays"]):
-        yield "delays", delay_figure(tables["delays"])
     yield "reward_terms", reward_figure(all_series, axis)
     if any(len(series.runs[0].record.metrics) for series in all_series):
         yield "metrics", metrics_figure(all_series, axis)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy import stats
+lazy from scipy import stats
 
 from core.records import Array
 from core.report.series import ReportedRun, Series

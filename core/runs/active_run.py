@@ -8,10 +8,8 @@ from contextlib import ExitStack
 import polars as pl
 
 from core.errors import RunError
-from core.experiment.files import exact_toml
 from core.recording.replay_selector import ReplaySelector
 from core.records import Indices
-from core.rng import Stream
 from core.runs.checkpoint_writer import CheckpointWriter
 from core.runs.latest_fight import LatestFight, capture_first
 from core.runs.resume import read_checkpoint, stored_policies, whole_replays
@@ -19,19 +17,18 @@ from core.runs.run_logs import RunLogs
 from core.saving import SavedState, to_arrays
 from core.storage.episodes import HELD_OUT_TABLE, Episodes
 from core.storage.experiment_files import write_experiment
-from core.storage.folder import MISSION_FILE, RunFolder
+from core.storage.folder import RunFolder
 from core.storage.manifest import Change, Manifest
 from core.storage.policy import Policy
 from core.storage.record import RunRecord
 from core.storage.tables import read_table
 from core.storage.trajectory import Trajectory
 from core.training.budget import Budget
-from core.training.evaluation import Evaluation
+from core.training.evaluation import Evaluation, random_baseline
 from core.training.trainer import Trainer, TrainerCallback
 from core.worlds.contract import Status
 
 FLUSH_SECONDS = 0.5
-BASELINE_EPISODES = 200
 RECENT_FIGHTS, SAMPLE_SECONDS = 24, 0.05
 
 
@@ -48,6 +45,7 @@ class ActiveRun(TrainerCallback):
         self.resources = ExitStack()  # all that `close` releases
         self.resources.callback(lambda: trainer.env.close())  # each stage has its own
         self.resources.callback(self._writer.close)
+        self.resources.callback(trainer.threads.close)
         self._flushed_at = self._saved_at = 0.0  # on the run's clock
         self._has_unsaved_episodes = False
         self.recent_fights: deque[Callable[[], Trajectory]] = deque(maxlen=RECENT_FIGHTS)
@@ -64,7 +62,7 @@ class ActiveRun(TrainerCallback):
 
     @property
     def is_evaluating(self) -> bool:
-        return bool(self._baseline or self.trainer.evaluator.underway)
+        return bool(self._baseline or self.trainer.waits_for_evaluation)
 
     def resume(self) -> None:
         """Take on the state of the folder's checkpoint. No file is changed."""
@@ -91,8 +89,7 @@ class ActiveRun(TrainerCallback):
     def begin_baseline(self) -> None:
         """Have the next steps measure random play, unless that has been done."""
         if self.trainer.env.has_spare_arenas and "random" not in self.logs.baselines["agent"]:
-            random = self.experiment.with_agent("random")
-            self._baseline = Evaluation(random, None, BASELINE_EPISODES, Stream.BASELINE)
+            self._baseline = random_baseline(self.experiment)
 
     def step(self, one_tick: bool = False, draining: bool = False) -> None:
         try:
@@ -151,8 +148,7 @@ class ActiveRun(TrainerCallback):
         """Give a finished run as much budget again."""
         trainer, before = self.trainer, self.experiment.settings
         experiment = self.experiment.adapted(trainer.budget.doubled(trainer.totals))
-        toml = exact_toml(experiment.settings, MISSION_FILE)
-        write_experiment(self.folder.path, experiment.mission, toml, before)
+        write_experiment(self.folder.path, experiment, before)
         training = experiment.settings.training
         self.experiment, trainer.budget = experiment, Budget.of(training)
         self.manifest.follow_budget(

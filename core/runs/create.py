@@ -7,12 +7,11 @@ from contextlib import ExitStack
 from core.errors import InputError
 from core.experiment.defaults import continuing_schedules, fitted_to_budget
 from core.experiment.experiment import Experiment
-from core.experiment.files import exact_toml
 from core.experiment.settings import Settings
 from core.runs.active_run import ActiveRun
 from core.runs.resume import experiment_to_resume, policy_to_resume_from
 from core.storage.experiment_files import write_code, write_experiment
-from core.storage.folder import MISSION_FILE, RunFolder
+from core.storage.folder import RunFolder
 from core.storage.manifest import Manifest
 from core.storage.policy import Policy
 from core.training.budget import Budget
@@ -103,7 +102,5 @@ def _resume(run: ActiveRun, start_from: Policy | None) -> None:
 
 def _write_experiment_and_code(run: ActiveRun, earlier: Settings | None) -> None:
     experiment, path = run.experiment, run.folder.path
-    write_experiment(
-        path, experiment.mission, exact_toml(experiment.settings, MISSION_FILE), earlier
-    )
+    write_experiment(path, experiment, earlier)
     write_code(path, experiment, run.manifest)

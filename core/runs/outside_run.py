@@ -8,20 +8,17 @@ from dataclasses import replace
 
 from core.agents.agent import checked_scalars
 from core.envs import VectorEnv
-from core.experiment.files import exact_toml
 from core.recording.replay_selector import ReplaySelector
 from core.records import Indices
-from core.rng import Stream
-from core.runs.active_run import BASELINE_EPISODES
 from core.runs.checkpoint_writer import NumberedFiles
 from core.runs.latest_fight import LatestFight
 from core.runs.run_logs import RunLogs
 from core.storage.episodes import Episodes
 from core.storage.experiment_files import write_code, write_experiment
-from core.storage.folder import MISSION_FILE, RunFolder
+from core.storage.folder import RunFolder
 from core.storage.manifest import Manifest, Totals
 from core.storage.trajectory import Trajectory
-from core.training.evaluation import Evaluation
+from core.training.evaluation import random_baseline
 from core.training.outside_tracker import OutsideTracker
 from core.worlds.contract import Status
 from core.worlds.minecraft.address import Address
@@ -60,8 +57,7 @@ class OutsideRun:
 
         with ExitStack() as self._resources:
             self._resources.callback(folder.claim(existing=False).release)
-            toml = exact_toml(experiment.settings, MISSION_FILE)
-            write_experiment(folder.path, experiment.mission, toml, None)
+            write_experiment(folder.path, experiment, None)
             write_code(folder.path, experiment, self._manifest)
             self._write()
             self._resources = self._resources.pop_all()
@@ -122,9 +118,7 @@ class OutsideRun:
 
     def _measure_baseline(self) -> None:
         if not self._manifest.minecraft:
-            random = self._experiment.with_agent("random")
-            results = Evaluation(random, None, BASELINE_EPISODES, Stream.BASELINE).play()
-            self._logs.add_baseline(results, Totals())
+            self._logs.add_baseline(random_baseline(self._experiment).play(), Totals())
 
     def _write(self) -> None:
         logs, tracker = self._logs, self.tracker

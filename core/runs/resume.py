@@ -20,7 +20,7 @@ from core.storage.policy import Policy
 from core.storage.record import Replay, stored_replays
 from core.training.evaluator import PeriodicEvaluator
 
-_MAY_CHANGE = (*BUDGET_KEYS, "training.checkpoint_seconds", "minecraft.")
+_MAY_CHANGE = (*BUDGET_KEYS, "training.checkpoint_seconds", "training.threads", "minecraft.")
 # We store checkpoints uncompressed, so only a foreign one unpacks to many times its size.
 MOST_UNPACKING, SMALL_CHECKPOINT = 20, 64 * 2**20
 

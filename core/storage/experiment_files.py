@@ -5,8 +5,13 @@ from pathlib import Path
 
 from core.errors import InputError
 from core.experiment.experiment import Experiment
-from core.experiment.files import choices_toml, load_experiment, load_mission, settings_in
-from core.experiment.mission import Mission
+from core.experiment.files import (
+    choices_toml,
+    exact_toml,
+    load_experiment,
+    load_mission,
+    settings_in,
+)
 from core.experiment.settings import Settings
 from core.storage.files import make_folder, write_bytes, write_text
 from core.storage.folder import EXPERIMENT_FILE, MISSION_FILE
@@ -35,12 +40,15 @@ def save_experiment(
     return mission
 
 
-def write_experiment(folder: Path, mission: Mission, toml: str, earlier: Settings | None) -> None:
+def write_experiment(
+    folder: Path, experiment: Experiment, earlier: Settings | None, toml: str = ""
+) -> None:
     """Bring `experiment.toml` and `mission.xml` in a run's or a study's folder up to date.
 
     People may edit them, so the TOML file is replaced only while it holds nothing but the
-    `earlier` settings that we wrote there.
+    `earlier` settings that we wrote there. It gets every setting, unless `toml` is given.
     """
+    mission, toml = experiment.mission, toml or exact_toml(experiment.settings, MISSION_FILE)
     toml_file, mission_file = folder / EXPERIMENT_FILE, folder / MISSION_FILE
     if not mission_file.exists():
         write_text(mission_file, mission.xml)

@@ -47,8 +47,8 @@ class Fingerprint(BaseModel, frozen=True):
 def _canonical(column: pl.Series) -> bytes | memoryview:
     if column.dtype == pl.String:
         return str((column.fill_null("") + "\n").str.join("").item()).encode()
-    values = column.cast(pl.Float64).fill_null(np.inf).to_numpy() + 0.0  # no -0.0
-    return memoryview(values.astype("<f8", copy=False))
+    filled = column.cast(pl.Float64).fill_null(np.inf) if column.has_nulls() else column
+    return memoryview((filled.to_numpy().astype(float) + 0.0).astype("<f8"))  # no -0.0
 
 
 def csv_bytes(frame: pl.DataFrame, header: bool = True) -> bytes:

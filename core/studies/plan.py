@@ -45,7 +45,7 @@ class Plan(BaseModel):
         return read_document(folder / STUDY_FILE, "study", cls)
 
 
-class Job(NamedTuple):
+class PlannedRun(NamedTuple):
     label: str
     experiment: Experiment
     folder: str  # within the study's
@@ -83,7 +83,7 @@ def plan_study(
     seeds: int,
     sweeps: Mapping[str, Sequence[str]],
     stored_labels: Collection[str] = (),
-) -> tuple[Plan, list[Job]]:
+) -> tuple[Plan, list[PlannedRun]]:
     """Seeds count up from the experiment's own. `stored_labels` are the arms it has already."""
     if len(agents) * seeds * math.prod(map(len, sweeps.values())) > MOST_RUNS:
         raise InputError(f"A study has at most {MOST_RUNS:,} runs. Sweep fewer values.")
@@ -95,7 +95,7 @@ def plan_study(
     for label, variant in _variants(experiment, agents, sweeps, stored_labels).items():
         folder = _folder_name(label)
         runs = [
-            Job(
+            PlannedRun(
                 f"{label}, seed {seed}",
                 variant.with_settings({"training.seed": seed}),
                 f"runs/{folder}/seed-{seed}",

@@ -27,7 +27,7 @@ from core.storage.files import PARTIAL_SUFFIX, make_folder, move, write_document
 from core.storage.folder import EXPERIMENT_FILE, RunFolder
 from core.storage.locks import is_unused, locked
 from core.storage.outcomes import Outcomes
-from core.studies.plan import STUDY_FILE, Job, Plan, plan_study
+from core.studies.plan import STUDY_FILE, Plan, PlannedRun, plan_study
 from core.studies.workers import run_locally, run_on_cluster
 from core.tasks import make_task
 from core.training.curriculum import tasks_of_stages
@@ -36,13 +36,13 @@ from core.worlds.simulator.world import Simulator
 
 
 class JobResult(NamedTuple):
-    job: Job
+    job: PlannedRun
     error: str = ""
     held_out: Outcomes | None = None
     archive: bytes = b""
 
 
-def _play(job: Job, path: Path) -> JobResult:
+def _play(job: PlannedRun, path: Path) -> JobResult:
     try:
         record = api.train(job.experiment, path, on_unused=lambda unused: None, name=job.label)
         held_out = api.evaluate(record.experiment, record.policy)
@@ -52,11 +52,11 @@ def _play(job: Job, path: Path) -> JobResult:
         return JobResult(job, describe(error))
 
 
-def _play_here(study: Path, job: Job) -> JobResult:
+def _play_here(study: Path, job: PlannedRun) -> JobResult:
     return _play(job, _under_way(study, job))
 
 
-def _play_elsewhere(job: Job) -> JobResult:
+def _play_elsewhere(job: PlannedRun) -> JobResult:
     with tempfile.TemporaryDirectory(prefix="zombie-arena-") as scratch:
         result, archive = _play(job, run := Path(scratch, "run")), io.BytesIO()
         with zipfile.ZipFile(archive, "w") as packed:
@@ -65,7 +65,7 @@ def _play_elsewhere(job: Job) -> JobResult:
     return result._replace(archive=archive.getvalue())
 
 
-def _under_way(study: Path, job: Job) -> Path:
+def _under_way(study: Path, job: PlannedRun) -> Path:
     return study / (job.folder + PARTIAL_SUFFIX)
 
 
@@ -108,8 +108,8 @@ class Study:
     def run(self, workers: int = -1, scheduler: str | None = None) -> Iterator[JobResult]:
         """Yields each missing run as it ends. Whatever fails, those before it are kept."""
         with locked(self.folder):
-            mission, toml = self._experiment.mission, self.plan.experiment_toml
-            write_experiment(self.folder, mission, toml, self._last_written)
+            toml = self.plan.experiment_toml
+            write_experiment(self.folder, self._experiment, self._last_written, toml)
             write_document(self.folder / STUDY_FILE, self.plan)
             self._remove_unfinished()
             if scheduler:
@@ -140,7 +140,7 @@ class Study:
                 with suppress(OSError):  # unless the arm has other runs
                     under_way.parent.rmdir()
 
-    def _shared_defaults(self, jobs: list[Job], seeds: int) -> dict[str, Any]:
+    def _shared_defaults(self, jobs: list[PlannedRun], seeds: int) -> dict[str, Any]:
         """Arms are compared, so what is fitted to the budget is fitted once, for all of them.
 
         It is what the stored runs were given, or else what suits the arm with the least budget.

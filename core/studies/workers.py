@@ -12,6 +12,7 @@ from joblib import Parallel, delayed, parallel_config
 
 from core.errors import InputError, RunError
 from core.processes import end_with
+from core.threads import free_cores
 
 CONNECT_SECONDS = 10
 _TO_FINISH = "Repeat the command to finish the study."
@@ -28,8 +29,8 @@ def local_workers(count: int = -1) -> AbstractContextManager[object]:
 def run_locally[Job, Result](
     work: Callable[[Job], Result], jobs: Sequence[Job], count: int
 ) -> Generator[Result]:
-    """Yields each result as its job ends."""
-    with local_workers(count):
+    """Yields each result as its job ends. Cores that no job takes are shared among the rest."""
+    with local_workers(count if count > 0 else max(1, min(free_cores(), len(jobs)))):
         parallel = Parallel(return_as="generator_unordered", batch_size=1)
         try:
             yield from parallel(map(delayed(work), jobs))

@@ -14,7 +14,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from core.compiled import kernel
+from core.compiled import brief_kernel
 from core.records import Floats, Indices
 from core.tasks.scene import Scene
 from core.tasks.spec import Action, Axis
@@ -25,7 +25,7 @@ FORWARD, BACK, LEFT, RIGHT = range(4)
 RETREAT_WITHIN, ADVANCE_BEYOND = 2.6, 4.0  # blocks
 
 
-@kernel
+@brief_kernel
 def _measure(scene: Scene, arenas: Indices, features: Floats) -> None:
     for row, arena in enumerate(arenas):
         player, mobs = scene.now.players[arena], scene.now.mobs[arena]

@@ -24,7 +24,7 @@ from core.experiment.experiment import Experiment
 from core.kinds.mobs import FAMILIES, MOB_NAMES, MOBS, Family
 from core.records import Array, Floats, Indices, Table
 from core.tasks import horde_features, terrain_features, threat_features
-from core.tasks.horde_features import FAR_RANGE, WALKING_STEP, measure_fighters
+from core.tasks.horde_features import FAR_RANGE, measure_fighters, speed_factor
 from core.tasks.reflex import FULL_DRAW_TICKS, Reflex, most_in_line, pitch_to_hit
 from core.tasks.route import Route, way_from
 from core.tasks.scene import LONG_AGO, NO_ACTION, Scene
@@ -108,20 +108,15 @@ def _far(distance: float) -> float:
 
 
 @inner_kernel
-def _per_step(scene: Scene, arena: int) -> float:
-    """From a move since the last decision to a speed, in which a player's walk is 1."""
-    ticks = scene.now.players[arena].tick - scene.before.players[arena].tick
-    return 1 / (WALKING_STEP * max(1, ticks))
-
-
-@inner_kernel
 def _describe_player(
     scene: Scene, arena: int, reflex: Reflex, briefing: Briefing, out: Floats
 ) -> None:
     player, state = scene.now.players[arena], scene.action_states[arena]
     arrows, is_using = max(0, briefing.arrows - state.shots), state.used_at != LONG_AGO
     out[_OWN] = 1 - player.tick / briefing.time_limit
-    out[_OWN + 1] = _limited((player.y - scene.before.players[arena].y) * _per_step(scene, arena))
+    out[_OWN + 1] = _limited(
+        (player.y - scene.before.players[arena].y) * speed_factor(scene, arena)
+    )
     out[_OWN + 2], out[_OWN + 3] = player.pitch / 45, min(1.0, arrows / USUAL_ARROWS)
     out[_OWN + 4], out[_OWN + 5] = state.slot == reflex.bow_slot, is_using
     out[_OWN + 6] = is_using * min(1.0, (player.tick - state.used_at) / FULL_DRAW_TICKS)
@@ -140,7 +135,7 @@ def _describe_turn(reflex: Reflex, action: int, out: Floats, slot: int) -> None:
 def _describe_nearest(
     scene: Scene, arena: int, reflex: Reflex, ranking: Array, out: Floats
 ) -> None:
-    player, per_step = scene.now.players[arena], _per_step(scene, arena)
+    player, per_step = scene.now.players[arena], speed_factor(scene, arena)
     for rank in range(len(ranking)):
         index, slot = int(ranking[rank, 1]), _MOBS + rank * _PER_MOB
         mob, earlier = scene.now.mobs[arena][index], scene.before.mobs[arena][index]
@@ -166,7 +161,7 @@ def _describe_aim(
     _, drift = relative(mob.x - earlier.x, mob.z - earlier.z, heading(player.yaw))
     out[_AIM], out[_AIM + 1] = _limited(angle / FINE_BEARING), angle / 90
     out[_AIM + 2] = _far(math.sqrt(squared_distance(player, mob)))
-    out[_AIM + 3] = _limited(drift * _per_step(scene, arena))
+    out[_AIM + 3] = _limited(drift * speed_factor(scene, arena))
     out[_AIM + 4] = mob.health / briefing.full_health[mob.kind]
     if scene.action_states[arena].slot == reflex.bow_slot:
         out[_AIM + 5] = _limited((pitch_to_hit(player, mob) - player.pitch) / FINE_PITCH)

@@ -96,6 +96,13 @@ def _describe_action(reflex: Reflex, action: int, out: Floats, slot: int) -> Non
         out[slot], out[slot + 1], out[slot + 2] = held.move, held.strafe, held.turn
 
 
+@inner_kernel
+def speed_factor(scene: Scene, arena: int) -> float:
+    """From a move since the last decision to a speed, in which a player's walk is 1."""
+    ticks = scene.now.players[arena].tick - scene.before.players[arena].tick
+    return 1 / (WALKING_STEP * max(1, ticks))
+
+
 def new_ranking() -> Array:
     """Scratch space for `measure`."""
     return np.zeros((NEAREST + 1, 2))
@@ -110,7 +117,7 @@ def measure_fighters(
     player, mobs = scene.now.players[arena], scene.now.mobs[arena]
     before = scene.before.players[arena]
     facing = heading(player.yaw)
-    per_step = 1 / (WALKING_STEP * max(1, player.tick - before.tick))
+    per_step = speed_factor(scene, arena)
 
     for rank in range(NEAREST):
         ranking[rank, 0] = math.inf

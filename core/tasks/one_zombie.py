@@ -12,7 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from core.compiled import kernel
+from core.compiled import brief_kernel
 from core.records import Floats, Indices
 from core.tasks.scene import Scene
 from core.tasks.spec import Action, Axis
@@ -23,7 +23,7 @@ RIGHT, LEFT, STOP = range(3)
 AIM_TOLERANCE = 9.0  # degrees: half of what one decision turns
 
 
-@kernel
+@brief_kernel
 def _measure(scene: Scene, arenas: Indices, features: Floats) -> None:
     for row, arena in enumerate(arenas):
         player, mobs = scene.now.players[arena], scene.now.mobs[arena]

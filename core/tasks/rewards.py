@@ -3,7 +3,7 @@
 import math
 
 from core import rules
-from core.compiled import kernel
+from core.compiled import brief_kernel
 from core.experiment.settings import REWARD_TERMS
 from core.records import Array, Indices
 from core.tasks.route import Route, way_from
@@ -20,7 +20,7 @@ ROUNDING = 1e-4  # health points
 FARTHEST_BLOW = 4.5  # blocks; the reach, and what both may have moved since
 
 
-@kernel
+@brief_kernel
 def score(scene: Scene, arenas: Indices, weights: Array, terms: Array) -> None:
     """Fill a row of `terms` for what each arena went through since its last decision."""
     for row, arena in enumerate(arenas):
@@ -41,7 +41,7 @@ def score(scene: Scene, arenas: Indices, weights: Array, terms: Array) -> None:
             terms[row, term] *= weights[term]
 
 
-@kernel
+@brief_kernel
 def score_other_damage(scene: Scene, arenas: Indices, weights: Array, terms: Array) -> None:
     """What the opponents lost to anything but the player's own blows and arrows."""
     for row, arena in enumerate(arenas):
@@ -53,7 +53,7 @@ def score_other_damage(scene: Scene, arenas: Indices, weights: Array, terms: Arr
         terms[row, OTHER] = lost * weights[OTHER] if abs(lost) > ROUNDING else 0.0
 
 
-@kernel
+@brief_kernel
 def score_knock_back(
     scene: Scene, arenas: Indices, grid: CellGrid, weights: Array, terms: Array
 ) -> None:
@@ -69,7 +69,7 @@ def score_knock_back(
                 terms[row, KNOCK_BACK] += weights[KNOCK_BACK] * hazard_behind(grid, player, mob)
 
 
-@kernel
+@brief_kernel
 def score_progress(
     scene: Scene, arenas: Indices, route: Route, weights: Array, terms: Array
 ) -> None:

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from core import checks, rules
-from core.compiled import kernel
+from core.compiled import brief_kernel
 from core.errors import InputError, RunError
 from core.experiment.experiment import Experiment
 from core.experiment.settings import REWARD_TERMS
@@ -31,7 +31,7 @@ def one_hot(indices: Indices, count: int) -> Floats:
     return rows
 
 
-@kernel
+@brief_kernel
 def _add_axis(features: Floats, column: int, edges: Floats, states: Indices) -> None:
     for row in range(len(states)):
         states[row] *= len(edges) + 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from core.agents.agent import Choices, Steps
 from core.agents.n_step import copy_row
-from core.compiled import kernel
+from core.compiled import brief_kernel
 from core.envs.vector import TimeStep
 from core.recording.traces import Traces, note_decision
 from core.records import Array, Floats, Indices, Table, table
@@ -30,7 +30,7 @@ class EpisodeStatistics(NamedTuple):
         return cls(*Episodes.blank(arenas), last_features, table(Rng, arenas))
 
 
-@kernel
+@brief_kernel
 def begin_episodes(
     statistics: EpisodeStatistics,
     arenas: Indices,
@@ -49,7 +49,7 @@ def begin_episodes(
             statistics.terms[arena, term] = 0.0
 
 
-@kernel
+@brief_kernel
 def record_decisions(
     statistics: EpisodeStatistics,
     scene: Scene,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -21,6 +22,8 @@ from core.training.schedule import Schedule
 def precompiled(experiment: Experiment, learning: bool) -> Iterator[None]:
     """Also holds BLAS to one thread, as our matrices are too small for more to help."""
     _play_an_episode(experiment, learning)  # first, as it loads the BLAS
+    if experiment.user_code:  # whose learner that episode leaves out
+        import_module("scipy.linalg")
     with threadpool_limits(1, "blas"):
         yield
 

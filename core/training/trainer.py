@@ -14,6 +14,7 @@ from core.storage.episodes import Episodes
 from core.storage.manifest import StageEnd, Totals
 from core.storage.policy import Policy
 from core.tasks import make_task
+from core.threads import Threads
 from core.training.budget import Budget
 from core.training.curriculum import Curriculum
 from core.training.evaluator import PeriodicEvaluator
@@ -40,7 +41,7 @@ class TrainerCallback:
 
 
 class Trainer:
-    """Call `step` until `finished`."""
+    """Call `step` until `finished`, and then close its `threads`."""
 
     def __init__(
         self,
@@ -65,8 +66,9 @@ class Trainer:
         self.schedule = Schedule(self.agent.settings, training.arenas)
         self._games, self.curriculum = games, Curriculum(self.agent.task, bool(games))
         self.agent.task = self.curriculum.task
-        env = make_env(self.agent.task, games, varied=True)
-        self.evaluator = PeriodicEvaluator(experiment, evaluates=env.has_spare_arenas)
+        self.agent.threads = self.threads = Threads(training.threads)
+        env = make_env(self.agent.task, games, varied=True, threads=self.threads)
+        self.evaluator = PeriodicEvaluator(experiment, env.has_spare_arenas, self.threads)
         self.rollout = Rollout(
             env,
             self.agent,
@@ -95,21 +97,27 @@ class Trainer:
 
     @property
     def finished(self) -> bool:
-        return self._has_kept_latest_policy() and self._has_spent_budget()
+        return self._has_played_all() and not self.evaluator.waiting
+
+    @property
+    def waits_for_evaluation(self) -> bool:
+        evaluator = self.evaluator
+        return bool(evaluator.waiting) and (evaluator.holds_up_training or self._has_played_all())
 
     def step(self, one_tick: bool = False, draining: bool = False) -> None:
         """While `draining`, episodes are finished but none is begun."""
         began, rollout = self._clock(), self.rollout
         try:
-            if self.evaluator.underway:
-                self.evaluator.step(self.seconds)
+            if self.waits_for_evaluation:
+                self.evaluator.advance()
             elif self._needs_evaluation() and not (draining and rollout.in_progress):
                 is_last, wins = self.share_spent >= 1, self.recent_wins.share
-                self.evaluator.begin(self.latest_policy(), self.totals, is_last, wins)
+                self.evaluator.keep(self.latest_policy(), self.totals, is_last, wins)
             else:
                 self.play(0 if draining else self.budget.episodes, one_tick)
                 if rollout.decisions >= self._metrics_due_at and self.agent.learns:
                     self._take_metrics()
+            self.evaluator.collect(self.seconds)
             self.callback.on_step()
         finally:
             if rollout.in_progress or not draining:  # holding between episodes is no training
@@ -181,7 +189,7 @@ class Trainer:
         self._metrics_due_at = saved.optional_number("metrics_due_at") or 1.0
 
     def _enter_stage(self) -> None:
-        self.rollout.move_to(make_env(self.curriculum.task, self._games, varied=True))
+        self.rollout.move_to(make_env(self.curriculum.task, self._games, True, self.threads))
 
     def _on_episodes(self, arenas: Indices, finished: Episodes) -> None:
         self.curriculum.note(finished)
@@ -191,6 +199,9 @@ class Trainer:
     def _has_spent_budget(self) -> bool:
         """Even the smallest budget in seconds gets one decision."""
         return self.rollout.decisions > 0 and self.share_spent >= 1
+
+    def _has_played_all(self) -> bool:
+        return self._has_kept_latest_policy() and self._has_spent_budget()
 
     def _has_kept_latest_policy(self) -> bool:
         return self.evaluator.kept_until == self.rollout.decisions

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from core.agents import ActContext, make_agent
-from core.agents.advantages import StepBuffer
+from core.agents.advantages import Collected, Step, StepBuffer
 from core.agents.network import initial_weights, output_layer
 from core.agents.ppo import ppo_gradient, ppo_shape
 from core.agents.ppo_loss import LossSettings, Targets
@@ -14,6 +14,7 @@ from core.errors import InputError
 from core.records import table
 from core.rng import Rng
 from core.tasks import Action, make_task
+from core.threads import ONE_THREAD, Job
 from tests.agents.test_updates import agent_for, plain_outputs, step
 
 ACTIONS = [Action(f"{m} {t}", move=m, turn=t) for m in (-1, 0, 1) for t in (0, 1)]
@@ -63,6 +64,9 @@ def test_advantages_follow_each_arena_to_the_end_of_its_episode(ending, last_err
         if reward is not None:
             buffer.add(step([0], 0, reward, [0], ending=ending, arena=arena[0]), gamma=0.5)
 
+    def advantages(values):
+        return Collected(buffer.steps, buffer.features).advantages(values, 0.5, 0.5)
+
     play(one, 2)
     play(other, 100)
     play(one, 4, reward=1)
@@ -72,12 +76,16 @@ def test_advantages_follow_each_arena_to_the_end_of_its_episode(ending, last_err
         play(one, 8)
     play(one, 0, reward=20)
     second = last_error + 0.25 * 12 * (not ending)
-    assert buffer.advantages(0.25) == approx([(1 + 2 - 2) + 0.25 * second, -100, second, 12])
+    values = np.array([2.0, 100, 4, 8])
+    assert advantages(values) == approx([(1 + 2 - 2) + 0.25 * second, -100, second, 12])
+    # A state that is now worth 8 more lowers its own δ by 8, and raises the one before by 4.
+    revised = [(1 + 6 - 2) + 0.25 * (second - 8), -100, second - 8, 12]
+    assert advantages(values + np.array([0, 0, 8, 0])) == approx(revised)
 
     buffer.count = 3
     buffer.forget(one)
     play(one, 0, reward=50)
-    assert buffer.advantages(0.25)[0] == approx(1 + 0.25 * last_error)
+    assert advantages(buffer.steps["value"].copy())[0] == approx(1 + 0.25 * last_error)
 
 
 @pytest.mark.parametrize("epsilon", [0, 0.5])
@@ -112,6 +120,19 @@ def test_an_update_favours_the_rewarded_action_and_learns_the_states_value():
     assert agent.state_values(features) == approx(100, abs=10)
     assert (agent.updates, agent.adam_steps) == (100, 100 * agent.settings.epochs)
     assert agent.metrics().keys() == {"loss", "entropy", "kl", "td_error", "mean_value"}
+
+
+def test_with_overlap_an_update_weighs_older_steps_by_the_present_network():
+    settings = {"training.arenas": 1, "ppo.overlap": True, "ppo.gamma": 0}
+    agent = agent_for("one-zombie", agent="ppo", **settings)
+    layer = output_layer(agent.online, agent.shape)
+    layer[:], layer[-1] = 0, [3, *np.log([0.1, 0.2, 0.7])]
+    steps = table(Step, 2)  # both drawn at 0.2, from a state that was then worth 1
+    steps["action"], steps["chance"], steps["value"], steps["td_error"] = [0, 1], 0.2, 1, [4, 0]
+    collected = Collected(steps, np.zeros((2, 2), np.float32))
+    targets = Job(lambda: agent._targets(collected), ONE_THREAD).result()
+    assert (targets.chances, targets.returns) == (approx([0.7, 0.1]), approx([5, 1]))
+    assert targets.advantages == approx([1 * 2, -1 * 0.5])  # 0.7 / 0.2 is held to 2
 
 
 @pytest.mark.parametrize(

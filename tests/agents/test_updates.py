@@ -1,11 +1,13 @@
 """Each learner's update, against sums worked out on paper."""
 
+import itertools
+
 import numpy as np
 import pytest
 from pytest import approx
 
 from core.agents import Steps, make_agent
-from core.agents.dqn import _recent_rows, dqn_shape, huber_gradient, q_values, td_gradient
+from core.agents.dqn import Round, dqn_shape, huber_gradient, q_values, td_gradient
 from core.agents.n_step import NStep, Returns
 from core.agents.network import adam, initial_weights
 from core.api import load_experiment
@@ -16,7 +18,9 @@ NEAR, FAR = [1, 0, 0], [20, 0, 0]  # the duel's states 0 and 20
 
 
 def agent_for(preset, **settings):
-    return make_agent(make_task(load_experiment(preset, settings)))
+    """Unless told otherwise, one whose updates take effect at once."""
+    at_once = {"dqn.overlap": False, "ppo.overlap": False}
+    return make_agent(make_task(load_experiment(preset, at_once | settings)))
 
 
 def step(features, action, reward, next_features, next_action=0, ending="", arena=0):
@@ -143,12 +147,33 @@ def test_a_table_for_all_the_hordes_features_is_refused():
         agent_for("horde", agent="q-learning")
 
 
-def test_a_batch_that_is_taken_in_parts_has_the_same_gradient(monkeypatch):
-    agent, rows = agent_for("horde", agent="dqn"), np.arange(100)
-    agent.memory.features[:100] = np.random.default_rng(0).normal(size=(100, 64))
-    whole = agent._gradient(rows)
-    monkeypatch.setattr("core.agents.dqn.LARGEST_PRODUCT", 30 * 64**2 + 9999)
-    assert whole.any() and agent._gradient(rows) == approx(whole, abs=1e-6)
+def dqn_after(steps, **settings):
+    small = {"steps": 1, "warm_up": 1, "decisions_per_update": 1} | settings
+    agent = agent_for("horde", agent="dqn", **{f"dqn.{k}": v for k, v in small.items()})
+    for features in np.random.default_rng(0).normal(size=(steps, 64)):
+        agent.learn(step(features, 1, 1, -features), learning_rate=0.01)
+    return agent
+
+
+@pytest.mark.parametrize("rows", [30, 3 * 128])
+def test_updates_that_are_taken_in_parts_have_the_same_gradients(rows, monkeypatch):
+    whole = dqn_after(32, overlap=True).moments[0]
+    monkeypatch.setattr("core.agents.dqn.LARGEST_PRODUCT", rows * 64**2 + 999)
+    assert whole.any() and dqn_after(32, overlap=True).moments[0] == approx(whole, abs=1e-4)
+
+
+def test_a_round_of_updates_takes_effect_when_the_next_begins():
+    agents = [dqn_after(steps, overlap=True) for steps in (0, 31, 32, 47, 48)]
+    assert [agent.updates for agent in agents] == [0, 0, 16, 16, 32]
+    assert [agent.warm_up_left() for agent in agents] == [32, 1, 0, 0, 0]
+    changes = [not np.array_equal(a.online, b.online) for a, b in itertools.pairwise(agents)]
+    assert changes == [False, True, False, True]
+
+
+def test_a_round_ends_before_play_can_overwrite_the_steps_that_it_draws():
+    """Of a memory of 100, it draws from 90. So there is room for 10 of the 16 until the next."""
+    updates = [dqn_after(160 + more, overlap=True, memory=100).updates for more in (10, 11)]
+    assert updates == [144, 160]
 
 
 def test_the_dqn_waits_updates_copies_and_averages_on_schedule():
@@ -186,10 +211,12 @@ def test_the_dqn_learns_in_its_own_units_and_reports_in_the_users():
 
 
 @pytest.mark.parametrize(
-    ("stored", "newest", "oldest"), [(50, 49, 0), (70_000, 9999, 50_000), (240_000, 59_999, 30_000)]
+    ("stored", "window", "oldest"),
+    [(50, 50, 0), (70_000, 20_000, 50_000), (240_000, 30_000, 30_000)],
 )
-def test_batches_come_from_the_recent_part_of_the_memory(stored, newest, oldest):
-    assert _recent_rows(np.array([0, 1 - 1e-9]), stored, 60_000).tolist() == [newest, oldest]
+def test_batches_come_from_the_recent_part_of_the_memory(stored, window, oldest):
+    rows = agent_for("horde", agent="dqn").batches(Round(8000, stored, 0.01, seed=0))
+    assert {*rows.flat} == {row % 60_000 for row in range(oldest, oldest + window)}
 
 
 def test_each_head_has_an_output_for_each_combination_of_its_controls():

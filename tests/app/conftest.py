@@ -1,6 +1,5 @@
 import asyncio
 import gc
-import math
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -16,7 +15,6 @@ from core.api import load_experiment
 from core.live.messages import SessionState
 from core.live.pacing import PACES
 from core.live.watch import Watch
-from core.training import evaluator
 from core.worlds.minecraft.address import Address
 
 PATIENCE_SECONDS = 90  # the first test of all may have to compile
@@ -111,8 +109,6 @@ def qt_loop(qapp):
 @pytest.fixture
 def open_window(qtbot, qapp, qt_loop, stand_in, monkeypatch):
     """Opens a window, and returns its User once the run has begun. `games=None` looks for one."""
-    for limit in ("CHANGE", "GREEDY_CHANGE"):  # short evaluations take most of a small run's time
-        monkeypatch.setattr(evaluator, limit, math.inf)
     users, interval, font = [], sys.getswitchinterval(), qapp.font()
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.disable()  # as in the app, no worker may collect the window's objects

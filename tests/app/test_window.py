@@ -59,7 +59,7 @@ def test_pause_step_and_resume(open_window):
 
 
 def test_however_it_is_steered_a_run_gives_the_episodes_of_the_command_line(open_window, tmp_path):
-    user = open_window(**SHORT)
+    user = open_window(**SHORT | {"training.threads": 2})
     user.set_speed("8×")
     user.wait_for(lambda: user.viewer.caption.startswith("Training") and user.viewer.frame > 20)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 # The first are what runs when none is named.
 SPEED = ("scaling", "simulator", "commands", "window", "restarts", "million", "link", "study")
-LEARNING = ("learning", "hordes", "fights", "missions", "tactics", "baselines3", "recorder")
+LEARNING = ("learning", "hordes", "fights", "missions", "tactics", "peers", "cores", "recorder")
 LONG = (*LEARNING, "watching", "transfer", "soak", "fuzz", "endurance")
 
 parser = argparse.ArgumentParser(description="Prints what it measures, as rows of a table.")

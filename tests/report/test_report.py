@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from lxml import etree, html
+from scipy.stats import binomtest
 
 from core import api
 from core.errors import InputError
@@ -13,6 +14,7 @@ from core.experiment.experiment import UserClass
 from core.report.export import export
 from core.runs.repeat import Repetition
 from core.storage.folder import RunFolder
+from core.training.evaluation import wilson_interval
 from tests.helpers import EXAMPLES, HOSTILE_NAMES, json_lines, read_csv, run_main
 
 FIGURES = ("score", "wins", "damage", "losses", "run_time", "reward_terms", "q_values", "delays")
@@ -128,3 +130,9 @@ def test_exporting_never_overwrites_a_run(trained):
     folder = trained("boss-duel").folder.path
     with pytest.raises(InputError, match=r"episodes\.csv would be lost"):
         export([folder], folder)
+
+
+@pytest.mark.parametrize(("wins", "episodes"), [(0, 7), (1, 1), (13, 40), (999, 1000)])
+def test_the_interval_of_one_run_is_wilsons(wins, episodes):
+    expected = binomtest(wins, episodes).proportion_ci(method="wilson")
+    assert wilson_interval(wins, episodes) == pytest.approx(list(expected), abs=1e-12)

@@ -20,7 +20,8 @@ PAID = "def custom_reward(self, scene, arenas):\n    return np.full(len(arenas),
 
 @pytest.fixture
 def without_figures(monkeypatch):
-    monkeypatch.setattr(export, "_figures", lambda *_: [])
+    for figures in ("_training_figures", "_result_figures"):
+        monkeypatch.setattr(export, figures, lambda *_: [])
 
 
 def test_every_finished_episode_is_logged_and_counted(command, tmp_path):

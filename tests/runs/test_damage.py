@@ -136,7 +136,8 @@ def test_each_command_is_right_or_refuses_and_harms_nothing(
     pattern, whole_run, command, tmp_path, monkeypatch
 ):
     # Figures take seconds, and are drawn from the very tables that are compared here.
-    monkeypatch.setattr(export, "_figures", lambda *_: [])
+    for figures in ("_training_figures", "_result_figures"):
+        monkeypatch.setattr(export, figures, lambda *_: [])
     monkeypatch.setattr(export, "delays_table", lambda _: pl.DataFrame())
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     rng = random.Random(f"{pattern} {os.environ.get('ZOMBIE_ARENA_TEST_SEED', 0)}")

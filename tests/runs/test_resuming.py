@@ -40,6 +40,9 @@ def test_a_killed_run_resumes_to_the_same_episodes_and_policy(preset, decisions,
         "training.decisions": decisions,
         "training.checkpoint_seconds": 0.03,
         "training.evaluation_episodes": 20,
+        "training.evaluate_every": 1000,
+        "training.threads": 2,
+        "arena.time_limit": 30,
     } | ({"agent": "dqn", "dqn.memory": 20_000} if preset == "horde" else {})
     experiment, killed = api.load_experiment(preset, settings), RunFolder(tmp_path / "killed")
     unbroken = api.train(experiment, tmp_path / "unbroken").folder

@@ -161,7 +161,7 @@ def test_ppo_is_fitted_by_the_budget_and_not_by_a_chosen_update():
     assert fitted(True, **{"training.episodes": 100, "ppo.decisions_per_update": 64})[3] == 1e-4
 
 
-def test_200_episodes_teach_ppo_the_horde(tmp_path):
+def test_200_episodes_teach_ppo_the_horde(tmp_path, short_evaluations):
     experiment = api.load_experiment("horde", {"training.episodes": 200})
     record = api.train(experiment, tmp_path)
     assert api.summarise(api.evaluate(experiment, record.policy, 300))["win_rate"] >= 0.85

@@ -18,10 +18,18 @@ from core.kinds.mobs import MOB_NAMES
 from core.studies.plan import parse_sweeps, plan_study
 from core.tasks import Scene, make_task
 from core.tasks.catalogue import CATALOGUE
-from core.training.evaluation import random_agent
 from core.training.rollout import Rollout
 from core.worlds.contract import Snapshots
-from tests.helpers import EXAMPLES, creature, cuboid, experiment_of, json_lines, read_csv, room
+from tests.helpers import (
+    EXAMPLES,
+    creature,
+    cuboid,
+    experiment_of,
+    json_lines,
+    random_agent,
+    read_csv,
+    room,
+)
 
 THREE = EXAMPLES / "three-zombies.toml"
 ONE = np.zeros(1, np.int64)

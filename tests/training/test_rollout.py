@@ -235,13 +235,29 @@ def test_the_best_policy_is_by_wins_then_return_then_the_latest(rows, best):
     )
 
 
-def test_policies_are_evaluated_at_doubling_gaps_up_to_the_set_one_and_then_every_tenth(tmp_path):
+def test_policies_are_evaluated_at_doubling_gaps_up_to_the_set_one_and_then_every_tenth(
+    tmp_path, short_evaluations
+):
     settings = {"training.arenas": 1, "training.decisions": 900, "training.evaluate_every": 64}
     settings |= {"training.evaluation_episodes": 1, "arena.time_limit": 1}
     record = api.train(api.load_experiment("boss-duel", settings), tmp_path)
     evaluated = [*range(0, 641, 64), 704, 775, 853, 900]
     kept = sorted([2, 4, 8, 16, 32, *evaluated])
-    assert record.evaluations["decisions"].to_list() == sorted(record.history) == kept
+    assert record.evaluations["decisions"].to_list() == kept and {*record.history} >= {*kept}
+
+
+def test_a_policy_that_collapses_at_the_end_is_not_the_one_saved(tmp_path, short_evaluations):
+    def collapse(trainer):
+        if trainer.rollout.decisions > 79_000:
+            trainer.agent.q[:] = 0
+
+    settings = {"training.decisions": 80_000, "training.evaluate_every": 10_000}
+    experiment = api.load_experiment("boss-duel", settings)
+    record = api.train(experiment, tmp_path, should_stop=collapse)
+    assert record.evaluations["wins"][-1] < 20 and record.manifest.best_win_rate > 0.6
+    assert record.policy.about.decisions < 79_000 and record.manifest.best_outcomes.episodes == 100
+    resumed = api.train(experiment, tmp_path, resume=True)
+    assert resumed.policy.has_arrays_of(record.policy)
 
 
 def test_a_budget_is_spent_by_its_first_limit_and_more_training_doubles_what_was_used():

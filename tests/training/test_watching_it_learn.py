@@ -10,10 +10,9 @@ from core.inspection.losses import damage_by_cause
 from core.live import pacing
 from core.storage.episodes import Episodes
 from core.storage.policy import Policy
-from core.training.evaluation import random_agent
 from core.training.recent_wins import RecentWins
 from core.worlds.contract import Status
-from tests.helpers import creature, cuboid, experiment_of, read_csv, room
+from tests.helpers import creature, cuboid, experiment_of, random_agent, read_csv, room
 
 
 def test_the_rise_is_evaluated_densely_but_the_best_is_chosen_among_full_evaluations(trained):

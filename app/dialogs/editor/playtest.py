@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 
 from app.dialogs.editor.canvas import Canvas
+from app.frame_clock import FRAME_MS
 from app.models.arena_frame import frame_of
 from app.panels.arena.keyboard import Steering
 from core import rules
@@ -13,7 +14,6 @@ from core.experiment.experiment import Experiment
 from core.live.demos import Demo, DemoPlayer, HumanAgent
 from core.worlds.contract import Status
 
-FRAME_MS = 16
 _ENDINGS = {Status.WIN: "You won.", Status.DEATH: "You died.", Status.TIMEOUT: "Time is up."}
 
 

@@ -23,7 +23,7 @@ class BlockLook(NamedTuple):
 
 
 @cache
-def _art() -> dict[str, Any]:
+def drawings() -> dict[str, Any]:
     return tomllib.loads(resources.files("resources").joinpath("art.toml").read_text("utf-8"))
 
 
@@ -42,13 +42,13 @@ def image_of(pixels: Array) -> QImage:
 @cache
 def sprite_pixels(name: str) -> Array:
     """RGBA. `name` is a kind of mob, or Player."""
-    sprite = _art()["sprites"].get(name, _art()["sprites"]["Other"])
+    sprite = drawings()["sprites"].get(name, drawings()["sprites"]["Other"])
     letters = np.pad([list(row) for row in sprite["pixels"].split()], 1, constant_values=".")
     is_inked = letters != "."
     beside = [np.roll(is_inked, step, axis) for step in (-1, 1) for axis in (0, 1)]
     pixels = np.zeros((*letters.shape, 4))
     pixels[np.any(beside, axis=0)] = *rgb(OUTLINE), 255
-    for letter, colour in (_art()["inks"] | sprite.get("inks", {})).items():
+    for letter, colour in (drawings()["inks"] | sprite.get("inks", {})).items():
         pixels[letters == letter] = *rgb(colour), 255
     return pixels
 
@@ -66,14 +66,14 @@ def sprite(name: str, zoom: int, ratio: float, is_hurt: bool = False) -> QPixmap
 
 @cache
 def block_look(name: str, kind: str = "") -> BlockLook:
-    rows = _art()["blocks"]
+    rows = drawings()["blocks"]
     named = (
         row for text in (name, kind) for row in rows[:-1] if any(w in text for w in row["words"])
     )
     row = next(named, rows[-1])
 
     def textured(pattern: str) -> Array:
-        digits = np.array([list(line) for line in _art()["patterns"][pattern].split()], int).T
+        digits = np.array([list(line) for line in drawings()["patterns"][pattern].split()], int).T
         texture: Array = rgb(row["colour"]) * (1 + SHADE_PER_DIGIT * (digits[..., None] - 5))
         return texture
 

@@ -52,13 +52,7 @@ def _plan(
     ground: Ground | None = None,
     goal: Goal | None = None,
 ) -> FloorPlan:
-    # Beyond a terrain's edges, its outermost blocks repeat.
-    within = np.ix_(
-        *(
-            np.clip(np.arange(area[axis], area[axis + 2]) - terrain.origin[2 * axis], 0, size - 1)
-            for axis, size in enumerate(terrain.blocks.shape[::2])
-        )
-    )
+    within = terrain.columns(area)
     materials, rise, is_wall = (each[within] for each in _tops(terrain, floor_y, ground))
     looks = [block_look(m.name, BLOCK_KINDS[block_number(m)].name) for m in terrain.materials]
     textures = np.array([(look.texture, look.as_wall) for look in looks], np.float32)

@@ -103,8 +103,8 @@ def require(parent: Element, path: str) -> Element:
     return found
 
 
-def text_of(parent: Element, path: str, default: str = "") -> str:
-    return parent.findtext(path, default, {"": NAMESPACE}).strip()
+def text_of(parent: Element, path: str) -> str:
+    return parent.findtext(path, "", {"": NAMESPACE}).strip()
 
 
 def flag(parent: Element, path: str, default: bool) -> bool:

@@ -1,8 +1,8 @@
 """Refuses what Malmo 0.37's schemas refuse, without needing the schema files."""
 
-import difflib
 from collections.abc import Iterable, Iterator
 
+from core.errors import nearest_name
 from core.experiment.mission.document import NAMESPACE, Element, MissionError, name_of
 from core.experiment.mission.grammar import DRAWINGS, ROOTS
 from core.experiment.mission.notation import XML_SPACE, ChildGroup, ElementRule, ValueRule, words_of
@@ -111,10 +111,8 @@ def _wrong_value(element: Element, what: str, text: str, value: ValueRule) -> Mi
 
 
 def _suggestion(wrong: str, names: Iterable[str]) -> str:
-    by_lower_case = {name.lower(): name for name in sorted(names)}
-    wanted = wrong[:60].strip().lower().removeprefix("minecraft:")
-    close = difflib.get_close_matches(wanted, by_lower_case, n=1)
-    return f" Did you mean {by_lower_case[close[0]]}?" if close else ""
+    close = nearest_name(wrong[:60].strip().lower().removeprefix("minecraft:"), sorted(names))
+    return f" Did you mean {close}?" if close else ""
 
 
 def _choices(names: Iterable[str]) -> str:

@@ -26,7 +26,7 @@ class InjectedFault(StrEnum):
     SPLIT_FRAMES = "split-frames"
     LITTER = "litter"
     MALFORMED = "malformed"
-    # During it, and costing the episode
+    # Costing the episode
     VANISHING_MOB = "vanishing-mob"
     INTRUDER = "intruder"
     OVERSIZED = "oversized"
