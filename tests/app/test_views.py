@@ -42,6 +42,7 @@ def test_the_wall_shows_training_episodes_and_a_click_replays_one(open_window):
     assert user.window.arena.isVisible()
 
 
+@pytest.mark.usefixtures("short_evaluations")
 def test_early_and_late_start_alike_and_a_loss_is_explained(open_window, yard):
     user = opened(open_window, yard)
     user.choose("Early against late")

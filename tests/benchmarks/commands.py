@@ -23,7 +23,7 @@ def run(scratch):
         mission = mission_with(scratch, (ZOMBIE, drawn + ZOMBIE))
         yield f"check, {blocks:,} drawn blocks", usual_time("check", mission)
 
-    for preset, *budget in (["boss-duel"], ["one-zombie"], ["horde", "--seconds", 5]):
+    for preset, *budget in (["boss-duel"], ["one-zombie"], ["horde", "--seconds", 4]):
         rates, overheads = [], []
         for seed in range(71, 71 + ATTEMPTS):
             out = scratch / f"{preset}-{seed}"
@@ -32,5 +32,10 @@ def run(scratch):
             overheads.append(seconds - totals["seconds"])
         yield (
             f"train {preset}",
-            f"{median(rates):,.0f} decisions/s, and {median(overheads):.1f} s to start and end",
+            f"{median(rates):,.0f} decisions/s, and {median(overheads):.2f} s to start and end",
         )
+        yield (
+            f"evaluate {preset}, one episode",
+            usual_time("evaluate", preset, "--policy", out, "--episodes", 1),
+        )
+        yield f"export {preset}", usual_time("export", out, "--out", scratch / "report")

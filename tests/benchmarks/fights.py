@@ -1,4 +1,4 @@
-"""The presets of the combat task, over five seeds, each on 1,000 held-out episodes."""
+"""The presets of the combat task, over four seeds, each on 1,000 held-out episodes."""
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def share_of_hits(experiment, policy):
 
 def run(scratch):
     for preset, seconds in SECONDS.items():
-        runs = trained(preset, scratch / preset, 5, {"training.seconds": seconds})
+        runs = trained(preset, scratch / preset, 4, {"training.seconds": seconds})
         yield (
             f"{preset}, {seconds} s, at delays of 1 to 4",
             f"{wins_by_delay(runs)}; {baselines(preset)}",

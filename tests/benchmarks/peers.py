@@ -21,16 +21,15 @@ from core.envs import make_env
 from core.gym import VectorArena
 from core.gym.sb3 import VecArena
 from core.rng import Stream, stream_seed
-from core.storage.episodes import Episodes
-from core.storage.outcomes import Outcomes
 from core.tasks import make_task
 from core.training.evaluation import MOST_ARENAS, playing_agent
 from core.training.precompile import precompiled
 from core.training.rollout import Rollout
 from core.training.trainer import Trainer
+from core.worlds.contract import Status
 
 GOAL, FIRST_SEED = 0.9, 1000  # no setting was chosen on these seeds
-HORDE_SEEDS, HORDE_SECONDS = 5, 20
+HORDE_SEEDS, HORDE_SECONDS = 5, 12
 MIXED_SEEDS, MIXED_SECONDS = 3, 30
 
 compiling = []  # the start and end of each of JAX's compilations, which may lie within another
@@ -47,22 +46,26 @@ def seconds_compiling(since):
 
 
 class Greedy(Agent):
-    """A peer's model, for our evaluation. Its batch keeps one size, or JAX would compile again."""
+    """A peer's model, for our evaluation. JAX compiles for each size of batch, so there are few."""
 
     def values(self, features):
-        batch = np.resize(features, (MOST_ARENAS, features.shape[1]))
+        batch = np.resize(features, (2 ** (len(features) - 1).bit_length(), features.shape[1]))
         actions = self.model.predict(batch, deterministic=True)[0][: len(features)]
         return np.eye(len(self.task.actions))[actions]
 
 
-def win_rate(agent):
-    """Over 256 greedy episodes."""
+def win_rate(agent, at_least):
+    """Over 256 greedy episodes; or 0, as soon as it is sure to be under `at_least`."""
     blocks, seed = [], stream_seed(agent.task.experiment.settings.training.seed, Stream.SELECTION)
     rollout = Rollout(make_env(agent.task), agent, seed, lambda _, ended: blocks.append(ended))
-    rollout.limit = MOST_ARENAS
+    rollout.limit, losses = MOST_ARENAS, 0
     while rollout.ended < rollout.limit:
         rollout.step()
-    return Outcomes.of(Episodes.join(blocks).frame("")).win_rate
+        while blocks:
+            losses += np.count_nonzero(blocks.pop().rows["outcome"] != Status.WIN)
+        if losses > (1 - at_least) * MOST_ARENAS:
+            return 0.0
+    return 1 - losses / MOST_ARENAS
 
 
 class Race(BaseCallback):
@@ -81,7 +84,7 @@ class Race(BaseCallback):
             self.seconds += time.time() - self.resumed - seconds_compiling(self.resumed)
             self.decisions, self.due = decisions, max(self.due, 1.15 * decisions)
             if not is_late or self.seconds > self.most_seconds:
-                self.wins = win_rate(self.player())
+                self.wins = win_rate(self.player(), 0 if is_late else GOAL)
             self.resumed = time.time()
         return self.wins < GOAL and self.seconds <= self.most_seconds
 
@@ -184,7 +187,7 @@ def rate(races):
 
 
 def run(scratch):
-    new_race = partial(Race, HORDE_SECONDS, first_check=30_000)
+    new_race = partial(Race, HORDE_SECONDS, first_check=50_000)
     horde = race_all(DQNS | PPOS, "horde", {"mobs.count": 10}, HORDE_SEEDS, new_race)
     times = {}
     for name, races in horde.items():

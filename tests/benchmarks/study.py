@@ -13,7 +13,11 @@ def run(scratch):
     for attempt in range(ROUNDS):
         for workers, times in seconds.items():
             out = scratch / f"{attempt}-{workers}"
-            times.append(command(*STUDY, "--workers", workers, "--out", out)[0])
+            times.append(
+                command(*STUDY, "--workers", workers, "--set", "training.threads=1", "--out", out)[
+                    0
+                ]
+            )
     gains = sorted(one / two for one, two in zip(seconds[1], seconds[2], strict=True))
     each = ", ".join(f"{gain:.2f}" for gain in gains)
     yield (

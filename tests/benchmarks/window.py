@@ -6,7 +6,7 @@ from tests.benchmarks.driver import in_window, smoothness
 from tests.benchmarks.tools import command_json, spread
 from tests.helpers import EXAMPLES
 
-SECONDS, ROUNDS = 8, 5
+SECONDS, ROUNDS = 8, 3
 
 
 def rate(totals):

@@ -35,6 +35,7 @@ def assert_same_run(one, other):
     ("preset", "decisions"),
     [("boss-duel", 300_000), ("one-zombie", 200_000), ("horde", 50_000), ("mixed-mobs", 40_000)],
 )
+@pytest.mark.usefixtures("short_evaluations")
 def test_a_killed_run_resumes_to_the_same_episodes_and_policy(preset, decisions, tmp_path):
     settings = {
         "training.decisions": decisions,

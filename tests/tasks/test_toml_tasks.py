@@ -40,6 +40,7 @@ def task_of(preset="horde", **task):
 
 
 @pytest.mark.parametrize("preset", ["boss-duel", "one-zombie"])
+@pytest.mark.usefixtures("short_evaluations")
 def test_an_original_task_in_toml_plays_its_presets_very_episodes(preset, trained, tmp_path):
     experiment = api.load_experiment(EXAMPLES / f"{preset}.toml")
     assert experiment.settings.task.name == "combat"

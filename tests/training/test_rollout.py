@@ -193,6 +193,7 @@ def test_each_step_leads_on_to_the_next_and_the_rewards_add_up_to_the_episode():
     assert rollout.ticks == episode.ticks
 
 
+@pytest.mark.usefixtures("short_evaluations")
 def test_training_choosing_the_baseline_and_the_report_share_no_episode(tmp_path, monkeypatch):
     seeds, begin = [], Simulator.begin
 
