@@ -5,12 +5,15 @@ and when, cannot change a result. Whoever needs a job that no helper has begun d
 """
 
 import os
+import weakref
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
+from typing import Any
 
-# A job yields at least this often, so that Ctrl-C, which cannot interrupt a kernel, is heard.
-PATIENCE_SECONDS = 0.05
+PATIENCE_SECONDS = 0.05  # for which `advance` waits
 
+# Work yields often, as neither Ctrl-C nor `close` can interrupt a kernel.
 type Work[Result] = Generator[None, None, Result]
 
 
@@ -64,7 +67,7 @@ class Job[Result]:
     def __init__(self, work: Callable[[], Work[Result]], threads: Threads) -> None:
         self._work, self._steps, self._threads = work, work(), threads
         self.done = False
-        self._future = threads.submit(self._help)
+        self._future = threads.submit(partial(Job._help, weakref.ref(self)))
 
     @property
     def needs_caller(self) -> bool:
@@ -86,9 +89,11 @@ class Job[Result]:
             self.advance()
         return self._result
 
-    def _help(self) -> None:
-        while self._threads.has_helpers and not self.done:
-            self._step()
+    @staticmethod
+    def _help(reference: weakref.ref[Job[Any]]) -> None:
+        """The reference is weak, as a cancelled job stays in the queue while helpers are busy."""
+        while (job := reference()) and job._threads.has_helpers and not job.done:
+            job._step()
 
     def _step(self) -> None:
         try:

@@ -21,7 +21,7 @@ os.environ["QT_QPA_PLATFORM"] = os.environ.get("ZOMBIE_ARENA_TEST_PLATFORM", "of
 os.environ["OMP_NUM_THREADS"] = "1"
 # Short evaluations take most of a small run's time, so only the tests that ask for them have them.
 NO_SHORT_EVALUATIONS = {"CHANGE": math.inf, "SHORT_GROWTH": math.inf, "FIRST_GAP": 1}
-SHORT_EVALUATIONS = {name: getattr(evaluator, name) for name in NO_SHORT_EVALUATIONS}
+USUAL_EVALUATIONS = {name: getattr(evaluator, name) for name in NO_SHORT_EVALUATIONS}
 vars(evaluator).update(NO_SHORT_EVALUATIONS)
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -59,9 +59,15 @@ def _isolated(tmp_path, monkeypatch):
     assert not [thread.name for thread in threading.enumerate() if thread.name.startswith(ours)]
 
 
+@pytest.fixture(scope="session")
+def evaluating_as_usual():
+    """For fixtures: a context in which there are short evaluations."""
+    return lambda: patch.multiple(evaluator, **USUAL_EVALUATIONS)
+
+
 @pytest.fixture
-def short_evaluations():
-    with patch.multiple(evaluator, **SHORT_EVALUATIONS):
+def short_evaluations(evaluating_as_usual):
+    with evaluating_as_usual():
         yield
 
 
@@ -120,7 +126,7 @@ def stand_in(_isolated):
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory):
+def trained(tmp_path_factory, evaluating_as_usual):
     """A preset's finished run, trained once for all tests. They must not change its folder."""
     budgets = {"horde": {"mobs.count": 3, "training.decisions": 300_000}}
     budgets["horde"] |= {"agent": "dqn", "training.arenas": 64, "training.threads": 2}
@@ -128,7 +134,7 @@ def trained(tmp_path_factory):
     @cache
     def run_of(preset):
         experiment = api.load_experiment(preset, budgets.get(preset))
-        with patch.multiple(evaluator, **SHORT_EVALUATIONS):
+        with evaluating_as_usual():
             return api.train(experiment, tmp_path_factory.mktemp("trained") / preset)
 
     return run_of

@@ -72,7 +72,7 @@ class Agent:
     policy_arrays: tuple[str, ...] = ()  # the attributes that a policy file holds
     extra_state: tuple[str, ...] = ()  # what else a checkpoint must hold
     learns = True
-    threads: Threads = ONE_THREAD  # in training, those of the run
+    threads: Threads = ONE_THREAD  # a built-in learner trains with those of the run
 
     def __init__(self, task: Task, settings: LearnerSettings, rng: np.random.Generator) -> None:
         self.task = task

@@ -261,7 +261,7 @@ class Dqn(Agent):
         settings, batches, first = self.settings, self.batches(of), self.updates + 1
         networks = Networks(*map(np.copy, (self.online, self.target, self.weights, self.moments)))
         own = UpdateSettings(of.learning_rate, settings.averaging, settings.target_updates)
-        at_once = LARGEST_PRODUCT // (settings.batch * settings.width**2)
+        at_once = min(UPDATES_A_ROUND, LARGEST_PRODUCT // (settings.batch * settings.width**2))
         for done in range(0, of.updates, max(1, at_once)):
             yield
             if at_once:

@@ -1,10 +1,8 @@
 """Writes a report's folder: figures, tables, every episode, and one page that holds it all."""
 
 import base64
-import itertools
-import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from functools import cache
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -43,6 +41,7 @@ from core.storage.tables import csv_bytes
 MOST_HEATMAPS = 6
 MOST_NAMED = 5  # runs in an error
 REPORT_FILE = "report.html"
+_OPENERS = ("paths", "results")  # the figures that come first on the page
 _IS_PERSON = pl.col("agent") == "human"  # who plays in the simulator, wherever the run is
 _IS_IN_GAME = pl.col("agent") == IN_MINECRAFT
 
@@ -107,40 +106,34 @@ def _write(
     on_written: Callable[[str], None],
 ) -> None:
     commands = copy_policies(all_series, folder)
-    with report_style(), ExitStack() as saving:
-        # Workers, where the caller has given joblib some, save these while the policies play.
-        of_training = saving.enter_context(
-            _saved(_training_figures(all_series, axis, view), folder)
-        )
-        tables = {
+
+    @cache
+    def tables() -> dict[str, pl.DataFrame]:
+        return {
             "results": results_table(all_series),
             "comparisons": comparisons_table(all_series),
             "delays": delays_table(all_series),
         }
-        of_results = saving.enter_context(_saved(_result_figures(all_series, tables), folder))
-        logs = {"episodes": _all_episodes(all_series), "metrics": _all_metrics(all_series)}
-        for name, table in (logs | tables).items():
-            if len(table):
-                write_bytes(folder / f"{name}.csv", csv_bytes(table))
-                on_written(f"{name}.csv")
-        pictures = []
-        for title, png in itertools.chain(of_results, of_training):
-            pictures.append((title, base64.b64encode(png.read_bytes()).decode()))
+
+    def figures() -> Figures:
+        """Workers, if the caller has given joblib some, save the first while the policies play."""
+        yield from _training_figures(all_series, axis, view)
+        yield from _result_figures(all_series, tables())
+
+    drawn = {}
+    with report_style():
+        saving = (delayed(save_figure)(figure, folder / name) for name, figure in figures())
+        for title, png in Parallel(return_as="generator", batch_size=1, pre_dispatch="all")(saving):
+            drawn[png.stem] = title, base64.b64encode(png.read_bytes()).decode()
             on_written(png.name)
+    pictures = [drawn[name] for name in sorted(drawn, key=lambda name: name not in _OPENERS)]
+    logs = {"episodes": _all_episodes(all_series), "metrics": _all_metrics(all_series)}
+    for name, table in (logs | tables()).items():
+        if len(table):
+            write_bytes(folder / f"{name}.csv", csv_bytes(table))
+            on_written(f"{name}.csv")
     left_out = ["/".join(path.parts[-2:]) for path in missing]
-    write_text(folder / REPORT_FILE, _page(all_series, left_out, pictures, tables, commands))
-
-
-@contextmanager
-def _saved(figures: Figures, folder: Path) -> Iterator[Iterator[tuple[str, Path]]]:
-    """Each figure's title and PNG, once it is saved. No worker writes after the block."""
-    parallel = Parallel(return_as="generator", batch_size=1, pre_dispatch="all")
-    saved = parallel(delayed(save_figure)(figure, folder / name) for name, figure in figures)
-    try:
-        yield saved
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # of the jobs that an error has cancelled
-            saved.close()
+    write_text(folder / REPORT_FILE, _page(all_series, left_out, pictures, tables(), commands))
 
 
 def _heatmap_name(index: int) -> str:

@@ -176,6 +176,7 @@ class ActiveRun(TrainerCallback):
     def close(self) -> None:
         """End the missions, save, and release the folder."""
         with self.resources:
+            self.trainer.threads.close()  # first, as they would slow the saving
             if self._was_interrupted:
                 return
             self.trainer.env.close()

@@ -39,7 +39,7 @@ class Repetition:
         rollout, changes = trainer.rollout, list(self._manifest.changes)
         if self.start and self._manifest.schedule_has_head_start:
             trainer.schedule.head_start = self.start.about.decisions_per_arena
-        with closing(trainer.threads), precompiled(trainer.experiment, learning=True):
+        with precompiled(trainer.experiment, learning=True), closing(trainer.threads):
             while rollout.decisions < goal:
                 while changes and _is_due(changes[0], rollout):
                     change = changes.pop(0)

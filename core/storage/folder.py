@@ -9,6 +9,7 @@ import polars as pl
 from filelock import BaseFileLock
 
 from core.errors import InputError
+from core.experiment.defaults import fitted_to_budget
 from core.experiment.experiment import Experiment, UserClass
 from core.experiment.files import load_mission
 from core.experiment.overrides import apply_overrides
@@ -127,6 +128,9 @@ class RunFolder:
         settings = self.settings(manifest)
         agent, task = code_named(manifest.agent), code_named(manifest.user_task)
         stored = Experiment(manifest.experiment, settings, mission, agent, task, manifest.origins)
+        if "overlap" not in manifest.settings.get("dqn", ()):  # format 1 did not have it
+            fitted = fitted_to_budget(stored, len(manifest.minecraft))
+            stored = stored.adapted({"dqn.overlap": fitted.settings.dqn.overlap})
         return stored if manifest.rules_version > 1 else _as_under_first_rules(stored)
 
     def settings(self, manifest: Manifest) -> Settings:

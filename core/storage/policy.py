@@ -78,7 +78,8 @@ def conditions_of(experiment: Experiment) -> dict[str, Any]:
 
 def _training_of(experiment: Experiment) -> dict[str, Any]:
     sections = ("training.", "curriculum", f"{experiment.learner_section}.")
-    return {key: value for key, value in experiment.values.items() if key.startswith(sections)}
+    values = experiment.values.items()
+    return {k: v for k, v in values if k.startswith(sections) and k != "training.threads"}
 
 
 def _holds_finite_numbers(array: Array) -> bool:

@@ -8,11 +8,10 @@ from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from core.errors import InputError, RunError
 from core.processes import end_with
-from core.threads import free_cores
 
 CONNECT_SECONDS = 10
 _TO_FINISH = "Repeat the command to finish the study."
@@ -30,7 +29,7 @@ def run_locally[Job, Result](
     work: Callable[[Job], Result], jobs: Sequence[Job], count: int
 ) -> Generator[Result]:
     """Yields each result as its job ends. Cores that no job takes are shared among the rest."""
-    with local_workers(count if count > 0 else max(1, min(free_cores(), len(jobs)))):
+    with local_workers(count if count > 0 else max(1, min(cpu_count(), len(jobs)))):
         parallel = Parallel(return_as="generator_unordered", batch_size=1)
         try:
             yield from parallel(map(delayed(work), jobs))

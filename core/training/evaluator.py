@@ -85,6 +85,7 @@ class PeriodicEvaluator:
         # Two objects of a user's class may share something, such as torch's random numbers.
         self._threads = ONE_THREAD if experiment.user_code else threads
         self.kept_until = -1  # the decisions behind the last policy kept
+        self.may_end = True  # that policy has, or will get, the evaluation that ends a run
         self.results = np.zeros(0, _RESULT)
         self._rechecks = np.zeros(0, _RESULT)  # apart, as the curve has passed their places
         self._outdated = 0  # the first results, which were won under earlier rules
@@ -97,6 +98,11 @@ class PeriodicEvaluator:
     @property
     def holds_up_training(self) -> bool:
         return len(self.waiting) > MOST_WAITING or bool(self._job and self._job.needs_caller)
+
+    @property
+    def seconds_to_end(self) -> float:
+        """A guess, for the last evaluation and those that wait, most of which are short."""
+        return self.last_seconds * (1 + len(self.waiting) / 2)
 
     def is_due(self, decisions: int, recent_wins: float) -> bool:
         is_time = decisions >= min(self.due_at, self._short_due_at)
@@ -120,6 +126,7 @@ class PeriodicEvaluator:
             self.due_at = decisions + max(gap, GROWTH * decisions)
         self.history, self.kept_until = self.history | {decisions: policy}, decisions
         if self._evaluates:
+            self.may_end = is_last
             is_early = 0 < decisions < self._gap / SHORT_GROWTH
             self._short_due_at = (1 + SHORT_GROWTH) * decisions if is_early else math.inf
             self.waiting.append(Waiting(totals.episodes, decisions, totals.seconds, kind))
@@ -187,6 +194,7 @@ class PeriodicEvaluator:
             "kept_until": self.kept_until,
             "results": self.results,
             "rechecks": self._rechecks,
+            "may_end": self.may_end,
             "outdated": self._outdated,
             "last_seconds": self.last_seconds,
             "waiting": np.array(list(self.waiting), _WAITING),
@@ -214,6 +222,7 @@ class PeriodicEvaluator:
             }
             saved.fill_records("waiting", waiting, **limits)
             self.waiting = deque(map(Waiting._make, waiting.tolist()))
+            self.may_end = bool(saved.integer("may_end", (0, 1)))
             self._rechecks = np.zeros(saved.rows("rechecks"), _RESULT)
             limits = {"decisions": COUNTS, **dict.fromkeys(OUTCOME_METRICS, (0, 100))}
             saved.fill_records("rechecks", self._rechecks, **may_be_nan | limits)

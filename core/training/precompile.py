@@ -30,7 +30,7 @@ def precompiled(experiment: Experiment, learning: bool) -> Iterator[None]:
 
 def _play_an_episode(experiment: Experiment, learning: bool) -> None:
     """A very short one, of the preset with the same task and agent. No user's code runs."""
-    settings: dict[str, Any] = {"training.arenas": 1, "arena.time_limit": 0.5, "agent": "random"}
+    settings: dict[str, Any] = {"training.arenas": 1, "arena.time_limit": 1, "agent": "random"}
     if not experiment.user_code:
         eager = experiment.learner_settings.learn_at_once.items()
         settings |= {f"{experiment.learner_section}.{name}": value for name, value in eager}

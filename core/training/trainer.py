@@ -66,7 +66,9 @@ class Trainer:
         self.schedule = Schedule(self.agent.settings, training.arenas)
         self._games, self.curriculum = games, Curriculum(self.agent.task, bool(games))
         self.agent.task = self.curriculum.task
-        self.agent.threads = self.threads = Threads(training.threads)
+        self.threads = Threads(training.threads)
+        if not experiment.user_agent:
+            self.agent.threads = self.threads
         env = make_env(self.agent.task, games, varied=True, threads=self.threads)
         self.evaluator = PeriodicEvaluator(experiment, env.has_spare_arenas, self.threads)
         self.rollout = Rollout(
@@ -92,7 +94,7 @@ class Trainer:
     @property
     def share_spent(self) -> float:
         # The last evaluation belongs to the run, so time is left for it.
-        seconds = self.seconds + self.evaluator.last_seconds
+        seconds = self.seconds + self.evaluator.seconds_to_end
         return self.budget.share_spent(self.rollout.ended, self.rollout.decisions, seconds)
 
     @property
@@ -201,7 +203,10 @@ class Trainer:
         return self.rollout.decisions > 0 and self.share_spent >= 1
 
     def _has_played_all(self) -> bool:
-        return self._has_kept_latest_policy() and self._has_spent_budget()
+        """If the time ran out during an evaluation, one more step leads to the last."""
+        return (
+            self._has_kept_latest_policy() and self.evaluator.may_end and self._has_spent_budget()
+        )
 
     def _has_kept_latest_policy(self) -> bool:
         return self.evaluator.kept_until == self.rollout.decisions

@@ -16,9 +16,10 @@ from tests.helpers import EXAMPLES, QUICK_FIGHT
 
 
 @pytest.fixture(scope="module")
-def yard(tmp_path_factory):
+def yard(tmp_path_factory, evaluating_as_usual):
     experiment = api.load_experiment(EXAMPLES / "yard.toml", {"training.decisions": 120_000})
-    return api.train(experiment, tmp_path_factory.mktemp("yard") / "first")
+    with evaluating_as_usual():
+        return api.train(experiment, tmp_path_factory.mktemp("yard") / "first")
 
 
 def opened(open_window, record):
@@ -42,7 +43,6 @@ def test_the_wall_shows_training_episodes_and_a_click_replays_one(open_window):
     assert user.window.arena.isVisible()
 
 
-@pytest.mark.usefixtures("short_evaluations")
 def test_early_and_late_start_alike_and_a_loss_is_explained(open_window, yard):
     user = opened(open_window, yard)
     user.choose("Early against late")

@@ -4,6 +4,7 @@ Needs the `sb3` extra and `sbx-rl`. Evaluating and compiling are on nobody's clo
 """
 
 import math
+import sys
 import time
 from contextlib import closing
 from functools import partial
@@ -29,8 +30,10 @@ from core.training.trainer import Trainer
 from core.worlds.contract import Status
 
 GOAL, FIRST_SEED = 0.9, 1000  # no setting was chosen on these seeds
-HORDE_SEEDS, HORDE_SECONDS = 5, 12
-MIXED_SEEDS, MIXED_SECONDS = 3, 30
+EPISODES = 200
+FIRST_LOOK = (16, 0.75)  # episodes, and the wins without which no more are played
+HORDE_SEEDS, HORDE_SECONDS = 3, 12
+MIXED_SEEDS, MIXED_SECONDS = 2, 20
 
 compiling = []  # the start and end of each of JAX's compilations, which may lie within another
 jax.monitoring.register_event_time_span_listener(
@@ -54,22 +57,22 @@ class Greedy(Agent):
         return np.eye(len(self.task.actions))[actions]
 
 
-def win_rate(agent, at_least):
-    """Over 256 greedy episodes; or 0, as soon as it is sure to be under `at_least`."""
+def win_rate(agent, episodes, at_least=0.0):
+    """Of greedy play; or 0, as soon as it is sure to be under `at_least`."""
     blocks, seed = [], stream_seed(agent.task.experiment.settings.training.seed, Stream.SELECTION)
     rollout = Rollout(make_env(agent.task), agent, seed, lambda _, ended: blocks.append(ended))
-    rollout.limit, losses = MOST_ARENAS, 0
-    while rollout.ended < rollout.limit:
+    rollout.limit, losses = episodes, 0
+    while rollout.ended < episodes:
         rollout.step()
         while blocks:
             losses += np.count_nonzero(blocks.pop().rows["outcome"] != Status.WIN)
-        if losses > (1 - at_least) * MOST_ARENAS:
+        if losses > (1 - at_least) * episodes:
             return 0.0
-    return 1 - losses / MOST_ARENAS
+    return 1 - losses / episodes
 
 
 class Race(BaseCallback):
-    """Evaluates at the end, and from `first_check` on each time the decisions have grown by 15%."""
+    """Evaluates at the end, and from `first_check` on each time the decisions have grown by 20%."""
 
     def __init__(self, most_seconds, first_check=math.inf):
         super().__init__()
@@ -82,9 +85,11 @@ class Race(BaseCallback):
         if is_late or decisions >= self.due:
             self.settle()
             self.seconds += time.time() - self.resumed - seconds_compiling(self.resumed)
-            self.decisions, self.due = decisions, max(self.due, 1.15 * decisions)
-            if not is_late or self.seconds > self.most_seconds:
-                self.wins = win_rate(self.player(), 0 if is_late else GOAL)
+            self.decisions, self.due = decisions, max(self.due, 1.2 * decisions)
+            if self.seconds > self.most_seconds:
+                self.wins = win_rate(self.player(), EPISODES)
+            elif not is_late and win_rate(player := self.player(), *FIRST_LOOK):
+                self.wins = win_rate(player, EPISODES, GOAL)
             self.resumed = time.time()
         return self.wins < GOAL and self.seconds <= self.most_seconds
 
@@ -179,6 +184,7 @@ def race_all(learners, preset, settings, seeds, new_race):
         for name, train in learners.items():
             races[name].append(new_race())
             train(experiment, races[name][-1])
+            print(f"{preset}, seed {seed}: {name} is done", file=sys.stderr)
     return races
 
 
@@ -187,7 +193,7 @@ def rate(races):
 
 
 def run(scratch):
-    new_race = partial(Race, HORDE_SECONDS, first_check=50_000)
+    new_race = partial(Race, HORDE_SECONDS, first_check=70_000)
     horde = race_all(DQNS | PPOS, "horde", {"mobs.count": 10}, HORDE_SEEDS, new_race)
     times = {}
     for name, races in horde.items():

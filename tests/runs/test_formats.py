@@ -111,6 +111,7 @@ def test_a_network_of_format_1_goes_on_from_its_memory_and_moments(tmp_path):
     api.train(longer, folder.path, resume=True, should_stop=lambda run: not seen.append(run.agent))
     (agent,) = seen
     assert (agent.stored, agent.updates) == (stored["agent.stored"], stored["agent.updates"])
+    assert not agent.settings.overlap  # as in any run with so small a budget
     assert np.array_equal(agent.moments, stored["agent.moments"])
     assert np.array_equal(agent.memory.next_features, stored["agent.memory.next_features"])
 

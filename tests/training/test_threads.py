@@ -1,6 +1,7 @@
 """Threads change how long a run takes, and nothing else."""
 
 import threading
+import weakref
 from contextlib import closing
 
 import pytest
@@ -185,3 +186,25 @@ def test_closing_leaves_an_endless_job():
         job = Job(endless, threads)
         has_begun.wait()
     assert job.needs_caller and not job.done
+
+
+def test_a_job_that_its_caller_has_done_is_freed_while_the_helpers_are_busy():
+    release = threading.Event()
+    with closing(Threads(2)) as threads:
+        threads.submit(release.wait)
+        job = weakref.ref(held := Job(where_it_runs, threads))
+        held.result()
+        del held
+        is_freed = job() is None
+        release.set()
+    assert is_freed
+
+
+def test_time_that_runs_out_in_a_short_evaluation_still_ends_with_a_full_one(tmp_path):
+    def run_out(trainer):
+        if trainer.evaluator.waiting and trainer.rollout.decisions:
+            trainer.seconds += 1000
+
+    experiment = api.load_experiment("boss-duel", {"training.seconds": 1000, "training.threads": 1})
+    record = api.train(experiment, tmp_path, should_stop=run_out)
+    assert record.policy.about.decisions == record.manifest.totals.decisions > 0
