@@ -32,7 +32,7 @@ from core.worlds.contract import Status
 GOAL, FIRST_SEED = 0.9, 1000  # no setting was chosen on these seeds
 EPISODES = 200
 FIRST_LOOK = (16, 0.75)  # episodes, and the wins without which no more are played
-HORDE_SEEDS, HORDE_SECONDS = 3, 12
+HORDE_SEEDS, HORDE_SECONDS = 5, 12
 MIXED_SEEDS, MIXED_SECONDS = 2, 20
 
 compiling = []  # the start and end of each of JAX's compilations, which may lie within another
@@ -97,7 +97,7 @@ class Race(BaseCallback):
         self.resumed = time.time()
 
     def _on_step(self):
-        return self.goes_on(self.num_timesteps)
+        return bool(self.goes_on(self.num_timesteps))  # SBX does not stop for numpy's False
 
 
 def ours(experiment, race, **settings):
