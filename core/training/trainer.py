@@ -1,5 +1,6 @@
 """Trains an agent: a rollout with its schedule, budget, curriculum and periodic evaluation."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 
@@ -204,9 +205,8 @@ class Trainer:
 
     def _has_played_all(self) -> bool:
         """If the time ran out during an evaluation, one more step leads to the last."""
-        return (
-            self._has_kept_latest_policy() and self.evaluator.may_end and self._has_spent_budget()
-        )
+        may_end = self.evaluator.may_end or self.budget.seconds == math.inf
+        return self._has_kept_latest_policy() and may_end and self._has_spent_budget()
 
     def _has_kept_latest_policy(self) -> bool:
         return self.evaluator.kept_until == self.rollout.decisions

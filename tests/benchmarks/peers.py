@@ -65,7 +65,7 @@ def win_rate(agent, episodes, at_least=0.0):
     while rollout.ended < episodes:
         rollout.step()
         while blocks:
-            losses += np.count_nonzero(blocks.pop().rows["outcome"] != Status.WIN)
+            losses += int((blocks.pop().rows["outcome"] != Status.WIN).sum())
         if losses > (1 - at_least) * episodes:
             return 0.0
     return 1 - losses / episodes
@@ -97,7 +97,7 @@ class Race(BaseCallback):
         self.resumed = time.time()
 
     def _on_step(self):
-        return bool(self.goes_on(self.num_timesteps))  # SBX does not stop for numpy's False
+        return self.goes_on(self.num_timesteps)
 
 
 def ours(experiment, race, **settings):
