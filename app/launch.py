@@ -25,6 +25,7 @@ from app.window import Window
 from core.experiment.experiment import Experiment, UserClass
 from core.experiment.files import PRESETS, load_experiment
 from core.live.watch import Watch
+from core.threads import Threads
 from core.worlds.minecraft.address import Address
 
 # How long a worker in pure Python may keep the window waiting for the interpreter. A frame asks
@@ -57,6 +58,7 @@ def make_application() -> QApplication:
 def share_the_interpreter(application: QApplication) -> None:
     """Keep the workers from stalling the window, or destroying its objects."""
     sys.setswitchinterval(SWITCH_SECONDS)
+    Threads.reserved_cores = 1  # with every core training, the window drops frames
     _free_large_arrays_at_once()
     gc.freeze()  # a full collection of all that is imported would take several frames
     # Collects on the window's thread only. Qt crashes if a worker frees one of its objects.

@@ -26,8 +26,10 @@ def free_cores() -> int:
 class Threads:
     """`count` includes the thread that calls. None is one for each free core."""
 
+    reserved_cores = 0  # that this process needs for something else
+
     def __init__(self, count: int | None) -> None:
-        self.count = count or free_cores()
+        self.count = count or max(1, free_cores() - self.reserved_cores)
         self._pool = ThreadPoolExecutor(self.count - 1, "helper") if self.count > 1 else None
 
     @property

@@ -1,7 +1,9 @@
 """Asks the policy for heatmaps and probe readings, away from the window's thread."""
 
 import asyncio
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -101,7 +103,7 @@ class Inspector(QObject):
         if wanted and viewer.trajectory and viewer.mode in (Mode.LIVE, Mode.REPLAY):
             viewer.seek(viewer.frame)
             self.monitor.pause(True)
-            scene = self._scene_at(viewer.trajectory)
+            scene = self._scene_finder(viewer.trajectory)()
         if wanted or self.probe:
             self.probe = scene
             # A probe of an earlier stage must have that stage's walls.
@@ -113,8 +115,9 @@ class Inspector(QObject):
             self.probing_changed.emit()
             self.poll()
 
-    def _scene_at(self, trajectory: Trajectory) -> Scene:
-        return scene_at(trajectory, self._viewer.frame, self._viewer.experiment.fight.gear.bow_slot)
+    def _scene_finder(self, trajectory: Trajectory) -> Callable[[], Scene]:
+        bow_slot = self._viewer.experiment.fight.gear.bow_slot
+        return partial(scene_at, trajectory, self._viewer.frame, bow_slot)
 
     def move(self, who: int, pose: Pose) -> None:
         if self.probe:
@@ -135,18 +138,22 @@ class Inspector(QObject):
         if self._asking or self._policy is None or question == self._question:
             return False
         self._question, self._asking = question, True
-        scene = self.probe or (self._scene_at(viewer.trajectory) if viewer.trajectory else None)
-        monitor.notices.run(self._ask(self._queries, self._policy, scene))
+        placed = self.probe
+        find = self._scene_finder(viewer.trajectory) if viewer.trajectory else lambda: None
+        monitor.notices.run(self._ask(self._queries, self._policy, lambda: placed or find()))
         return True
 
     def close(self) -> None:
         self._thread.shutdown()
 
-    async def _ask(self, queries: _PolicyQueries, policy: Policy, scene: Scene | None) -> None:
-        probing = self.probe is not None
+    async def _ask(
+        self, queries: _PolicyQueries, policy: Policy, scene: Callable[[], Scene | None]
+    ) -> None:
+        """`scene` is called on our thread, as its kernel may have to wait for the compiler."""
+        probing, view = self.probe is not None, self.view
         # After an error it stays `_asking` until the next run, or the message would never end.
         answer = await asyncio.wrap_future(
-            self._thread.submit(queries.answer, policy, self.view, scene, probing)
+            self._thread.submit(lambda: queries.answer(policy, view, scene(), probing))
         )
         if queries is self._queries:
             self.answer, self._asking = answer, False

@@ -26,7 +26,7 @@ def values_in_force(experiment: Experiment, task: Task | None) -> dict[str, str]
         "task.goal": fight.goal.name,
         "task.protect": "nobody",
         "task.controls": "the actions above",
-        "training.threads": "one for each core",
+        "training.threads": "one for each free core",
         "training.episodes": "no limit",
         "training.seconds": "no limit",
         "minecraft.ms_per_tick": experiment.ms_per_tick,
