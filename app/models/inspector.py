@@ -138,27 +138,28 @@ class Inspector(QObject):
         if self._asking or self._policy is None or question == self._question:
             return False
         self._question, self._asking = question, True
-        placed = self.probe
         find = self._scene_finder(viewer.trajectory) if viewer.trajectory else lambda: None
-        monitor.notices.run(self._ask(self._queries, self._policy, lambda: placed or find()))
+        monitor.notices.run(self._ask(self._queries, self._policy, find))
         return True
 
     def close(self) -> None:
         self._thread.shutdown()
 
     async def _ask(
-        self, queries: _PolicyQueries, policy: Policy, scene: Callable[[], Scene | None]
+        self, queries: _PolicyQueries, policy: Policy, find: Callable[[], Scene | None]
     ) -> None:
-        """`scene` is called on our thread, as its kernel may have to wait for the compiler."""
-        probing, view = self.probe is not None, self.view
+        """`find` is called on our own thread, as its kernel may have to wait for the compiler."""
+        placed, view = self.probe, self.view
         # After an error it stays `_asking` until the next run, or the message would never end.
         answer = await asyncio.wrap_future(
-            self._thread.submit(lambda: queries.answer(policy, view, scene(), probing))
+            self._thread.submit(
+                lambda: queries.answer(policy, view, placed or find(), bool(placed))
+            )
         )
         if queries is self._queries:
             self.answer, self._asking = answer, False
             self.answered.emit()
-            if self.probe and self.probe is not scene:
+            if self.probe and self.probe is not placed:
                 self.poll()
 
     def _end_probe_if_moving(self) -> None:
