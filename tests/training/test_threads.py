@@ -201,10 +201,15 @@ def test_a_job_that_its_caller_has_done_is_freed_while_the_helpers_are_busy():
 
 
 def test_time_that_runs_out_in_a_short_evaluation_still_ends_with_a_full_one(tmp_path):
+    evaluators = set()
+
     def run_out(trainer):
+        evaluators.add(trainer.evaluator)
         if trainer.evaluator.waiting and trainer.rollout.decisions:
             trainer.seconds += 1000
 
     experiment = api.load_experiment("boss-duel", {"training.seconds": 1000, "training.threads": 1})
     record = api.train(experiment, tmp_path, should_stop=run_out)
-    assert record.policy.about.decisions == record.manifest.totals.decisions > 0
+    results = evaluators.pop().results
+    assert results["is_short"].tolist() == [0, 1, 0]
+    assert results["decisions"][-1] == record.manifest.totals.decisions
