@@ -14,22 +14,22 @@ Policy   `weights`, a Polyak average of the online network, which plays far more
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from core.agents import network
-from core.agents.agent import Agent, Steps, td_metrics
+from core.agents.agent import Steps, td_metrics
 from core.agents.n_step import NStep, Returns, copy_row
 from core.agents.network import NetworkShape, adam, backward, forward, gather, polyak_update
+from core.agents.overlap import OverlappingAgent
 from core.compiled import array_kernel, array_subroutine, brief_kernel, inner_kernel
 from core.experiment.learners import DqnSettings
 from core.records import Arrays, Floats, Indices, Table, table
 from core.rng import Rng, random_index, reseed
 from core.saving import SavedState, StateDict
 from core.tasks import Action, Task
-from core.threads import ONE_THREAD, Job, Work
+from core.threads import Work
 
 SMALLEST_WINDOW = 20_000  # of the newest steps, from which batches are drawn
 METRICS_STEPS = 128
@@ -172,7 +172,7 @@ def dqn_shape(inputs: int, width: int, actions: Sequence[Action]) -> NetworkShap
     return NetworkShape.of(inputs, width, actions, [always[:2], always[2:], *others])
 
 
-class Dqn(Agent):
+class Dqn(OverlappingAgent[Round, Networks]):
     settings: DqnSettings
     policy_arrays = ("weights",)
 
@@ -188,7 +188,6 @@ class Dqn(Agent):
         self.stored = 0
         self.since_update = 0  # decisions
         self.updates = 0  # that have taken effect
-        self._pending: tuple[Round, Job[Networks]] | None = None
 
     def values(self, features: Floats) -> Floats:
         values = q_values(self.online, self.shape, self.task.scaled(features))
@@ -202,19 +201,17 @@ class Dqn(Agent):
             next_features=self.task.scaled(steps.next_features),
             rewards=steps.rewards / settings.reward_scale,
         )
-        if self._pending:
-            room = settings.memory - self._window(stored := self._pending[0].stored)
+        if self.pending:
+            room = settings.memory - self._window(stored := self.pending.stored)
             if self.stored + len(steps.arenas) * settings.steps > stored + room:
-                self._finish_round()  # or these steps might overwrite some that it draws
+                self._finish_update()  # or these steps might overwrite some that it draws
         self.stored = self.n_step.join(scaled, self.memory, self.stored)
         if self.stored >= settings.warm_up:
             self.since_update += len(steps.arenas)
         if self.since_update >= self._decisions_a_round():
             due, self.since_update = divmod(self.since_update, settings.decisions_per_update)
-            self._finish_round()
-            self._begin_round(Round(due, self.stored, learning_rate, int(self.rng.integers(2**62))))
-            if not settings.overlap:
-                self._finish_round()
+            seed = int(self.rng.integers(2**62))
+            self._begin_update(Round(due, self.stored, learning_rate, seed))
 
     def metrics(self) -> dict[str, float]:
         """Of the online network, over the newest steps in the memory."""
@@ -247,22 +244,16 @@ class Dqn(Agent):
             UPDATES_A_ROUND if self.settings.overlap else 1
         )
 
-    def _begin_round(self, begun: Round) -> None:
-        threads = self.threads if self.settings.overlap else ONE_THREAD
-        self._pending = begun, Job(partial(self._update, begun), threads)
+    def _apply(self, plan: Round, result: Networks) -> None:
+        self.online, self.target, self.weights, self.moments = result
+        self.updates += plan.updates
 
-    def _finish_round(self) -> None:
-        if self._pending:
-            finished, job = self._pending
-            self.online, self.target, self.weights, self.moments = job.result()
-            self.updates, self._pending = self.updates + finished.updates, None
-
-    def _update(self, of: Round) -> Work[Networks]:
-        settings, batches, first = self.settings, self.batches(of), self.updates + 1
+    def _compute(self, plan: Round) -> Work[Networks]:
+        settings, batches, first = self.settings, self.batches(plan), self.updates + 1
         networks = Networks(*map(np.copy, (self.online, self.target, self.weights, self.moments)))
-        own = UpdateSettings(of.learning_rate, settings.averaging, settings.target_updates)
+        own = UpdateSettings(plan.learning_rate, settings.averaging, settings.target_updates)
         at_once = min(UPDATES_A_ROUND, LARGEST_PRODUCT // (settings.batch * settings.width**2))
-        for done in range(0, of.updates, max(1, at_once)):
+        for done in range(0, plan.updates, max(1, at_once)):
             yield
             if at_once:
                 some = batches[done : done + at_once]
@@ -290,8 +281,7 @@ class Dqn(Agent):
             return 0
         # The step that completes the warm-up already counts toward the first update.
         to_store = max(0, self.settings.warm_up - 1 - self.stored)
-        rounds = 2 if self.settings.overlap and not self._pending else 1
-        return to_store + rounds * self._decisions_a_round() - self.since_update
+        return to_store + self._updates_to_begin() * self._decisions_a_round() - self.since_update
 
     def load_policy(self, policy: Arrays) -> None:
         super().load_policy(policy)
@@ -308,7 +298,7 @@ class Dqn(Agent):
             "steps_stored": self.stored,
             "decisions_since_update": self.since_update,
             "updates": self.updates,
-            "round": self._pending[0]._asdict() if self._pending else {},
+            "round": self.pending._asdict() if self.pending else {},
         }
 
     def load_state_dict(self, saved: SavedState) -> None:
@@ -326,4 +316,4 @@ class Dqn(Agent):
             updates = begun.integer("updates", (1, UPDATES_A_ROUND + self.task.arenas))
             stored = begun.integer("stored", (1, self.stored))
             rate = begun.number("learning_rate", (0, 1))
-            self._begin_round(Round(updates, stored, rate, begun.integer("seed")))
+            self._begin_update(Round(updates, stored, rate, begun.integer("seed")))

@@ -11,7 +11,6 @@ Policy   `weights`, a Polyak average of the online network, as for the DQN
 """
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ import numpy as np
 from core import checks
 from core.agents import network
 from core.agents.advantages import Collected, Step, StepBuffer
-from core.agents.agent import DIVERGED, ActContext, Agent, Choices, Steps
+from core.agents.agent import DIVERGED, ActContext, Choices, Steps
 from core.agents.exploration import epsilon_greedy, sample
 from core.agents.network import (
     NetworkShape,
@@ -30,6 +29,7 @@ from core.agents.network import (
     polyak_update,
     transposed,
 )
+from core.agents.overlap import OverlappingAgent
 from core.agents.ppo_loss import LossSettings, Targets, head_softmax, ppo_loss
 from core.compiled import array_kernel
 from core.errors import InputError
@@ -37,7 +37,7 @@ from core.experiment.learners import PpoSettings
 from core.records import Array, Arrays, Floats, Indices, table
 from core.saving import SavedState, StateDict
 from core.tasks import Action, Task
-from core.threads import ONE_THREAD, Job, Work
+from core.threads import Work
 
 FIRST_HEAD_SCALE = 0.01  # of the heads' first weights, so that all actions begin equally likely
 LARGEST_WEIGHT = 2.0  # of a step that the network has since come to favour
@@ -126,7 +126,7 @@ def ppo_shape(inputs: int, width: int, actions: Sequence[Action]) -> NetworkShap
     return NetworkShape.of(inputs, width, actions, [*heads, tied] if tied else heads)
 
 
-class Ppo(Agent):
+class Ppo(OverlappingAgent[Update, Updated]):
     settings: PpoSettings
     policy_arrays = ("weights",)
 
@@ -141,7 +141,6 @@ class Ppo(Agent):
         self.buffer = StepBuffer(settings.decisions_per_update, task.arenas, features)
         self.diagnostics = np.zeros(len(DIAGNOSTICS))  # of the last update
         self.adam_steps = self.updates = 0  # that have taken effect
-        self._pending: tuple[Update, Job[Updated]] | None = None
 
     def values(self, features: Floats) -> Floats:
         return _evaluate(self.online, self.shape, self.task.scaled(features))[0]
@@ -169,35 +168,27 @@ class Ppo(Agent):
         features, rewards = self.task.scaled(steps.features), steps.rewards / settings.reward_scale
         self.buffer.add(steps._replace(features=features, rewards=rewards), settings.gamma)
         if self.buffer.count >= settings.decisions_per_update:
-            self._finish_update()
             seed = int(self.rng.integers(2**62))
             self._begin_update(Update(self.buffer.take(), learning_rate, seed))
-            if not settings.overlap:
-                self._finish_update()
 
-    def _begin_update(self, update: Update) -> None:
-        threads = self.threads if self.settings.overlap else ONE_THREAD
-        self._pending = update, Job(partial(self._update, update), threads)
+    def _apply(self, plan: Update, result: Updated) -> None:
+        self.online, self.moments, self.adam_steps, self.diagnostics = result
+        self.updates += 1
+        share = max(self.settings.averaging, 10 / (9 + self.updates))
+        polyak_update(self.weights, self.online, share)
 
-    def _finish_update(self) -> None:
-        if self._pending:
-            self.online, self.moments, self.adam_steps, self.diagnostics = self._pending[1].result()
-            self.updates, self._pending = self.updates + 1, None
-            share = max(self.settings.averaging, 10 / (9 + self.updates))
-            polyak_update(self.weights, self.online, share)
-
-    def _update(self, update: Update) -> Work[Updated]:
-        settings, (steps, features) = self.settings, update.collected
+    def _compute(self, plan: Update) -> Work[Updated]:
+        settings, (steps, features) = self.settings, plan.collected
         online, moments, adam_steps = self.online.copy(), self.moments.copy(), self.adam_steps
-        batches, rng = max(1, len(steps) // settings.batch), np.random.default_rng(update.seed)
-        targets = yield from self._targets(update.collected)
+        batches, rng = max(1, len(steps) // settings.batch), np.random.default_rng(plan.seed)
+        targets = yield from self._targets(plan.collected)
         loss = LossSettings(settings.clip, settings.value_weight, settings.entropy_weight)
         for _ in range(settings.epochs):
             of_batches = []
             for rows in np.array_split(rng.permutation(len(steps)), batches):
                 gradient, seen = ppo_gradient(online, self.shape, features, targets, rows, loss)
                 adam_steps += 1
-                adam(online, gradient, moments, adam_steps, update.learning_rate)
+                adam(online, gradient, moments, adam_steps, plan.learning_rate)
                 of_batches.append(seen)
                 yield
         in_points = np.array([np.abs(steps["td_error"]).mean(), steps["value"].mean()])
@@ -226,8 +217,7 @@ class Ppo(Agent):
         self.buffer.forget(arenas)
 
     def warm_up_left(self) -> int:
-        rounds = 2 if self.settings.overlap and not self._pending else 1
-        left = rounds * self.settings.decisions_per_update - self.buffer.count
+        left = self._updates_to_begin() * self.settings.decisions_per_update - self.buffer.count
         return 0 if self.updates else left
 
     def load_policy(self, policy: Arrays) -> None:
@@ -236,8 +226,8 @@ class Ppo(Agent):
 
     def state_dict(self) -> StateDict:
         pending = {}
-        if self._pending:
-            collected, learning_rate, seed = self._pending[0]
+        if self.pending:
+            collected, learning_rate, seed = self.pending
             pending = {**collected._asdict(), "learning_rate": learning_rate, "seed": seed}
         return {
             **super().state_dict(),

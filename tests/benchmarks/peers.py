@@ -102,14 +102,8 @@ class Race(BaseCallback):
 
 def ours(experiment, race, **settings):
     trainer = Trainer(experiment := experiment.with_settings(settings))
-
-    def settle():
-        """An update under way must not go on while the clock is stopped."""
-        if trainer.agent._pending:
-            trainer.agent._pending[1].result()
-
     race.player = lambda: playing_agent(experiment, trainer.latest_policy(), MOST_ARENAS)
-    race.settle = settle
+    race.settle = trainer.agent.wait_for_update  # or it would go on while the clock is stopped
     with closing(trainer.threads), precompiled(experiment, learning=True):
         race.resumed = time.time()
         while race.goes_on(trainer.rollout.decisions):
