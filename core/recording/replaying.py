@@ -10,7 +10,7 @@ from core.tasks.reflex import Reflex, react
 from core.tasks.scene import Scene
 from core.worlds.contract import Controls, Snapshots, Status
 from core.worlds.simulator.state import SimulatorState
-from core.worlds.simulator.tick import tick_each
+from core.worlds.simulator.tick import tick
 from core.worlds.simulator.world import Simulator
 
 
@@ -20,7 +20,6 @@ def _play(
     scene: Scene,
     controls: Table[Controls],
     state: SimulatorState,
-    arenas: Indices,
     actions: Indices,
     frames: Snapshots,
     answers: Table[Controls],
@@ -32,19 +31,19 @@ def _play(
         frames.players[frame], answers[frame] = scene.now.players[0], controls[0]
         for index in range(len(scene.now.mobs[0])):
             frames.mobs[frame][index] = scene.now.mobs[0][index]
-        tick_each(state, scene.now, controls, arenas)
+        tick(state, scene.now, controls, 0)
 
 
 def play_again(task: Task, varied: bool, episode: int, seed: int, trace: Floats) -> Trajectory:
-    experiment, arenas = task.experiment, np.zeros(1, np.int64)
+    experiment = task.experiment
     world = Simulator(experiment.fight, experiment.settings, 1, varied)
-    world.begin(arenas, np.array([seed]))
+    world.begin(np.zeros(1, np.int64), np.array([seed]))
     ticks = trace[:, TICK].astype(np.int64)
     actions = np.repeat(trace[:, ACTION].astype(np.int64), np.diff(ticks, append=ticks[-1] + 1))
     frames = Snapshots.blank(len(actions), experiment.fight.columns)
     answers = table(Controls, len(actions))
     scene = Scene.around(world.snapshots)
-    _play(task.reflex, scene, world.controls, world.state, arenas, actions, frames, answers)
+    _play(task.reflex, scene, world.controls, world.state, actions, frames, answers)
     return Trajectory(
         episode, experiment.agent_name, task.spec.action_names, *frames, answers, trace
     )
