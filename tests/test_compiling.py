@@ -1,9 +1,15 @@
 """Kernels work whatever was compiled or cached before them, and so does a user's own numba."""
 
 import os
+import pickle
 import subprocess
 import sys
+from typing import NamedTuple
 
+import numba
+import numpy as np
+
+from core.pretyped import pretyped
 from tests.helpers import ROOT
 
 PROGRAM = """
@@ -49,3 +55,18 @@ def test_in_any_order_and_from_the_cache(tmp_path):
     assert (
         results("outer", "inner", "users") == "[15.0, 12.0, 12.0]"
     )  # `inner` is loaded for `outer`
+
+
+class Weighted(NamedTuple):
+    values: np.ndarray
+    weight: float
+
+
+def test_a_pretyped_tuple_is_read_as_the_plain_one_is():
+    total = numba.njit(lambda fields: fields.values.sum() * fields.weight)
+    plain = Weighted(np.arange(4.0), 2.0)
+    assert total(typed := pretyped(plain)) == total(plain) == 12
+    assert len(total.signatures) == 1
+    assert total(typed._replace(values=np.arange(5))) == 20  # integers, of the same size
+    assert total(typed._replace(values=np.arange(6.0)[::2])) == 12
+    assert total(pickle.loads(pickle.dumps(typed))) == 12

@@ -13,6 +13,7 @@ import numpy as np
 from core import checks
 from core.envs.decisions import read_endings, take_actions
 from core.experiment.settings import REWARD_TERMS
+from core.pretyped import pretyped
 from core.recording.frames import FrameRecorder
 from core.records import Array, Floats, Indices
 from core.saving import SavedState, StateDict
@@ -41,7 +42,7 @@ class VectorEnv(ABC):
 
     def __init__(self, task: Task, world: World) -> None:
         self.task, self._world = task, world
-        self.scene = Scene.around(world.snapshots)
+        self.scene = pretyped(Scene.around(world.snapshots))
         self.controls = world.controls
         self.active = self.scene.action_states["active"]  # by arena: an episode is under way
         self.recorders: dict[int, FrameRecorder] = {}  # of the arenas that are being watched

@@ -11,6 +11,7 @@ from core.compiled import brief_kernel
 from core.errors import InputError, RunError
 from core.experiment.experiment import Experiment
 from core.experiment.settings import REWARD_TERMS
+from core.pretyped import pretyped
 from core.records import Array, Floats, Indices
 from core.saving import SavedState, StateDict
 from core.tasks import rewards
@@ -82,7 +83,7 @@ class Task:
         self._is_to_scale = bool((self.scale == 1).all())
         self.table_shape = tuple(len(axis.labels) for axis in self.axes)
         turn_speed = None if chosen.chooses_actions else self.turn_speed
-        self.reflex = Reflex.of(spec, experiment, turn_speed)
+        self.reflex = pretyped(Reflex.of(spec, experiment, turn_speed))
         self._route = Route.of(experiment.fight)
         self._pays_progress = experiment.fight.pays_progress
         self.own_spec, self._selection = own, None

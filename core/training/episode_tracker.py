@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from core.agents.agent import Choices, Steps
 from core.envs.vector import TimeStep, VectorEnv
+from core.pretyped import pretyped
 from core.recording.traces import Traces
 from core.records import Array, Floats, Indices
 from core.storage.episodes import Episodes
@@ -32,8 +33,8 @@ class EpisodeTracker:
         self.untraced = 0  # episodes up to this number began before a run was resumed
 
         arenas, features = len(env.active), len(self.task.feature_names)
-        self._statistics = EpisodeStatistics.blank(arenas, features)
-        self._steps = Steps.blank(arenas, features)
+        self._statistics = pretyped(EpisodeStatistics.blank(arenas, features))
+        self._steps = pretyped(Steps.blank(arenas, features))
         self._traces = Traces.blank(0, arenas, len(self.task.actions))
 
     @property

@@ -11,6 +11,7 @@ from core.experiment.settings import LONGEST_DELAY, Settings
 from core.kinds.blocks import BLOCK_KINDS
 from core.kinds.items import armour_of, item_number
 from core.kinds.mobs import MOB_NAMES
+from core.pretyped import pretyped
 from core.records import Indices, grid, table
 from core.worlds.cells import cell_grid
 from core.worlds.contract import Controls, Snapshots, Status
@@ -42,7 +43,7 @@ class Simulator:
             )
         self.snapshots = Snapshots.blank(arenas, fight.columns)
         self.controls = table(Controls, arenas)
-        self.state = _blank_state(fight, arenas)
+        self.state = pretyped(_blank_state(fight, arenas))
         _fill_config(self.state.config[0], fight, settings, varied)
         self._plan = StartPlan.of(fight, settings.arena.start_distance)
         self._starts = self._plan.fixed.copy()
