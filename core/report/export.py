@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -106,19 +105,15 @@ def _write(
     on_written: Callable[[str], None],
 ) -> None:
     commands = copy_policies(all_series, folder)
-
-    @cache
-    def tables() -> dict[str, pl.DataFrame]:
-        return {
-            "results": results_table(all_series),
-            "comparisons": comparisons_table(all_series),
-            "delays": delays_table(all_series),
-        }
+    tables: dict[str, pl.DataFrame] = {}
 
     def figures() -> Figures:
         """Workers, if the caller has given joblib some, save the first while the policies play."""
         yield from _training_figures(all_series, axis, view)
-        yield from _result_figures(all_series, tables())
+        tables["results"] = results_table(all_series)
+        tables["comparisons"] = comparisons_table(all_series)
+        tables["delays"] = delays_table(all_series)
+        yield from _result_figures(all_series, tables)
 
     drawn = {}
     with report_style():
@@ -128,12 +123,12 @@ def _write(
             on_written(png.name)
     pictures = [drawn[name] for name in sorted(drawn, key=lambda name: name not in _OPENERS)]
     logs = {"episodes": _all_episodes(all_series), "metrics": _all_metrics(all_series)}
-    for name, table in (logs | tables()).items():
+    for name, table in (logs | tables).items():
         if len(table):
             write_bytes(folder / f"{name}.csv", csv_bytes(table))
             on_written(f"{name}.csv")
     left_out = ["/".join(path.parts[-2:]) for path in missing]
-    write_text(folder / REPORT_FILE, _page(all_series, left_out, pictures, tables(), commands))
+    write_text(folder / REPORT_FILE, _page(all_series, left_out, pictures, tables, commands))
 
 
 def _heatmap_name(index: int) -> str:
