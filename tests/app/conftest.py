@@ -111,6 +111,7 @@ def open_window(qtbot, qapp, qt_loop, stand_in, monkeypatch):
     """Opens a window, and returns its User once the run has begun. `games=None` looks for one."""
     users, interval, font = [], sys.getswitchinterval(), qapp.font()
     sys.setswitchinterval(SWITCH_SECONDS)
+    gc.freeze()  # as in the app, or each new run would search all that the compiler has left
     gc.disable()  # as in the app, no worker may collect the window's objects
     asyncio.events._set_running_loop(qt_loop)
 
