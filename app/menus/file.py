@@ -20,7 +20,7 @@ from app.models.inspector import Inspector
 from app.models.viewer import Viewer
 from app.theme import Theme
 from app.widgets import action
-from core.editing.draft import Draft
+from core.editing.draft import Draft, precompile_starts
 from core.experiment.files import load_experiment
 from core.storage.folder import RunFolder
 
@@ -126,7 +126,11 @@ class FileMenu(QMenu):
         )
 
     def _edit(self, draft: Draft) -> None:
-        Editor(self._window, draft, self._theme, self._monitor.switch_experiment).open()
+        async def open_editor() -> None:
+            await asyncio.to_thread(precompile_starts)
+            Editor(self._window, draft, self._theme, self._monitor.switch_experiment).open()
+
+        self._monitor.notices.run(open_editor())
 
     def _new_study(self) -> None:
         if not (self.study and self.study.isVisible()):

@@ -164,6 +164,11 @@ class Draft:
         return replace(draft.with_values(values), sketch=sketch)
 
 
+def precompile_starts() -> None:
+    """Drafts place mobs with a kernel. Its first call may wait while the simulator compiles."""
+    StartPlan.of(load_experiment("horde").fight, 0).draw(0)
+
+
 def _has_archer(sketch: Sketch) -> bool:
     return any(mob.kind in MOB_KINDS and MOB_KINDS[mob.kind].uses_bow for mob in sketch.mobs)
 

@@ -1,5 +1,6 @@
 """Threads change how long a run takes, and nothing else."""
 
+import os
 import threading
 import weakref
 from contextlib import closing
@@ -142,6 +143,14 @@ def test_each_worker_of_a_study_has_its_share_of_the_cores(monkeypatch):
     with local_workers(max(2, cores)):
         assert Parallel()([delayed(free_cores)()]) == [1]
     assert (Threads(None).count, Threads(5).count) == (cores, 5)
+
+
+def test_a_reserved_core_is_left_free_unless_it_is_the_only_one(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    monkeypatch.setattr(Threads, "reserved_cores", 1)
+    for cores, threads in ((1, 1), (2, 1), (8, 7)):
+        monkeypatch.setattr(os, "process_cpu_count", lambda cores=cores: cores)
+        assert (Threads(None).count, Threads(2).count) == (threads, 2)
 
 
 def where_it_runs():
