@@ -15,6 +15,7 @@ lazy from core.fidelity.trial import Trial
 lazy from core.report.fidelity_figure import fidelity_figure
 lazy from core.report.style import report_style, save_figure
 lazy from core.storage.files import write_text
+lazy from core.storage.folder import RunFolder
 lazy from core.storage.ownership import OutputFolder
 lazy from core.worlds.minecraft.address import Address
 
@@ -92,6 +93,10 @@ def _print_results(trial: Trial, file: Path) -> None:
 
 def _replay(record: Path, delay: int, out: Path | None, json: bool) -> None:
     recordings = read_recordings(record)
+    if (run := RunFolder(record)).manifest_file.exists() and not run.manifest().minecraft:
+        output.remark(
+            f"Note: {record} was played in the simulator, so it tells nothing of the game."
+        )
     drift = compare(recordings, delay)
     result = summary(recordings, drift)
     if json:

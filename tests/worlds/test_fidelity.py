@@ -49,6 +49,11 @@ def test_a_slower_game_shows_as_error_in_a_folder_or_an_archive(tmp_path):
     assert measured(made_up_record(tmp_path / "true", 0.21586))["position_error"] < 0.1
 
 
+def test_a_simulated_run_is_not_taken_for_the_game(command, trained):
+    result = command("fidelity --json", trained("one-zombie").folder.path)
+    assert result.json["ticks"] and "was played in the simulator" in result.error
+
+
 def test_an_incomplete_record_says_what_it_lacks(tmp_path):
     (made_up_record(tmp_path / "record", 0.2) / "commands.txt").unlink()
     with pytest.raises(InputError, match=r"has no commands\.txt"):
