@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 ROOT = Path(__file__).parents[2]
 
@@ -162,7 +163,7 @@ class Driver:
         await self.monitor.open_run(RunFolder(Path(run)))
         for overlay in overlays:
             await window.comparison.overlay(Path(overlay))
-        await self.until(lambda: "training" in plot.lines)
+        await self.until(lambda: len(plot.lines) > len(overlays))
         result = {"open": time.perf_counter() - began}
         await self.until(lambda: window.viewer.frame and window.inspector.answer.cell)
         self.frames()
@@ -196,7 +197,7 @@ class Driver:
             await answered.wait()
             window.arena.repaint()
             waits.append(time.perf_counter() - began)
-        result["probe"] = sorted(waits)[50]
+        result["probe"] = median(waits)
 
         window.docks.by_name["runs"].hide()
         window.docks.runs.tree.clear()
@@ -208,6 +209,46 @@ class Driver:
             "list": time.perf_counter() - began,
             "runs": window.docks.runs.tree.topLevelItemCount(),
         }
+
+    async def watch(self, *runs):
+        """The time until the first run's curve is drawn."""
+        from core.live.watch import Watch
+
+        began = time.perf_counter()
+        await self.window.watcher.begin(Watch([Path(run) for run in runs]))
+        await self.until(lambda: self.window.docks.curves["score"].lines)
+        return time.perf_counter() - began
+
+    async def edit(self, source):
+        """Each time lasts until the editor has been painted."""
+        from PySide6.QtCore import QPoint, Qt
+        from PySide6.QtTest import QTest
+
+        from app.dialogs.editor.dialog import Editor
+        from core.editing.draft import Draft
+        from core.experiment.files import load_experiment
+
+        began, window = time.perf_counter(), self.window
+        editor = Editor(window, Draft.of(load_experiment(source)), window._theme, print)
+        editor.open()
+        await self.until(editor.windowHandle().isExposed)
+        opening, canvas, moves, ends = time.perf_counter() - began, editor.canvas, [], []
+
+        def painted(action, *arguments):
+            began = time.perf_counter()
+            action(canvas, *arguments)
+            canvas.repaint()
+            return time.perf_counter() - began
+
+        for row in range(-2, 3):
+            line = [canvas.rect().center() + QPoint(8 * x, 40 * row) for x in range(-15, 15)]
+            button = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+            QTest.mousePress(canvas, *button, line[0])
+            moves += [painted(QTest.mouseMove, point) for point in line]
+            ends.append(painted(QTest.mouseRelease, *button, line[-1]))
+        assert editor.history.earlier, editor.problem.text()
+        editor.done(0)
+        return {"open": opening, "move": median(moves), "end": median(ends)}
 
 
 def main(scenario, began, *arguments):

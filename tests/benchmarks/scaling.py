@@ -1,9 +1,10 @@
 """Every feature through every interface, at the usual size and with one thing ten times that.
 
-The fight is the horde's, on a seed that no setting was tuned to. Needs a display.
+The fight is `mixed-mobs`, on a seed that no setting was tuned to. Needs a display.
 """
 
 import shutil
+import sys
 from typing import NamedTuple
 
 from core import api
@@ -14,7 +15,9 @@ from tests.benchmarks.driver import in_window
 from tests.benchmarks.simulator import gymnasium_steps_per_second
 from tests.benchmarks.tools import command, timed
 
-USUAL = {"training.decisions": 250_000, "training.seed": 4242}
+PRESET = "mixed-mobs"
+USUAL = {"training.decisions": 50_000, "training.seed": 4242, "arena.time_limit": 15}
+USUAL |= {"mobs.count": 4}
 EVALUATED, LISTED, SEEDS = 500, 50, 2
 
 
@@ -26,16 +29,16 @@ class Size(NamedTuple):
 
 SIZES = {
     "Usual": Size({}),
-    "Mobs": Size({"mobs.count": 50}),
-    "Arena": Size({"arena.width": 200, "arena.depth": 200}),
+    "Mobs": Size({"mobs.count": 40}),
+    "Arena": Size({"arena.width": 240, "arena.depth": 240}),
     "Episodes": Size({"training.decisions": 10 * USUAL["training.decisions"]}, episodes=10),
     "Runs": Size({}, runs=10),
-    "Replay length": Size({"mobs.health": 200, "mobs.damage": 0.3, "arena.time_limit": 180}),
+    "Replay length": Size({"mobs.health": 200, "mobs.damage": 0.3, "arena.time_limit": 150}),
 }
 
 
 def through_python(size, runs, scratch):
-    experiment = api.load_experiment("horde", USUAL | size.settings)
+    experiment = api.load_experiment(PRESET, USUAL | size.settings)
     yield "train", sum(timed(api.train, experiment, run)[0] for run in runs)
     seconds, records = timed(lambda: [RunRecord.read(RunFolder(run)) for run in runs])
     yield "read a run", seconds
@@ -51,6 +54,7 @@ def through_commands(size, runs, scratch):
     yield "train", command("train", source, "--out", scratch / "again")[0]
     yield "evaluate", command("evaluate", source, "--episodes", episodes, "--policy", *runs)[0]
     yield "export", command("export", *runs, "--out", scratch / "from-command")[0]
+    yield "clip", command("clip", runs[0], "--out", scratch / "clip.mp4")[0]
     yield "repeat", command("repeat", *runs)[0]
     yield "fidelity", command("fidelity", runs[0])[0]
     yield "study", command("study", source, "--seeds", SEEDS * size.runs, "--out", scratch / "s")[0]
@@ -69,6 +73,11 @@ def through_the_window(size, runs, scratch):
     yield "save a clip", seen["clip"]
     yield "redraw a probe", seen["probe"]
     yield "list the runs", seen["list"]
+    yield "watch", in_window("watch", *runs)
+    edited = in_window("edit", runs[0] / "experiment.toml")
+    yield "open the editor", edited["open"]
+    yield "drag a wall", edited["move"]
+    yield "let it go", edited["end"]
     trained = in_window("train_to_the_end", runs[0] / "experiment.toml")
     yield "train", trained["seconds"]
     yield "99% of frames while training", trained["frames"]["p99"] / 1000
@@ -81,13 +90,16 @@ def run(scratch):
         "Command": through_commands,
         "Window": through_the_window,
     }
-    api.evaluate(warm := api.load_experiment("horde", USUAL), api.train(warm, scratch / "w").policy)
+    api.evaluate(warm := api.load_experiment(PRESET, USUAL), api.train(warm, scratch / "w").policy)
+    command("fidelity", scratch / "w")  # so that no cell holds a first compile
+    in_window("edit", PRESET)
     rows = {}
-    for index, size in enumerate(SIZES.values()):
+    for index, (name, size) in enumerate(SIZES.items()):
         folder = scratch / str(index)
         runs = [folder / f"run-{count}" for count in range(size.runs)]
         for interface, measure in interfaces.items():
             for feature, seconds in measure(size, runs, folder):
+                print(f"{name}, {interface}: {feature} {seconds:.3f} s", file=sys.stderr)
                 rows.setdefault(f"{interface}: {feature}", []).append(seconds)
     yield "Ten times the", " | ".join(SIZES)
     for name, (usual, *larger) in rows.items():
