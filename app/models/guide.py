@@ -8,7 +8,7 @@ from app.models.monitor import Monitor
 from app.models.notices import Offer
 from core.live.messages import SessionState
 from core.storage.folder import RunFolder
-from core.storage.library import list_runs
+from core.storage.library import last_saved_run
 from core.storage.locks import is_in_use
 from core.storage.manifest import Manifest
 from core.worlds.minecraft.address import Address
@@ -70,9 +70,8 @@ class Guide:
 
 def _cut_short(runs_folder: Path) -> tuple[RunFolder, Manifest] | None:
     """The run that was trained last, if it is worth going on with."""
-    runs = list_runs(runs_folder)
-    if not runs:
+    if not (last := last_saved_run(runs_folder)):
         return None
-    folder, manifest = max(runs, key=lambda run: run[0].manifest_file.stat().st_mtime)
+    folder, manifest = last
     is_worth_it = not manifest.finished and manifest.totals.seconds >= WORTH_CONTINUING
     return (folder, manifest) if is_worth_it and not is_in_use(folder.path) else None

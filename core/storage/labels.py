@@ -1,6 +1,7 @@
 """Names that tell runs apart, by the settings in which they differ."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 from core.experiment.overrides import as_text, setting_of
@@ -19,19 +20,20 @@ def given_name(manifest: Manifest) -> str:
 def differences_of(manifests: Sequence[Manifest]) -> list[str]:
     """For each, the settings that someone chose and that another run of its experiment lacks."""
     values = [flatten(each.settings) | {"task": each.user_task} for each in manifests]
+    firsts: dict[str, dict[str, object]] = {}  # by experiment, as is the next
+    varying: defaultdict[str, set[str]] = defaultdict(set)
+    for manifest, own in zip(manifests, values, strict=True):
+        first = firsts.setdefault(manifest.experiment, own)
+        varying[manifest.experiment] |= {k for k in own | first if own.get(k) != first.get(k)}
+
     texts = []
     for manifest, own in zip(manifests, values, strict=True):
-        others = [
-            v for m, v in zip(manifests, values, strict=True) if m.experiment == manifest.experiment
-        ]
         chosen = {*map(setting_of, manifest.origins.chosen), "task"} - {"agent"}
         chosen -= {"training.seed"} if manifest.name.endswith(f"seed {manifest.seed}") else set()
         differing = [
             f"{key}={as_text(value):.60}"
             for key, value in own.items()
-            if key in chosen
-            and value is not None
-            and any(each.get(key) != value for each in others)
+            if key in chosen and key in varying[manifest.experiment] and value is not None
         ]
         rest = ["…"] * (len(differing) > MOST_DIFFERENCES)
         texts.append(", ".join(differing[:MOST_DIFFERENCES] + rest))

@@ -1,6 +1,8 @@
 """The user's data folder, in which the window keeps its runs."""
 
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -27,11 +29,17 @@ def unused_path(parent: Path, label: str) -> Path:
 
 def list_runs(parent: Path) -> list[tuple[RunFolder, Manifest]]:
     """The readable runs in a folder, newest first."""
-    runs = []
-    for file in parent.glob("*/run.json"):
-        folder = RunFolder(file.parent)
-        try:
-            runs.append((folder, folder.manifest()))
-        except InputError:
-            continue
+    runs = _readable(parent.glob("*/run.json"))
     return sorted(runs, key=lambda run: run[1].created, reverse=True)
+
+
+def last_saved_run(parent: Path) -> tuple[RunFolder, Manifest] | None:
+    """The readable run in a folder that was written to last. The others are not read."""
+    files = sorted(filter(Path.exists, parent.glob("*/run.json")), key=os.path.getmtime)
+    return next(_readable(reversed(files)), None)
+
+
+def _readable(manifest_files: Iterable[Path]) -> Iterator[tuple[RunFolder, Manifest]]:
+    for folder in (RunFolder(file.parent) for file in manifest_files):
+        with suppress(InputError):
+            yield folder, folder.manifest()

@@ -200,6 +200,7 @@ class Driver:
         result["probe"] = median(waits)
 
         window.docks.by_name["runs"].hide()
+        await window.notices.finish_jobs()
         window.docks.runs.tree.clear()
         began = time.perf_counter()
         window.docks.reveal("runs")
@@ -265,9 +266,11 @@ def main(scenario, began, *arguments):
         share_the_interpreter(application)
         driver = Driver(window, float(began))
         await driver.until(lambda: window.windowHandle().isExposed() and driver.ticks)
-        print(json.dumps(await getattr(driver, scenario)(*arguments)))
-        window.close()
-        await window.closed.wait()
+        try:
+            print(json.dumps(await getattr(driver, scenario)(*arguments)))
+        finally:
+            window.close()
+            await window.closed.wait()
 
     qasync.run(drive())
 

@@ -63,6 +63,7 @@ def through_commands(size, runs, scratch):
 def through_the_window(size, runs, scratch):
     listed = scratch.parent / "runs"
     shutil.rmtree(listed, ignore_errors=True)
+    (scratch.parent / "window.ini").unlink(missing_ok=True)  # or the list would be open already
     for count in range(LISTED * size.runs):
         (listed / str(count)).mkdir(parents=True)
         shutil.copy(runs[0] / "run.json", listed / str(count))

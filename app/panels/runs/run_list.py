@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import starmap
 from pathlib import Path
 
 from PySide6.QtCore import QFile, Qt
@@ -17,7 +18,7 @@ from core.storage.folder import RunFolder
 from core.storage.labels import differences_of, given_name
 from core.storage.library import list_runs
 from core.storage.locks import locked
-from core.storage.manifest import Manifest
+from core.storage.record import RunRecord
 from core.studies.plan import Plan
 
 HEADERS = (
@@ -39,7 +40,11 @@ class _Row(QTreeWidgetItem):
             self.setToolTip(column, widgets.plain_tip(text))
 
 
-def _run_rows(runs: dict[RunFolder, Manifest]) -> Iterator[_Row]:
+def _run_cells(parent: Path, others: list[RunRecord]) -> dict[Path, list[str]]:
+    """For each run in the folder, and each of the others. It takes milliseconds a run."""
+    runs, cells = dict(list_runs(parent)), {}
+    for record in others:
+        runs.setdefault(record.folder, record.manifest)
     differences = differences_of(list(runs.values()))
     for (folder, manifest), differs in zip(runs.items(), differences, strict=True):
         wins = "" if manifest.best_win_rate is None else f"{manifest.best_win_rate:.0%}"
@@ -47,10 +52,9 @@ def _run_rows(runs: dict[RunFolder, Manifest]) -> Iterator[_Row]:
             wins = ", ".join(f"{count / best.episodes:.0%}" for _, count in best)
         differs = ", ".join(filter(None, ["in Minecraft" * bool(manifest.minecraft), differs]))
         facts = [f"{manifest.totals.episodes:,}", wins, f"{manifest.created:%d %b %H:%M}"]
-        yield _Row(
-            folder.path,
-            [given_name(manifest) or manifest.experiment, manifest.agent, differs, *facts],
-        )
+        name = given_name(manifest) or manifest.experiment
+        cells[folder.path] = [name, manifest.agent, differs, *facts]
+    return cells
 
 
 def _study_rows(folders: Iterable[Path]) -> Iterator[_Row]:
@@ -66,6 +70,7 @@ class RunList(QWidget):
     def __init__(self, monitor: Monitor, comparison: Comparison) -> None:
         super().__init__()
         self._monitor, self._comparison, self._run = monitor, comparison, monitor.notices.run
+        self._reloading, self._is_stale = asyncio.Lock(), False
         self.tree = QTreeWidget()
         self.tree.setHeaderLabels(HEADERS)
         self.tree.setRootIsDecorated(False)
@@ -92,18 +97,23 @@ class RunList(QWidget):
             self._run(self._reload())
 
     async def _reload(self) -> None:
-        runs = dict(await asyncio.to_thread(list_runs, self._monitor.runs_folder))
-        overlays, shown = self._comparison.overlays, self._monitor.record
-        for record in [
-            *(each[0].records[0] for each in overlays.values() if not each[0].label),
-            shown,
-        ]:
-            if record:
-                runs.setdefault(record.folder, record.manifest)
+        """Requests that come while the folder is being read are met by one more reading."""
+        self._is_stale = True
+        async with self._reloading:
+            if self._is_stale:
+                self._is_stale = False
+                await self._list()
+
+    async def _list(self) -> None:
+        overlays, shown = self._comparison.overlays.values(), self._monitor.record
+        others = [each[0].records[0] for each in overlays if not each[0].label]
+        others += [shown] if shown else []
+        cells = await asyncio.to_thread(_run_cells, self._monitor.runs_folder, others)
+        overlaid = self._comparison.overlays
         studies = sorted((self._monitor.runs_folder.parent / "studies").glob("*/"), reverse=True)
-        rows = [*_run_rows(runs), *_study_rows(dict.fromkeys([*studies, *overlays]))]
+        rows = [*starmap(_Row, cells.items()), *_study_rows(dict.fromkeys([*studies, *overlaid]))]
         for row in rows:
-            row.setCheckState(0, Check.Checked if row.folder.path in overlays else Check.Unchecked)
+            row.setCheckState(0, Check.Checked if row.folder.path in overlaid else Check.Unchecked)
         self.tree.clear()
         self.tree.addTopLevelItems(rows)
         for column in range(1, len(HEADERS)):
