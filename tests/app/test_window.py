@@ -340,6 +340,13 @@ def test_mended_code_is_read_again(open_window, tmp_path):
     assert (user.monitor.record.folder.path / "mine.py").read_text() == sound
 
 
+def test_no_time_left_is_given_before_an_episode_has_ended(open_window):
+    user, texts = open_window("horde"), []
+    user.monitor.changed.connect(lambda: texts.append(user.window.status.figures.text()))
+    user.wait_for(lambda: any(text.endswith(" left") for text in texts))
+    assert not [text for text in texts if " 0 episodes" in text and text.endswith(" left")]
+
+
 def test_the_status_bar_banner_and_plots_give_the_same_figures(open_window):
     user = open_window(**SHORT, **{"arena.time_limit": 14, "q_learning.epsilon_decisions": 900})
     user.finish_training()

@@ -61,9 +61,9 @@ class StatusBar(QStatusBar):
         self.world.setToolTip("<br>".join(map(html.escape, games)))
 
     def _speed(self, totals: Totals) -> list[str]:
-        """Over the last few seconds of the wall clock."""
+        """Over the last few seconds of the wall clock. A run's very start says little of it."""
         monitor, share = self._monitor, self._monitor.progress.share_spent
-        if monitor.progress.state is not SessionState.TRAINING:
+        if monitor.progress.state is not SessionState.TRAINING or not totals.episodes:
             self._samples.clear()
             return []
         self._samples.append((time.perf_counter(), totals.decisions, share))
@@ -73,9 +73,8 @@ class StatusBar(QStatusBar):
         if not spent > 0:
             return []
         left = (1 - share) * seconds / spent
-        if (
-            monitor.pace.spreads_budget and not monitor.games
-        ):  # the pace, unless the work itself takes longer
+        if monitor.pace.spreads_budget and not monitor.games:
+            # The pace, unless the work itself takes longer.
             left = max(
                 paced_seconds_left(share, monitor.progress.risen),
                 (1 - share) * totals.seconds / share,
