@@ -4,8 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QTabWidget, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
 from app import widgets
 from app.dialogs.editor.feature_table import FeatureTable
@@ -42,8 +41,10 @@ class SettingsForm(QTabWidget):
         self._grids: dict[str, QGridLayout] = {}
         self._in_force: dict[str, str] = {}
         for title, sections in PAGES.items():
-            grid, scroller = QGridLayout(page := QWidget()), QScrollArea()
-            grid.setAlignment(Qt.AlignmentFlag.AlignTop)
+            grid, scroller, page = QGridLayout(), QScrollArea(), QWidget()
+            rows = QVBoxLayout(page)
+            rows.addLayout(grid)
+            rows.addStretch()  # aligning the grid to the top would clip the hints that wrap
             grid.setColumnStretch(2, 1)
             scroller.setWidget(page)
             scroller.setWidgetResizable(True)
