@@ -46,7 +46,7 @@ def test_a_long_run_that_was_cut_short_is_offered_at_the_next_start(open_window)
 
 def test_a_window_that_is_closed_while_it_starts_leaves_no_run_going(open_window, monkeypatch):
     user = open_window()
-    monkeypatch.setattr(guide, "list_runs", lambda folder: time.sleep(0.5) or [])
+    monkeypatch.setattr(guide, "last_saved_run", lambda folder: time.sleep(0.5))
     user.window.notices.run(user.window.guide.welcome([]))
     user.close()
     assert user.monitor.session is None

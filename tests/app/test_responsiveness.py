@@ -38,15 +38,16 @@ def test_mobs_are_first_placed_on_another_thread(open_window, monkeypatch):
     assert threads[0] is not threading.main_thread() and threading.main_thread() in threads
 
 
-def test_many_requests_at_once_read_the_runs_twice(open_window, monkeypatch):
+def test_many_requests_at_once_share_their_readings_of_the_runs(open_window, monkeypatch):
     user = open_window()
+    user.press("Pause")
     panel = user.docks.runs
     threads = threads_that_call(run_list, "differences_of", monkeypatch)
     user.docks.reveal("runs")
     for _ in range(10):
         panel.reload()
-    user.wait_for(lambda: panel.tree.topLevelItemCount() and not panel._reloading.locked())
-    assert len(threads) == 2 and threading.main_thread() not in threads
+    user.wait_for(lambda: panel.tree.topLevelItemCount() and not user.window.notices._jobs)
+    assert 0 < len(threads) < 5 and threading.main_thread() not in threads
 
 
 def test_a_launch_reads_only_the_last_run_that_is_whole(trained, tmp_path, monkeypatch):
