@@ -27,8 +27,7 @@ def assert_same_run(one, other):
         )
     assert read_csv(one.metrics).equals(read_csv(other.metrics))
     policies = [api.Policy.load(folder.policy) for folder in (one, other)]
-    idle = {"training": {"training.checkpoint_seconds"}}
-    assert policies[0].about.model_dump(exclude=idle) == policies[1].about.model_dump(exclude=idle)
+    assert policies[0].about == policies[1].about
     np.testing.assert_equal(*(policy.arrays for policy in policies))
 
 
@@ -40,6 +39,7 @@ def assert_same_run(one, other):
 def test_a_killed_run_resumes_to_the_same_episodes_and_policy(preset, decisions, tmp_path):
     settings = {
         "training.decisions": decisions,
+        "training.checkpoint_seconds": 0.03,
         "training.evaluation_episodes": 20,
         "training.evaluate_every": 1000,
         "training.threads": 2,
@@ -48,8 +48,7 @@ def test_a_killed_run_resumes_to_the_same_episodes_and_policy(preset, decisions,
     experiment, killed = api.load_experiment(preset, settings), RunFolder(tmp_path / "killed")
     unbroken = api.train(experiment, tmp_path / "unbroken").folder
 
-    often = settings | {"training.checkpoint_seconds": 0.03}
-    options = [f"--set={key}={value}" for key, value in often.items()]
+    options = [f"--set={key}={value}" for key, value in settings.items()]
     with subprocess.Popen([*MAIN, "train", preset, "--out", killed.path, *options]) as process:
         while process.poll() is None and not (
             killed.manifest_file.exists() and killed.manifest().totals.episodes
@@ -59,9 +58,7 @@ def test_a_killed_run_resumes_to_the_same_episodes_and_policy(preset, decisions,
         process.kill()
     assert not killed.manifest().finished
 
-    api.train(
-        experiment.with_settings({"training.checkpoint_seconds": 10}), killed.path, resume=True
-    )
+    api.train(experiment, killed.path, resume=True)
     assert_same_run(killed, unbroken)
 
 
